@@ -1,0 +1,38 @@
+# The first Python on PATH that is 3.11 or later; override with `make PYTHON=...`.
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint format postgres
+
+demo: postgres
+	@exec $(BIN)/supportpilot demo $(ARGS)
+
+test: lint postgres
+	@sh tests/find-chromium.sh
+	$(BIN)/pytest -q -n 3
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+postgres: .venv/.installed
+	@$(BIN)/python -m db.binaries
+
+.venv/.installed: pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "SupportPilot needs Python 3.11 or later on PATH."; exit 1; }
+	@echo "Installing SupportPilot into .venv ..."
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) -e .
+	@touch $@
+
+.venv/.dev: .venv/.installed
+	@$(INSTALL) -e '.[dev]'
+	@touch $@

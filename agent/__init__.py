@@ -1,0 +1,1 @@
+"""The LangGraph agent. It reads, answers and proposes; it can neither approve nor pay."""

@@ -1,0 +1,84 @@
+"""Makes an answer real: its refund, reply, hand-over and turn, all in one transaction."""
+
+from agent.answer import Answer
+from agent.refunds.policy import assess_all
+from agent.situation import Situation
+from agent.voice import Voice, customer_line
+from cards.wording import excerpt
+from db import audit, billing, outbox, refunds, tickets
+from db.connection import Connection
+from db.outgoing import Handover, Notice, Outgoing, Reply
+from db.records import Category, Proposal, Refund, Turn
+
+
+class Overtaken(Exception):
+    """The facts changed while the answer was being worked out, so it has to be worked out anew."""
+
+
+async def commit(
+    conn: Connection, situation: Situation, category: Category, answer: Answer
+) -> Turn:
+    ticket, message, customer = situation.ticket, situation.message, situation.customer
+    refund = await _propose(conn, situation, answer, answer.proposal) if answer.proposal else None
+    for refund_id in answer.withdraws:
+        if not await refunds.withdraw(conn, refund_id, note=f"message {message.id}"):
+            raise Overtaken
+
+    turn = Turn(
+        message_id=message.id,
+        customer_id=customer.id if customer else None,
+        category=category,
+        outcome=answer.outcome,
+        language=situation.language,
+        reply=answer.text,
+        refund_id=refund.id if refund else None,
+        offered=list(answer.offered),
+        asked_on=answer.asked_on or situation.today,
+    )
+    await tickets.record_turn(conn, ticket, turn)
+    await audit.record(conn, f"ticket.{answer.outcome}", ticket_id=ticket.id, message_id=message.id)
+    for number, payload in enumerate(_messages(situation, answer, refund)):
+        await outbox.add(conn, payload, cause=f"turn:{message.id}:{number}", ticket_id=ticket.id)
+    return turn
+
+
+async def _propose(
+    conn: Connection, situation: Situation, answer: Answer, proposal: Proposal
+) -> Refund:
+    await billing.lock_customer(conn, proposal.customer_id)
+    invoices = await billing.invoices_of(conn, proposal.customer_id)
+    day = answer.asked_on or situation.today
+    if answer.verdict not in assess_all(invoices, situation.config, day):
+        raise Overtaken
+    automatic = proposal.amount <= situation.config.approval.auto_up_to
+    return await refunds.propose(conn, proposal, automatic=automatic)
+
+
+def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> list[Outgoing]:
+    message, say = situation.message, situation.tell_staff
+    if message.staff:
+        # Whoever asked is the person to whom we would hand it over.
+        return [Notice(text="\n".join(filter(None, [answer.text, answer.handover])))]
+
+    messages: list[Outgoing] = [
+        Reply(
+            text=answer.text,
+            outcome=answer.outcome,
+            refund_state=answer.refund_state,
+            citations=answer.citations,
+        )
+    ]
+    if refund:
+        voice = Voice(say.language, situation.customer, to_staff=True)
+        text = voice("proposed", invoice=refund.invoice_id, arithmetic=refund.arithmetic)
+        messages.append(Notice(text=text))
+    if answer.handover:
+        messages.append(
+            Handover(
+                reason=answer.handover,
+                words=excerpt(situation.words or message.body),
+                customer=customer_line(say, situation.customer, message.email),
+                told=excerpt(answer.text),
+            )
+        )
+    return messages

@@ -1,0 +1,1 @@
+"""Refunds: the policy, the choice of invoice, and who has to sign."""

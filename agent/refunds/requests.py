@@ -1,0 +1,140 @@
+"""Answers a request for a refund: propose it, ask which, decline it, or fetch a person."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from agent.answer import Answer, hand_over
+from agent.refunds import explain, signers
+from agent.refunds.choice import Choice, Chosen, NoDuplicate, NoSuchInvoice, Unsure, choose
+from agent.refunds.policy import Verdict, assess_all
+from agent.refunds.progress import state_of
+from agent.situation import Situation
+from agent.text import own_words
+from agent.triage import follow_up
+from agent.triage.intent import Intent
+from cards.wording import excerpt, money
+from db.records import Proposal
+
+_MOST_CHOICES = 5
+
+
+def answer_request(situation: Situation, intent: Intent) -> Answer:
+    if not situation.invoices:
+        return Answer("declined", situation.voice("no_invoices"))
+    question = situation.open_question if intent.want == "choice" else None
+    # Our question must not cost the customer a deadline, but nor does it hold one open for ever.
+    day = situation.today
+    if question and day - question.asked_on <= timedelta(days=7):
+        day = question.asked_on
+    verdicts = assess_all(situation.invoices, situation.config, day)
+
+    choice: Choice
+    offered = question.offered if question else []
+    picked = [offered[place] for place in follow_up.picks(intent.text, len(offered))]
+    if len(picked) > 1:
+        return hand_over(
+            situation, "several_refunds", invoices=situation.tell_staff.listing(picked)
+        )
+    if chosen := [verdict for verdict in verdicts if verdict.invoice.id in picked]:
+        choice = Chosen(chosen[0])
+    else:
+        choice = choose(intent.text, verdicts, day)
+    if intent.want == "refund_hint" and isinstance(choice, Chosen) and choice.verdict.eligible:
+        choice = Unsure([choice.verdict])
+    return replace(answer_choice(situation, choice), asked_on=day)
+
+
+def answer_choice(situation: Situation, choice: Choice) -> Answer:
+    match choice:
+        case NoSuchInvoice():
+            return Answer("asked", situation.voice("no_such_invoice"))
+        case NoDuplicate():
+            return replace(
+                hand_over(situation, "no_duplicate"), text=situation.voice("no_duplicate")
+            )
+        case Unsure(verdicts):
+            return _ask(situation, verdicts[-_MOST_CHOICES:])
+        case Chosen(verdict) if verdict.eligible:
+            return _propose(situation, verdict)
+        case Chosen(verdict):
+            return _turn_down(situation, verdict)
+
+
+def _ask(situation: Situation, verdicts: Sequence[Verdict]) -> Answer:
+    voice = situation.voice
+    choices = "\n".join(
+        voice(
+            "choice",
+            number=number,
+            invoice=verdict.invoice.id,
+            plan=voice.say.term("plan", verdict.invoice.plan),
+            day=verdict.invoice.day,
+            paid=money(verdict.invoice.amount, verdict.invoice.currency),
+            amount=money(verdict.amount, verdict.invoice.currency),
+        )
+        for number, verdict in enumerate(verdicts, start=1)
+    )
+    return Answer(
+        "asked",
+        voice("which" if len(verdicts) > 1 else "confirm", choices=choices),
+        offered=tuple(verdict.invoice.id for verdict in verdicts),
+    )
+
+
+def _turn_down(situation: Situation, verdict: Verdict) -> Answer:
+    invoice, voice = verdict.invoice, situation.voice
+    terms = {"invoice": invoice.id, "amount": money(invoice.amount, invoice.currency)}
+    if verdict.decision == "person":
+        grounds = explain.grounds(situation.tell_staff, verdict)
+        return hand_over(situation, "policy", grounds=grounds, **terms)
+    for refund in situation.refunds:
+        if refund.invoice_id == invoice.id and refund.is_open:
+            again = refund.ticket_id == situation.ticket.id
+            text = state_of(voice, refund)
+            return Answer("answered" if again else "declined", text, refund_state=refund.state)
+    text = voice("declined", grounds=explain.grounds(voice.say, verdict), **terms)
+    return Answer("declined", text, verdict=verdict)
+
+
+def _propose(situation: Situation, verdict: Verdict) -> Answer:
+    config, invoice, voice = situation.config, verdict.invoice, situation.voice
+    say, requester = situation.tell_staff, situation.message.staff
+    terms = {"invoice": invoice.id, "amount": money(verdict.amount, invoice.currency)}
+    tier = config.approval.tier_for(verdict.amount)
+    if tier is None:
+        return hand_over(situation, "above_tiers", **terms)
+    if not signers.candidates(tier.roles, config.people, [requester] if requester else []):
+        roles = say.listing(say.term("role", role) for role in tier.roles)
+        return hand_over(situation, "unsignable", roles=roles, **terms)
+
+    proposal = Proposal(
+        ticket_id=situation.ticket.id,
+        message_id=situation.message.id,
+        customer_id=invoice.customer_id,
+        invoice_id=invoice.id,
+        amount=verdict.amount,
+        currency=invoice.currency,
+        invoice_amount=invoice.amount,
+        payment_ref=invoice.payment_ref,
+        twin_id=verdict.facts.original.id if verdict.facts.original else None,
+        rule=verdict.rule_id,
+        grounds=explain.grounds(say, verdict),
+        arithmetic=explain.arithmetic(say, verdict),
+        customer_words=excerpt(_request_as_written(situation)),
+        warnings=[] if situation.message.verified else ["unverified"],
+        language=situation.language,
+        requester_name=requester.name if requester else None,
+        requester_account=requester.account if requester else None,
+        roles=list(tier.roles),
+        expires_at=datetime.now(UTC) + timedelta(hours=config.approval.expire_after_hours),
+    )
+    text = voice("proposed", invoice=invoice.id, arithmetic=explain.arithmetic(voice.say, verdict))
+    return Answer("proposed", text, refund_state="pending", verdict=verdict, proposal=proposal)
+
+
+def _request_as_written(situation: Situation) -> str:
+    """A bare "the second one" tells finance nothing without the message that it follows."""
+    if situation.open_question:
+        return f"{excerpt(own_words(situation.history[-1][0].body), 300)}\n{situation.words}"
+    return situation.words

@@ -1,0 +1,106 @@
+"""The part of `supportpilot.toml` that the agent reads."""
+
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from db.records import Actor, Language, Platform
+
+Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Cycle = Literal["monthly", "yearly"]
+
+
+class Section(BaseModel):
+    # A misspelt condition that was ignored would widen a rule, and pay out money.
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Person(Section):
+    name: Name
+    roles: tuple[Name, ...] = ()
+    feishu: Name | None = None
+    dingtalk: Name | None = None
+
+    @property
+    def accounts(self) -> list[str]:
+        ids = {"feishu": self.feishu, "dingtalk": self.dingtalk}
+        return [f"{platform}:{user_id}" for platform, user_id in ids.items() if user_id]
+
+    def is_among(self, actors: Iterable[Actor]) -> bool:
+        """By name or by account, so that editing one of them does not make a new person."""
+        return any(each.name == self.name or each.account in self.accounts for each in actors)
+
+
+class Tier(Section):
+    up_to: Amount
+    roles: tuple[Name, ...] = Field(min_length=1, max_length=5)
+
+
+class Approval(Section):
+    currency: Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")] = "CNY"
+    auto_up_to: Amount = Decimal(0)
+    remind_after_hours: float = Field(4, gt=0)
+    # Under the 13 days after which a card has to be posted anew.
+    expire_after_hours: float = Field(72, gt=0, le=312)
+    tiers: tuple[Tier, ...] = ()
+
+    @model_validator(mode="after")
+    def _tiers_rise(self) -> Self:
+        if any(lower.up_to >= higher.up_to for lower, higher in pairwise(self.tiers)):
+            raise ValueError("list the tiers from the lowest up_to to the highest")
+        return self
+
+    def tier_for(self, amount: Decimal) -> Tier | None:
+        return next((tier for tier in self.tiers if amount <= tier.up_to), None)
+
+
+class Conditions(Section):
+    duplicate: bool | None = None
+    plans: tuple[Name, ...] | None = None
+    cycle: Cycle | None = None
+    first_purchase: bool | None = None
+    paid_within_days: int | None = Field(None, ge=0)
+    min_months_left: int | None = Field(None, ge=0)
+
+
+class RefundRule(Section):
+    id: Name
+    when: Conditions = Conditions()
+    refund: Literal["full", "prorated", "none", "human"]
+    percent: Decimal = Field(Decimal(100), gt=0, le=100)
+
+    @model_validator(mode="after")
+    def _percent_needs_proration(self) -> Self:
+        if self.percent != 100 and self.refund != "prorated":
+            raise ValueError('percent only applies to refund = "prorated"')
+        return self
+
+
+class AgentConfig(Section):
+    company: str = ""
+    language: Language = "zh-CN"
+    timezone: ZoneInfo = ZoneInfo("Asia/Shanghai")
+    people: tuple[Person, ...] = ()
+    approval: Approval = Approval()
+    refund_rules: tuple[RefundRule, ...] = ()
+
+    @model_validator(mode="after")
+    def _no_repeats(self) -> Self:
+        for what, names in {
+            "name in [[people]]": [person.name for person in self.people],
+            "account in [[people]]": [each for person in self.people for each in person.accounts],
+            "id in [[refund_rules]]": [rule.id for rule in self.refund_rules],
+        }.items():
+            if repeated := [name for name, count in Counter(names).items() if count > 1]:
+                raise ValueError(f"each {what} must be different, but {repeated[0]} is repeated")
+        return self
+
+    def person(self, platform: Platform, user_id: str) -> Person | None:
+        account = f"{platform}:{user_id}"
+        return next((person for person in self.people if account in person.accounts), None)

@@ -1,0 +1,31 @@
+from dataclasses import dataclass
+
+from cards.wording import Phrasebook, excerpt
+from db.records import Customer, Language
+
+
+@dataclass(frozen=True, slots=True)
+class Voice:
+    """Speaks to whoever wrote: the customer, or a colleague who asked on their behalf."""
+
+    language: Language
+    customer: Customer | None
+    to_staff: bool
+
+    @property
+    def say(self) -> Phrasebook:
+        return Phrasebook(self.language)
+
+    def __call__(self, name: str, /, **values: object) -> str:
+        for_staff = self.to_staff and self.say.has(f"to_staff.{name}")
+        key = f"to_staff.{name}" if for_staff else f"to_customer.{name}"
+        return self.say(key, customer=self.customer and excerpt(self.customer.name, 40), **values)
+
+
+def customer_line(say: Phrasebook, customer: Customer | None, email: str | None = None) -> str:
+    """Who a ticket is from, for the top of a card."""
+    if customer:
+        parts = [customer.name, customer.company, customer.id]
+    else:
+        parts = [say("card.unknown_customer"), email or ""]
+    return excerpt(" · ".join(filter(None, parts)), 100)

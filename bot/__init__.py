@@ -1,0 +1,1 @@
+"""The running program: the command line, settings, and the assembly of app and worker."""

@@ -1,0 +1,19 @@
+"""The `supportpilot` command. Heavy imports wait inside each command, to keep `--help` quick."""
+
+import typer
+
+from bot.cli import ask, data, deliveries, demo, refunds, service
+
+app = typer.Typer(
+    help="A support bot for Feishu groups that pays refunds once finance has signed.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(service.serve)
+app.command()(service.worker)
+app.command("import")(data.import_)
+app.command()(ask.ask)
+app.add_typer(refunds.app, name="refunds")
+app.add_typer(deliveries.app, name="deliveries")

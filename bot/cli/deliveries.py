@@ -1,0 +1,41 @@
+import typer
+
+from bot.cli.running import AsJson, command, print_rows
+
+app = typer.Typer(help="Cards and replies that have not arrived.", no_args_is_help=True)
+
+
+@app.command("list")
+@command
+async def list_(as_json: AsJson = False) -> None:
+    """List what is waiting or has failed, with the last error."""
+    from bot.settings import environment
+    from bot.storage import open_storage
+    from db import outbox
+
+    async with open_storage(environment()) as db, db.connection() as conn:
+        unsent = await outbox.unsent(conn)
+    rows = [
+        {
+            "id": each.id,
+            "kind": each.payload.kind,
+            "state": each.state,
+            "attempts": each.attempts,
+            "queued_at": each.queued_at,
+            "error": each.last_error,
+        }
+        for each in unsent
+    ]
+    print_rows(rows, ["id", "kind", "state", "attempts", "error"], as_json=as_json)
+
+
+@app.command()
+@command
+async def retry() -> None:
+    """Queue again everything that has failed."""
+    from bot.settings import environment
+    from bot.storage import open_storage
+    from db import outbox
+
+    async with open_storage(environment()) as db, db.transaction() as conn:
+        print(f"Queued again: {len(await outbox.retry_failed(conn))}.")

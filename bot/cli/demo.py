@@ -1,0 +1,28 @@
+import logging
+from typing import Annotated, Literal
+
+import typer
+
+from bot.cli.running import command, until_stopped
+
+
+@command
+async def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For the page.")] = 8800,
+    play: Annotated[bool, typer.Option("--play", help="Run the story here, and exit.")] = False,
+    language: Annotated[Literal["zh-CN", "en"], typer.Option(help="Of the cards.")] = "zh-CN",
+) -> None:
+    """Try it on a sample company. No account, key or model is needed, and none is touched."""
+    from bot import logs
+    from bot.sandbox import story
+    from bot.sandbox.demo import running_demo
+
+    logs.configure(logging.WARNING)
+    async with running_demo(0 if play else port, language) as sandbox:
+        if play:
+            if not await story.play(sandbox):
+                raise typer.Exit(1)
+            return
+        await story.open_first_ticket(sandbox)
+        print(f"\n  The demo is at {sandbox.url}  (Ctrl-C stops it)\n", flush=True)
+        await until_stopped()

@@ -1,0 +1,68 @@
+from datetime import datetime
+from typing import Annotated, get_args
+
+import typer
+
+from bot.cli.running import AsJson, command, print_rows
+from db.errors import SetupError
+
+app = typer.Typer(help="Check invoices against the policy, and list refunds.", no_args_is_help=True)
+
+
+@app.command()
+@command
+async def check(
+    invoices: Annotated[list[str] | None, typer.Argument(help="Invoice ids.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Check every invoice.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the policy would refund today."""
+    if bool(invoices) == every:
+        raise SetupError("Give either invoice ids or --all.")
+
+    from agent.refunds import explain
+    from agent.refunds.lookup import verdicts_on
+    from bot.config import load_config
+    from bot.settings import PolicySettings, environment
+    from bot.storage import open_storage
+    from cards.wording import Phrasebook
+
+    env = environment()
+    policy = PolicySettings.of(env)
+    config = load_config(policy.supportpilot_config)
+    today = policy.supportpilot_today or datetime.now(config.timezone).date()
+    async with open_storage(env) as db, db.connection() as conn:
+        rows = [
+            {
+                "invoice_id": verdict.invoice.id,
+                "eligible": verdict.eligible,
+                "rule": verdict.rule_id,
+                "amount": f"{verdict.amount:.2f}",
+                "reason": explain.reason(Phrasebook(config.language), verdict),
+            }
+            async for verdict in verdicts_on(conn, invoices or None, config, today)
+        ]
+    print_rows(rows, ["invoice_id", "rule", "amount", "reason"], as_json=as_json)
+    found = {str(row["invoice_id"]).lower() for row in rows}
+    if missing := [each for each in invoices or () if each.lower() not in found]:
+        raise SetupError(f"No such invoice: {', '.join(missing)}. Check the id, or import it.")
+
+
+@app.command("list")
+@command
+async def list_(
+    state: Annotated[str | None, typer.Option(help="Only these, such as pending.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List refunds, oldest first."""
+    from bot.settings import environment
+    from bot.storage import open_storage
+    from db import refunds
+    from db.records import RefundState
+
+    if state not in (None, *get_args(RefundState)):
+        raise SetupError(f"--state is one of {', '.join(get_args(RefundState))}.")
+    async with open_storage(environment()) as db, db.connection() as conn:
+        rows = await refunds.ledger(conn, state)
+    columns = ["id", "ticket_id", "invoice_id", "amount", "currency", "state", "approved_by"]
+    print_rows(rows, columns, as_json=as_json)

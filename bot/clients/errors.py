@@ -1,0 +1,36 @@
+"""Failures, sorted by what the caller can do about them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+
+
+class CallFailed(Exception):
+    """Its message is shown to staff, so it never holds a secret or an address."""
+
+
+class Refused(CallFailed):
+    """The same call will be refused again."""
+
+
+class TryLater(CallFailed):
+    """It had no effect, and may work later."""
+
+    def __init__(self, message: str, after: float = 0) -> None:
+        super().__init__(message)
+        self.after = after
+
+
+class OutcomeUnknown(CallFailed):
+    """It may have taken effect. Repeat it only under the same idempotency key."""
+
+
+@contextmanager
+def network_faults(service: str) -> Iterator[None]:
+    try:
+        yield
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
+        raise TryLater(f"{service} is unreachable: {type(error).__name__}") from error
+    except (httpx.HTTPError, TimeoutError) as error:
+        raise OutcomeUnknown(f"{service} did not answer: {type(error).__name__}") from error

@@ -1,0 +1,54 @@
+"""`supportpilot.toml`, read again whenever it changes."""
+
+import logging
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from bot.settings import read_text
+from db.errors import SetupError
+from handlers.settings import Config
+from handlers.wire import faults_in
+
+log = logging.getLogger(__name__)
+
+
+def load_config(path: Path) -> Config:
+    if not path.exists():
+        raise SetupError(f"{path} does not exist. Write it, or point SUPPORTPILOT_CONFIG at yours.")
+    try:
+        return Config.model_validate(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{path} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        raise SetupError(f"Check {path}. {faults_in(error)}.") from None
+
+
+class ConfigFile:
+    """Call it for the configuration as it is now. A broken edit leaves the last good one in use."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._seen = self._stamp()
+        self._config = load_config(path)
+        self.error: str | None = None
+
+    def __call__(self) -> Config:
+        stamp = self._stamp()
+        if stamp != self._seen:
+            self._seen = stamp
+            try:
+                self._config, self.error = load_config(self._path), None
+                log.info("Reloaded %s", self._path)
+            except SetupError as error:
+                self.error = str(error)
+                log.error("Keeping the previous configuration. %s", error)
+        return self._config
+
+    def _stamp(self) -> tuple[int, ...]:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return ()
+        return (status.st_ino, status.st_mtime_ns, status.st_size)

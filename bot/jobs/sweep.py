@@ -1,0 +1,25 @@
+"""What has to happen because time has passed."""
+
+import logging
+
+from procrastinate.manager import JobManager
+
+from cards.refund import RENEW_CARD_AFTER
+from db import decisions, posted_cards, transitions
+from db.connection import Database
+from db.queue import PRESUMED_DEAD
+
+log = logging.getLogger(__name__)
+
+
+async def revive_stalled_jobs(jobs: JobManager) -> None:
+    for job in await jobs.get_stalled_jobs(seconds_since_heartbeat=PRESUMED_DEAD.total_seconds()):
+        log.warning("The worker of %s is gone; queueing it again", job.call_string)
+        await jobs.retry_job(job)
+
+
+async def sweep_refunds(db: Database) -> None:
+    async with db.transaction() as conn:
+        await decisions.expire_overdue(conn)
+        for refund in await posted_cards.due_for_renewal(conn, RENEW_CARD_AFTER):
+            await transitions.show_card(conn, refund)

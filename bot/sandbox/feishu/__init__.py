@@ -1,0 +1,1 @@
+"""A stand-in Feishu: its API, its rules for cards, and the people who type and click."""

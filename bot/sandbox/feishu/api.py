@@ -1,0 +1,123 @@
+"""The stand-in's REST API. It refuses what Feishu refuses, with Feishu's codes."""
+
+import json
+import re
+import secrets
+import time
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import JSONResponse
+
+from bot.sandbox.feishu import card_rules
+from bot.sandbox.feishu.card_rules import Json
+from bot.sandbox.feishu.tenant import BOT, ChatMessage, Tenant
+
+_LARGEST = {"text": 150 * 1024, "interactive": 30 * 1024}
+_CONTACT_DETAILS = re.compile(r"(?<![\d\w])1[3-9]\d{9}(?![\d\w])|\w@\w+\.\w", re.ASCII)
+_DAY = 24 * 3600
+
+
+class Refusal(Exception):
+    def __init__(self, code: int, msg: str) -> None:
+        self.body = {"code": code, "msg": msg}
+
+
+def create_api(tenant: Tenant) -> FastAPI:
+    """To be mounted at /open-apis."""
+    api = FastAPI(openapi_url=None, dependencies=[Depends(tenant.faults.outage)])
+
+    async def authorised(request: Request) -> None:
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if token not in tenant.access_tokens:
+            raise Refusal(99991663 if token else 99991661, "Invalid access token")
+
+    signed_in = [Depends(authorised)]
+
+    @api.exception_handler(Refusal)
+    async def refuse(request: Request, refusal: Refusal) -> JSONResponse:
+        tenant.refusals.append(refusal.body)
+        return JSONResponse(refusal.body, 400, {"x-tt-logid": secrets.token_hex(8)})
+
+    @api.post("/auth/v3/tenant_access_token/internal")
+    async def issue_token(body: Json) -> Json:
+        if (body.get("app_id"), body.get("app_secret")) != (tenant.app_id, tenant.app_secret):
+            return {"code": 10014, "msg": "app secret invalid"}
+        token = f"t-{secrets.token_hex(16)}"
+        tenant.access_tokens.add(token)
+        return {"code": 0, "msg": "ok", "tenant_access_token": token, "expire": 7200}
+
+    @api.get("/bot/v3/info", dependencies=signed_in)
+    async def bot_info() -> Json:
+        return {
+            "code": 0,
+            "msg": "ok",
+            "bot": {"open_id": tenant.bot_id, "app_name": "SupportPilot"},
+        }
+
+    @api.post("/im/v1/messages", dependencies=signed_in)
+    async def send(body: Json, receive_id_type: str = "") -> Json:
+        if receive_id_type != "chat_id":
+            raise Refusal(230001, "invalid receive_id_type")
+        return _post(tenant, body, body.get("receive_id", ""), None)
+
+    @api.post("/im/v1/messages/{message_id}/reply", dependencies=signed_in)
+    async def reply(message_id: str, body: Json) -> Json:
+        parent = _existing(tenant, message_id)
+        return _post(tenant, body, parent.chat_id, parent.root_id or parent.id)
+
+    @api.patch("/im/v1/messages/{message_id}", dependencies=signed_in)
+    async def update(message_id: str, body: Json) -> Json:
+        message, card = _existing(tenant, message_id), _content(body, "interactive")
+        if time.time() - message.sent_at > 14 * _DAY:
+            raise Refusal(230031, "the message is too old to update")
+        if message.clicks_in_flight:
+            raise Refusal(230099, "ErrCode: 11310; ErrMsg: card action is lock")
+        if not all(each.get("config", {}).get("update_multi") for each in (message.content, card)):
+            raise Refusal(230001, "both cards need update_multi")
+        message.content = card
+        return {"code": 0, "msg": "success", "data": {}}
+
+    return api
+
+
+def _post(tenant: Tenant, body: Json, chat_id: str, root_id: str | None) -> Json:
+    uuid = body.get("uuid", "")
+    if len(uuid) > 50:
+        raise Refusal(230001, "uuid is over 50 characters")
+    if chat_id not in tenant.chats:
+        raise Refusal(230002, "Bot/User can NOT be out of the chat.")
+    message = tenant.by_uuid.get(uuid) if uuid else None
+    if message is None or time.time() - message.sent_at > 3600:
+        content = _content(body, body.get("msg_type"))
+        ours = [each for each in tenant.chat(chat_id) if each.sender == BOT]
+        if len(ours) >= 5 and time.time() - ours[-5].sent_at < 1:
+            raise Refusal(230020, "This operation triggers the frequency limit.")
+        message = tenant.by_uuid[uuid] = tenant.add(ChatMessage(chat_id, BOT, content, root_id))
+    tenant.faults.maybe_lose_answer()
+    return {"code": 0, "msg": "success", "data": {"message_id": message.id, "chat_id": chat_id}}
+
+
+def _existing(tenant: Tenant, message_id: str) -> ChatMessage:
+    if message_id not in tenant.messages:
+        raise Refusal(230011, "The message was withdrawn.")
+    return tenant.messages[message_id]
+
+
+def _content(body: Json, kind: Any) -> Json:
+    serialised = body.get("content")
+    if kind not in _LARGEST or not isinstance(serialised, str):
+        raise Refusal(230001, "content must be a JSON string of a known msg_type")
+    if len(serialised.encode()) > _LARGEST[kind]:
+        raise Refusal(230025, "The length of the message content reaches its limit.")
+    if _CONTACT_DETAILS.search(serialised):
+        raise Refusal(230028, "The messages do NOT pass the audit.")
+    content: Json = json.loads(serialised)
+    if kind == "interactive":
+        try:
+            card_rules.check(content)
+        except card_rules.BadCard as fault:
+            raise Refusal(230099, str(fault)) from None
+    elif card_rules.mentions_everyone(content["text"]):
+        raise Refusal(230018, "@all is not allowed in this chat")
+    return content

@@ -1,0 +1,114 @@
+"""People typing and clicking, delivered as Feishu's signed and encrypted callbacks."""
+
+import base64
+import hashlib
+import json
+import secrets
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import httpx
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from bot.sandbox.feishu import card_rules
+from bot.sandbox.feishu.card_rules import Json
+from bot.sandbox.feishu.tenant import BOT, ChatMessage, Tenant
+
+
+@dataclass
+class People:
+    tenant: Tenant
+    http: httpx.AsyncClient
+    callback_url: str
+
+    async def mention(
+        self, user_id: str, chat_id: str, text: str, thread: ChatMessage | None = None
+    ) -> ChatMessage:
+        root_id = (thread.root_id or thread.id) if thread else None
+        shown = {"text": f"@SupportPilot {text}"}
+        message = self.tenant.add(ChatMessage(chat_id, user_id, shown, root_id))
+        event = self.message_event(message, "text", {"text": f"@_user_1 {text}"})
+        (await self.push("im.message.receive_v1", event)).raise_for_status()
+        return message
+
+    def message_event(self, message: ChatMessage, kind: str, content: Json) -> Json:
+        body: Json = {
+            "message_id": message.id,
+            "create_time": str(int(message.sent_at * 1000)),
+            "chat_id": message.chat_id,
+            "chat_type": "group",
+            "message_type": kind,
+            "content": json.dumps(content, ensure_ascii=False),
+            "mentions": [{"key": "@_user_1", "id": {"open_id": BOT}, "name": "SupportPilot"}],
+        }
+        if message.root_id:
+            body |= {"root_id": message.root_id, "parent_id": message.root_id}
+        sender = {"sender_id": {"open_id": message.sender}, "sender_type": "user"}
+        return {"sender": sender, "message": body}
+
+    async def click(
+        self, user_id: str, card: ChatMessage, label: str, form: dict[str, str] | None = None
+    ) -> Json:
+        """Press a button of the card as it now stands, and return the toast."""
+        return await self.act(user_id, card, self.action_of(card.buttons[label], form))
+
+    @staticmethod
+    def action_of(button: Json, form: dict[str, str] | None = None) -> Json:
+        action = {"tag": "button", "value": button["behaviors"][0]["value"]}
+        if button.get("form_action_type") == "submit":
+            action |= {"name": button["name"], "form_value": form or {}}
+        return action
+
+    async def act(self, user_id: str, card: ChatMessage, action: Json) -> Json:
+        event = {
+            "operator": {"open_id": user_id},
+            "token": f"c-{secrets.token_hex(16)}",
+            "action": action,
+            "host": "im_message",
+            "context": {"open_message_id": card.id, "open_chat_id": card.chat_id},
+        }
+        card.clicks_in_flight += 1
+        try:
+            response = await self.push("card.action.trigger", event)
+        except httpx.HTTPError:
+            return {"type": "error", "content": "200341"}
+        finally:
+            card.clicks_in_flight -= 1
+        if response.status_code != httpx.codes.OK:
+            return {"type": "error", "content": "200671"}
+        answer = response.json()
+        if "card" in answer:
+            card_rules.check(answer["card"]["data"])
+            card.content = answer["card"]["data"]
+        toast: Json = answer.get("toast", {})
+        return toast
+
+    async def push(self, kind: str, event: Json) -> httpx.Response:
+        is_click, now = kind == "card.action.trigger", time.time()
+        header = {
+            "event_id": secrets.token_hex(16),
+            "event_type": kind,
+            "create_time": str(int(now * (1_000_000 if is_click else 1000))),
+            "token": self.tenant.verification_token,
+            "app_id": self.tenant.app_id,
+        }
+        body = self._encrypt({"schema": "2.0", "header": header, "event": event})
+        go_time = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f} +0000 UTC m=+4321.000000001"
+        stamp, nonce = go_time if is_click else str(int(now)), str(secrets.randbelow(10**9))
+        signed = (stamp + nonce + self.tenant.encrypt_key).encode() + body
+        headers = {
+            "Content-Type": "application/json;charset=utf-8",
+            "X-Lark-Request-Timestamp": stamp,
+            "X-Lark-Request-Nonce": nonce,
+            "X-Lark-Signature": hashlib.sha256(signed).hexdigest(),
+        }
+        return await self.http.post(self.callback_url, content=body, headers=headers)
+
+    def _encrypt(self, envelope: Json) -> bytes:
+        plain, iv = json.dumps(envelope).encode(), secrets.token_bytes(16)
+        padding = 16 - len(plain) % 16
+        key = hashlib.sha256(self.tenant.encrypt_key.encode()).digest()
+        cipher = Cipher(algorithms.AES(key), modes.CBC(iv)).encryptor()
+        sealed = iv + cipher.update(plain + bytes([padding]) * padding) + cipher.finalize()
+        return json.dumps({"encrypt": base64.b64encode(sealed).decode()}).encode()

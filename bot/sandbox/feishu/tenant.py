@@ -1,0 +1,62 @@
+"""What the stand-in Feishu knows: one app, some groups, and their messages."""
+
+import secrets
+import time
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from bot.sandbox.faults import Faults
+from bot.sandbox.feishu.card_rules import Json, tagged
+
+BOT = "ou_supportpilot"
+
+
+@dataclass
+class ChatMessage:
+    chat_id: str
+    sender: str
+    content: Json  # {"text": ...}, or a card
+    root_id: str | None = None
+    id: str = field(default_factory=lambda: f"om_{secrets.token_hex(16)}")
+    sent_at: float = field(default_factory=time.time)
+    clicks_in_flight: int = 0
+
+    @property
+    def is_card(self) -> bool:
+        return "schema" in self.content
+
+    @property
+    def text(self) -> str:
+        """Everything that a person reads in it."""
+        if not self.is_card:
+            return str(self.content.get("text", ""))
+        shown = [self.content["header"], self.content["body"]]
+        return "\n".join(each["content"] for each in tagged(shown) if "content" in each)
+
+    @property
+    def buttons(self) -> dict[str, Json]:
+        found = (each for each in tagged(self.content) if each["tag"] == "button")
+        return {button["text"]["content"]: button for button in found}
+
+
+@dataclass
+class Tenant:
+    chats: set[str]  # those that the bot is in
+    app_id: str = "cli_sandbox"
+    bot_id: str = BOT
+    app_secret: str = field(default_factory=partial(secrets.token_hex, 16))
+    encrypt_key: str = field(default_factory=partial(secrets.token_hex, 16))
+    verification_token: str = field(default_factory=partial(secrets.token_hex, 16))
+    messages: dict[str, ChatMessage] = field(default_factory=dict)
+    access_tokens: set[str] = field(default_factory=set)
+    by_uuid: dict[str, ChatMessage] = field(default_factory=dict)
+    faults: Faults = field(default_factory=Faults)
+    refusals: list[dict[str, Any]] = field(default_factory=list)
+
+    def add(self, message: ChatMessage) -> ChatMessage:
+        self.messages[message.id] = message
+        return message
+
+    def chat(self, chat_id: str) -> list[ChatMessage]:
+        return [message for message in self.messages.values() if message.chat_id == chat_id]

@@ -1,0 +1,88 @@
+"""The demo's page: it shows what the stand-ins hold, and acts through them."""
+
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
+
+from bot.sandbox.examples import EXAMPLES
+from bot.sandbox.world import FINANCE, SUPPORT, Sandbox, sample_rows
+from cards.wording import Phrasebook
+from handlers.settings import Config
+
+
+class TicketPost(BaseModel):
+    email: str
+    text: str
+    ticket_id: str | None = None
+
+
+class MentionPost(BaseModel):
+    user_id: str
+    chat_id: str
+    text: str
+    thread_id: str | None = None
+
+
+class ClickPost(BaseModel):
+    user_id: str
+    message_id: str
+    label: str
+    form: dict[str, str] = {}
+
+
+def mount(sandbox: Sandbox, config: Config) -> None:
+    say, routes = Phrasebook(config.language), APIRouter(prefix="/sandbox")
+
+    @routes.get("/setup")
+    async def setup() -> dict[str, Any]:
+        return {
+            "language": config.language,
+            "company": config.company,
+            "words": say.section("sandbox"),
+            "chats": {"support": SUPPORT, "finance": FINANCE},
+            "people": [
+                {
+                    "id": person.feishu,
+                    "name": person.name,
+                    "roles": say.listing(say.term("role", role) for role in person.roles),
+                }
+                for person in config.people
+            ],
+            "customers": {row["email"]: row["name"] for row in sample_rows("customers")},
+            "examples": [
+                {"label": say(f"sandbox.example_{name}"), **example._asdict()}
+                for name, example in EXAMPLES.items()
+            ],
+        }
+
+    @routes.get("/state")
+    async def state() -> dict[str, Any]:
+        return {
+            "tickets": list(sandbox.tickets.tickets.values()),
+            "support": sandbox.support,
+            "finance": sandbox.finance,
+            "payouts": list(sandbox.billing.payouts.values()),
+        }
+
+    @routes.post("/tickets")
+    async def write(post: TicketPost) -> dict[str, str]:
+        return {"id": (await sandbox.tickets.write(post.email, post.text, post.ticket_id)).id}
+
+    @routes.post("/mentions")
+    async def mention(post: MentionPost) -> dict[str, str]:
+        thread = sandbox.feishu.messages.get(post.thread_id or "")
+        message = await sandbox.people.mention(post.user_id, post.chat_id, post.text, thread)
+        return {"id": message.id}
+
+    @routes.post("/clicks")
+    async def click(post: ClickPost) -> dict[str, Any]:
+        card = sandbox.feishu.messages.get(post.message_id)
+        if card is None or post.label not in card.buttons:
+            raise HTTPException(409, say("toast.already_decided"))
+        return await sandbox.people.click(post.user_id, card, post.label, post.form)
+
+    sandbox.app.include_router(routes)
+    sandbox.app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))

@@ -1,0 +1,143 @@
+import { el, sync } from "./dom.js";
+import { drawCard } from "./feishu-card.js";
+
+const $ = (selector) => document.querySelector(selector);
+const setup = await (await fetch("sandbox/setup")).json();
+const { words } = setup;
+
+let ticketId; // undefined until the first ticket is shown; "" while writing a new one
+let threadId = null;
+let toastTimer;
+
+const me = () => $("#people input:checked").value;
+
+async function post(path, body) {
+  const response = await fetch(`sandbox/${path}`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  });
+  const answer = await response.json();
+  return response.ok ? answer : { type: "error", content: answer.detail };
+}
+
+function toast({ type, content }) {
+  Object.assign($("#toast"), { className: type, textContent: content, hidden: false });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("#toast").hidden = true), 4000);
+}
+
+function confirmed({ title, text }) {
+  const dialog = $("dialog");
+  dialog.querySelector("h3").textContent = title.content;
+  dialog.querySelector("p").textContent = text.content;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "ok")));
+}
+
+function said(name, isBot, content) {
+  return el(
+    "div",
+    { className: `said ${isBot ? "bot" : "person"}` },
+    el("span", { className: "avatar" }, isBot ? "SP" : name[0]),
+    el("div", {}, el("span", { className: "name" }, isBot ? "SupportPilot" : name), content),
+  );
+}
+
+const bubble = (text) => el("p", { className: "bubble" }, text);
+
+function drawMessage(message) {
+  const person = setup.people.find(({ id }) => id === message.sender);
+  async function press(button, form) {
+    if (button.confirm && !(await confirmed(button.confirm))) return;
+    toast(await post("clicks", { user_id: me(), message_id: message.id, label: button.text.content, form }));
+    refresh();
+  }
+  const { content } = message;
+  return said(person?.name, !person, content.schema ? drawCard(content, press) : bubble(content.text));
+}
+
+function drawThread([root, ...replies]) {
+  const reply = el("button", { className: "link", onclick: () => replyIn(root.id) }, words.reply);
+  const rest = el("div", { className: "replies" }, ...replies.map(drawMessage), reply);
+  return el("div", {}, drawMessage(root), rest);
+}
+
+function replyIn(id) {
+  threadId = id;
+  $(".in-thread").hidden = !id;
+  $("#support input").focus();
+}
+
+function drawTickets(tickets) {
+  ticketId ??= tickets[0]?.id;
+  const nameOf = (email) => setup.customers[email] ?? email;
+  const options = [...tickets.map(({ id, email }) => [id, `${id} · ${nameOf(email)}`]), ["", `＋ ${words.new_ticket}`]];
+  sync($("#ticket-picker"), options, ([value, label]) => el("option", { value }, label));
+  $("#ticket-picker").value = ticketId ?? "";
+
+  const ticket = tickets.find(({ id }) => id === ticketId);
+  $("#sender").hidden = Boolean(ticket);
+  if (ticket) $("#sender select").value = ticket.email;
+  $("#tickets input").placeholder = ticket ? words.write_as_customer : words.write_new_ticket;
+  const posts = (ticket?.posts ?? []).map((each) => ({ ...each, name: nameOf(ticket.email) }));
+  sync($("#tickets .feed"), posts, ({ name, outcome, text }) => said(name, Boolean(outcome), bubble(text)));
+}
+
+async function refresh() {
+  const { tickets, support, finance, payouts } = await (await fetch("sandbox/state")).json();
+  drawTickets(tickets);
+  const roots = support.filter(({ root_id }) => !root_id);
+  const threads = roots.map((root) => [root, ...support.filter(({ root_id }) => root_id === root.id)]);
+  sync($("#support .feed"), threads, drawThread);
+  sync($("#finance .feed"), finance, drawMessage);
+  const paid = payouts.map(({ amount, currency, invoice_id }) => `✓ ${invoice_id} ${amount} ${currency}`);
+  sync($("#payouts"), paid.length ? paid : [words.no_payouts], (line) => el("span", {}, line));
+}
+
+async function write(email, text, id) {
+  ticketId = (await post("tickets", { email, text, ticket_id: id || null })).id;
+  refresh();
+}
+
+function onSend(section, send) {
+  $(`${section} .composer`).onsubmit = (event) => {
+    event.preventDefault();
+    send(event.target.querySelector("input").value);
+    event.target.reset();
+  };
+}
+
+document.documentElement.lang = setup.language;
+$("#company").textContent = setup.company;
+for (const node of document.querySelectorAll("[data-word]")) node.textContent = words[node.dataset.word];
+for (const node of document.querySelectorAll("[data-hint]")) node.placeholder = words[node.dataset.hint];
+for (const node of document.querySelectorAll("[data-label]")) node.ariaLabel = words[node.dataset.label];
+
+for (const { id, name, roles } of setup.people) {
+  const radio = el("input", { type: "radio", name: "me", value: id, checked: id === "ou_amy" });
+  $("#people").append(el("label", {}, radio, el("b", {}, name), el("small", {}, roles)));
+}
+for (const { label, email, text } of setup.examples) {
+  $("#examples").append(el("button", { title: text, onclick: () => write(email, text) }, label));
+}
+for (const [email, name] of Object.entries(setup.customers)) {
+  $("#sender select").append(el("option", { value: email }, `${name} <${email}>`));
+}
+
+$("#ticket-picker").onchange = (event) => {
+  ticketId = event.target.value;
+  refresh();
+};
+$(".in-thread").onclick = () => replyIn(null);
+onSend("#tickets", (text) => write($("#sender select").value, text, ticketId));
+onSend("#support", (text) => {
+  post("mentions", { user_id: me(), chat_id: setup.chats.support, text, thread_id: threadId });
+  replyIn(null);
+});
+
+while (true) {
+  await refresh().catch(() => toast({ type: "error", content: words.offline }));
+  await new Promise((resolve) => setTimeout(resolve, 400));
+}

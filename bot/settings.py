@@ -1,0 +1,120 @@
+"""Settings from the environment and `.env`. Each command reads only the groups that it uses."""
+
+import base64
+import codecs
+import io
+import os
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from dotenv import dotenv_values
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from db.binaries import default_home
+from db.errors import SetupError
+from handlers.wire import faults_in
+
+Environment = Mapping[str, str]
+
+
+def environment() -> Environment:
+    """The process's variables over those of `./.env`. An empty one counts as not set."""
+    dotenv = Path(".env")
+    written = read_text(dotenv) if dotenv.is_file() else ""
+    found = {**dotenv_values(stream=io.StringIO(written), interpolate=False), **os.environ}
+    return {name: text.strip() for name, text in found.items() if text and text.strip()}
+
+
+def read_text(path: Path) -> str:
+    """A settings file, as any editor saves it, Notepad and PowerShell included."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if wide else ("utf-8-sig", "gb18030"):
+        try:
+            return raw.decode(encoding).replace("\r\n", "\n")
+        except UnicodeDecodeError:
+            continue
+    raise SetupError(f"{path} is not text that we can read. Save it as UTF-8.")
+
+
+def _check_webhook_secret(secret: str) -> str:
+    try:
+        key = base64.b64decode(secret.removeprefix("whsec_") + "==")
+    except ValueError:
+        key = b""
+    if len(key) < 16:
+        raise ValueError("expected whsec_ and then base64, as from `openssl rand -base64 32`")
+    return secret
+
+
+WebhookSecret = Annotated[str, AfterValidator(_check_webhook_secret)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=str.upper)
+
+    @classmethod
+    def of(cls, env: Environment) -> Self:
+        try:
+            return cls.model_validate(env)
+        except ValidationError as error:
+            faults = faults_in(error).replace("Field required", "not set")
+            raise SetupError(f"Check the environment or .env. {faults}.") from None
+
+
+class StorageSettings(Settings):
+    database_url: str | None = Field(None, repr=False)
+    supportpilot_home: Path = Field(default_factory=default_home)
+
+
+class PolicySettings(Settings):
+    supportpilot_config: Path = Path("supportpilot.toml")
+    supportpilot_today: date | None = None
+
+
+class SigningSettings(Settings):
+    card_signing_keys: tuple[str, ...] = Field(repr=False)
+
+    @field_validator("card_signing_keys", mode="before")
+    @classmethod
+    def _split(cls, text: str) -> list[str]:
+        keys = [key.strip() for key in text.split(",") if key.strip()]
+        if not keys or any(len(key) < 32 for key in keys):
+            raise ValueError("each key needs 32 characters or more, as from `openssl rand -hex 32`")
+        return keys
+
+
+class WebhookSettings(Settings):
+    ticket_webhook_secret: WebhookSecret | None = Field(None, repr=False)
+    outbound_webhook_secret: WebhookSecret | None = Field(None, repr=False)
+    reply_webhook_url: HttpUrl | None = None
+    payout_webhook_url: HttpUrl | None = None
+
+    @model_validator(mode="after")
+    def _outbound_is_signed(self) -> Self:
+        if (self.reply_webhook_url or self.payout_webhook_url) and not self.outbound_webhook_secret:
+            raise ValueError("OUTBOUND_WEBHOOK_SECRET: not set, and what we send has to be signed")
+        return self
+
+
+class FeishuSettings(Settings):
+    feishu_app_id: str
+    feishu_app_secret: str = Field(repr=False)
+    feishu_encrypt_key: str = Field(repr=False)
+    feishu_verification_token: str = Field(repr=False)
+    feishu_base_url: HttpUrl = HttpUrl("https://open.feishu.cn")
+    feishu_mode: Literal["webhook"] = "webhook"

@@ -1,0 +1,34 @@
+"""The database that the settings name: the company's own, or a private cluster."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from psycopg import OperationalError, ProgrammingError
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.errors import InsufficientPrivilege
+
+from bot.settings import Environment, StorageSettings
+from db.cluster import private_cluster
+from db.connection import Database, open_database
+from db.errors import SetupError
+
+
+@asynccontextmanager
+async def open_storage(env: Environment) -> AsyncIterator[Database]:
+    settings = StorageSettings.of(env)
+    async with AsyncExitStack() as stack:
+        url = settings.database_url or stack.enter_context(
+            private_cluster(settings.supportpilot_home)
+        )
+        try:
+            conninfo_to_dict(url)
+        except ProgrammingError:  # its message would repeat the password
+            raise SetupError(
+                "DATABASE_URL should look like postgresql://user:password@host/name."
+            ) from None
+        try:
+            db = await stack.enter_async_context(open_database(url))
+        except (OperationalError, InsufficientPrivilege) as error:
+            cause = str(error).splitlines()[0]
+            raise SetupError(f"Cannot use the database ({cause}). Check DATABASE_URL.") from None
+        yield db

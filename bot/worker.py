@@ -1,0 +1,88 @@
+"""The worker: binds each job's name to its code, and keeps the queues served."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from procrastinate import App, JobContext, PsycopgConnector
+
+from agent.graph import Context
+from agent.runner import Agent
+from bot.jobs import deliver, pay, sweep, tickets
+from bot.jobs.retry import UntilDone
+from bot.services import Services
+from db import queue
+
+log = logging.getLogger(__name__)
+
+_SLOTS = {queue.TICKETS: 8, queue.DELIVERIES: 8, queue.MONEY: 4}
+
+
+@asynccontextmanager
+async def working(services: Services) -> AsyncIterator[None]:
+    """Work in the background. On the way out, jobs that have begun get time to finish."""
+    agent = await Agent.start(Context(services.db, services.config, services.today))
+    app = App(connector=PsycopgConnector(conninfo=services.db.url, min_size=1, max_size=4))
+    _register_jobs(app, services, agent)
+    async with app.open_async():
+        workers = [asyncio.create_task(_serve(app, name)) for name in _SLOTS]
+        try:
+            yield
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.wait(workers)
+
+
+def _register_jobs(app: App, services: Services, agent: Agent) -> None:
+    job = partial(app.task, retry=UntilDone())
+
+    @job(name="run_ticket", pass_context=True)
+    async def run_ticket(context: JobContext, message_id: int) -> None:
+        await tickets.run(agent, message_id, context.job.attempts)
+
+    @job(name="resume_ticket")
+    async def resume_ticket(refund_id: str) -> None:
+        await agent.resume(refund_id)
+
+    @job(name="deliver")
+    async def deliver_one(outbox_id: int) -> None:
+        await deliver.deliver(services, outbox_id)
+
+    @job(name="approve_automatically")
+    async def approve_automatically(refund_id: str) -> None:
+        await pay.approve_automatically(services, refund_id)
+
+    @job(name="pay")
+    async def pay_one(refund_id: str) -> None:
+        await pay.pay(services, refund_id)
+
+    # The sixth field is seconds. No lock: one that died would block the sweep that revives it.
+    @app.periodic(cron="* * * * * */5")
+    @app.task(name="sweep", queue=queue.MONEY)
+    async def sweep_up(timestamp: int) -> None:
+        await sweep.revive_stalled_jobs(app.job_manager)
+        await sweep.sweep_refunds(services.db)
+
+
+async def _serve(app: App, name: str) -> None:
+    this_task = asyncio.current_task()
+    while this_task and not this_task.cancelling():
+        try:
+            await app.run_worker_async(
+                name=name,
+                queues=[name],
+                concurrency=_SLOTS[name],
+                delete_jobs="successful",
+                # No notification comes when a job's lock is freed or its retry falls due.
+                fetch_job_polling_interval=0.2,
+                update_heartbeat_interval=3,
+                shutdown_graceful_timeout=20,
+                install_signal_handlers=False,
+            )
+        except Exception as error:  # procrastinate stops when it loses the database
+            log.warning("The %s worker stopped, and will start again: %r", name, error)
+        if not this_task.cancelling():
+            await asyncio.sleep(1)

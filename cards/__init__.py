@@ -1,0 +1,1 @@
+"""What people read: a record in, a card out, and the signatures on its buttons. No I/O."""

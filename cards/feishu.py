@@ -1,0 +1,103 @@
+"""Cards and text as Feishu takes them: card JSON 2.0, with no markup that a user could steer."""
+
+from typing import Any
+
+from cards.card import Button, Card, Fact, Toast, Tone
+
+Json = dict[str, Any]
+
+REASON_FIELD = "reason"
+
+_TEMPLATES: dict[Tone, str] = {
+    "waiting": "orange",
+    "working": "blue",
+    "good": "green",
+    "bad": "red",
+    "closed": "grey",
+}
+# Even a plain text message acts on <at> and [label](url), and shows entities literally.
+_INERT = str.maketrans("<[", "＜［")
+
+
+def text(content: str) -> Json:
+    return {"text": content.translate(_INERT)}
+
+
+def card(view: Card) -> Json:
+    elements = [_line(warning, text_color="red") for warning in view.warnings]
+    elements += [_row(facts) for facts in view.rows]
+    elements += [_button(button) for button in view.buttons]
+    if view.footnote:
+        elements.append(_note(view.footnote))
+    header = {"template": _TEMPLATES[view.tone], "title": _plain(view.title)}
+    if view.subtitle:
+        header["subtitle"] = _plain(view.subtitle)
+    return {
+        "schema": "2.0",
+        "config": {
+            "update_multi": True,
+            "enable_forward": False,
+            "summary": {"content": _plain(view.title)["content"]},
+        },
+        "header": header,
+        "body": {"elements": elements},
+    }
+
+
+def click_answer(toast: Toast, view: Card | None) -> Json:
+    answer: Json = {"toast": {"type": toast.tone, "content": toast.text}}
+    if view:
+        answer["card"] = {"type": "raw", "data": card(view)}
+    return answer
+
+
+def _row(facts: tuple[Fact, ...]) -> Json:
+    columns = [
+        {
+            "tag": "column",
+            "width": "weighted",
+            "weight": 1,
+            "elements": [_note(fact.label), _line(fact.text or "—")],
+        }
+        for fact in facts
+    ]
+    return {"tag": "column_set", "flex_mode": "stretch", "columns": columns}
+
+
+def _button(button: Button) -> Json:
+    element: Json = {
+        "tag": "button",
+        "type": "primary_filled" if button.style == "primary" else "danger",
+        "text": _plain(button.label),
+        "behaviors": [{"type": "callback", "value": {"token": button.token}}],
+    }
+    if button.confirm:
+        element["confirm"] = {
+            "title": _plain(button.confirm.label),
+            "text": _plain(button.confirm.text),
+        }
+    if button.asks is None:
+        return element
+    box = {
+        "tag": "input",
+        "name": REASON_FIELD,
+        "required": True,
+        "max_length": 200,
+        "placeholder": _plain(button.asks),
+    }
+    # Some clients submit a form without the button's value, so its name carries the token too.
+    submit = element | {"name": button.token, "form_action_type": "submit"}
+    return {"tag": "form", "name": "form", "elements": [box, submit]}
+
+
+def _note(content: str) -> Json:
+    return _line(content, text_size="notation", text_color="grey")
+
+
+def _line(content: str, **style: str) -> Json:
+    return {"tag": "div", "text": _plain(content) | style}
+
+
+def _plain(content: str) -> Json:
+    # A bare address would turn into a link, right above a button that pays.
+    return {"tag": "plain_text", "content": content.translate(_INERT).replace("://", "：//")}

@@ -1,0 +1,147 @@
+"""The card on which finance decides a refund, in each of the refund's states."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from cards.card import Button, Card, Fact, Tone
+from cards.signing import Action, Signer
+from cards.wording import Phrasebook, excerpt, money
+from db.records import Case, RefundState
+
+# Feishu stops taking clicks and updates 14 days after a card is posted.
+CARD_LIFE = timedelta(days=14)
+RENEW_CARD_AFTER = timedelta(days=13)
+
+_TONES: dict[RefundState, Tone] = {
+    "pending": "waiting",
+    "approved": "working",
+    "paying": "working",
+    "unknown": "waiting",
+    "held": "bad",
+    "failed": "bad",
+    "paid": "good",
+    "rejected": "bad",
+    "expired": "closed",
+    "withdrawn": "closed",
+    "cancelled": "closed",
+}
+
+
+def actions_on(case: Case) -> tuple[Action, ...]:
+    """The buttons that a refund has in its present state."""
+    match case.refund.state:
+        case "pending":
+            return ("approve", "reject")
+        case "approved" if case.refund.payout_method == "by_hand":
+            return ("paid",)
+        case "failed":
+            return ("paid", "cancel")
+        case "held":
+            return ("cancel",)
+        case _:
+            return ()
+
+
+@dataclass(frozen=True, slots=True)
+class RefundCards:
+    say: Phrasebook
+    zone: ZoneInfo
+    signer: Signer
+
+    def draw(self, case: Case, candidates: Sequence[str], now: datetime) -> Card:
+        """`candidates` are the names of those who can sign the waiting step."""
+        say, refund, invoice = self.say, case.refund, case.invoice
+        actions = actions_on(case)
+        heading = "pay_by_hand" if actions == ("paid",) else refund.state
+        amount = money(refund.amount, refund.currency)
+        customer = [case.customer.name, case.customer.company, "VIP" * case.customer.is_vip]
+        paid = say(
+            "card.invoice_line",
+            plan=say.term("plan", invoice.plan),
+            amount=money(refund.invoice_amount, refund.currency),
+            day=invoice.day,
+        )
+        words = (
+            say("card.staff_words", name=refund.requester_name)
+            if refund.requester
+            else say("card.words")
+        )
+        rows: list[tuple[Fact, ...]] = [
+            (
+                Fact(say("card.invoice"), f"{invoice.id}\n{paid}"),
+                Fact(say("card.amount"), refund.arithmetic),
+            ),
+            (Fact(say("card.rule", rule=refund.rule), refund.grounds),),
+            (Fact(words, refund.customer_words),),
+            (Fact(say("card.signatures"), "\n".join(self._signatures(case, candidates))),),
+        ]
+        if status := self._status(case, heading):
+            rows.append((status,))
+        return Card(
+            tone=_TONES[refund.state],
+            title=f"{say(f'card_title.{heading}')} · {amount}",
+            subtitle=excerpt(" · ".join(filter(None, customer)), 80),
+            warnings=tuple(say(f"warning.{warning}") for warning in refund.warnings),
+            rows=tuple(rows),
+            buttons=tuple(self._button(case, action, now) for action in actions),
+            footnote=say("card.footnote", refund=refund.id, ticket=excerpt(case.ticket.label)),
+        )
+
+    def _signatures(self, case: Case, candidates: Sequence[str]) -> Iterator[str]:
+        say, refund = self.say, case.refund
+        if refund.automatic:
+            yield say("card.automatic")
+            return
+        for step, role_name in enumerate(refund.roles, start=1):
+            role = say.term("role", role_name)
+            if step < case.step:
+                signature = case.signatures[step - 1]
+                line = "card.approved_by" if signature.approved else "card.rejected_by"
+                yield say(line, role=role, name=signature.name, at=self._time(signature.signed_at))
+            elif step == case.step and refund.state == "pending":
+                names = say.listing(candidates) or say("card.nobody")
+                yield say("card.waiting_for", role=role, names=names)
+            else:
+                yield say("card.unsigned", role=role)
+
+    def _status(self, case: Case, heading: str) -> Fact | None:
+        say, refund = self.say, case.refund
+        match heading:
+            case "pending":
+                return Fact(say("card.deadline"), self._time(refund.expires_at))
+            case "rejected":
+                return Fact(say("card.reject_reason"), excerpt(refund.note or ""))
+            case "approved" | "paying":
+                return None
+            case "paid" if refund.payout_method == "by_hand":
+                heading = "paid_by_hand"
+        text = say(
+            f"card_status.{heading}",
+            name=refund.changed_by,
+            at=self._time(refund.changed_at),
+            payment=refund.payment_ref or refund.invoice_id,
+            why=say.term("objection", refund.note or ""),
+        )
+        return Fact(say("card.status"), text)
+
+    def _button(self, case: Case, action: Action, now: datetime) -> Button:
+        say, refund = self.say, case.refund
+        # From midnight, so that drawing the card twice in a day gives the same card.
+        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+        expiry = refund.expires_at if refund.state == "pending" else midnight + CARD_LIFE
+        token = self.signer.sign(refund, case.step, action, expiry)
+        label = say(f"button.{action}")
+        if action == "reject":
+            return Button(label, token, "danger", asks=say("button.reject_prompt"))
+        terms = say(
+            f"confirm.{action}",
+            amount=money(refund.amount, refund.currency),
+            customer=excerpt(case.customer.name, 40),
+        )
+        confirm = Fact(say(f"confirm.{action}_title"), terms)
+        return Button(label, token, "danger" if action == "cancel" else "primary", confirm)
+
+    def _time(self, moment: datetime) -> str:
+        return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"

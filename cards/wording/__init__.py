@@ -1,0 +1,7 @@
+"""The catalogue of sentences, and the care that users' text needs before it is shown."""
+
+from cards.wording.amounts import money
+from cards.wording.catalogue import Phrasebook
+from cards.wording.masking import excerpt, mask_emails, mask_numbers
+
+__all__ = ["Phrasebook", "excerpt", "mask_emails", "mask_numbers", "money"]

@@ -1,0 +1,41 @@
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from db.records import Language
+
+
+@cache
+def catalogue() -> dict[str, dict[str, dict[str, str]]]:
+    """Section, then name, then `zh` or `en`."""
+    return tomllib.loads((files("cards.wording") / "catalogue.toml").read_text("utf-8"))
+
+
+@dataclass(frozen=True, slots=True)
+class Phrasebook:
+    language: Language
+
+    def __call__(self, key: str, /, **values: Any) -> str:
+        section, name = key.split(".")
+        return catalogue()[section][name][self.language[:2]].format(**values)
+
+    def has(self, key: str) -> bool:
+        section, name = key.split(".")
+        return name in catalogue()[section]
+
+    def term(self, section: str, name: str) -> str:
+        """A word from the company's own data, translated if we know it."""
+        known = name.lower() in catalogue()[section]
+        return self(f"{section}.{name.lower()}") if known else name
+
+    def listing(self, items: Iterable[str]) -> str:
+        return self("join.items").join(items)
+
+    def clauses(self, items: Iterable[str]) -> str:
+        return self("join.clauses").join(items)
+
+    def section(self, section: str) -> dict[str, str]:
+        return {name: texts[self.language[:2]] for name, texts in catalogue()[section].items()}

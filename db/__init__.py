@@ -1,0 +1,1 @@
+"""PostgreSQL: migrations, typed records, queries named for the business, and the queue."""

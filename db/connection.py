@@ -1,0 +1,71 @@
+"""The connection pool, and rows read into typed records."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from psycopg import AsyncConnection
+from psycopg.rows import DictRow, class_row, dict_row, scalar_row
+from psycopg_pool import AsyncConnectionPool
+
+from db.migrate import migrate
+
+Connection = AsyncConnection[DictRow]
+Params = Sequence[object] | Mapping[str, object]
+Record = TypeVar("Record")
+
+
+class Database:
+    def __init__(self, url: str, pool: AsyncConnectionPool[Connection]) -> None:
+        self.url = url
+        self.pool = pool
+
+    @asynccontextmanager
+    async def connection(self) -> AsyncIterator[Connection]:
+        """A connection on which each statement commits by itself."""
+        async with self.pool.connection() as conn:
+            yield conn
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
+        async with self.pool.connection() as conn, conn.transaction():
+            yield conn
+
+
+@asynccontextmanager
+async def open_database(url: str) -> AsyncIterator[Database]:
+    """Bring the schema up to date and open a pool."""
+    await migrate(url)
+    async with AsyncConnectionPool(
+        url,
+        connection_class=Connection,
+        kwargs={"autocommit": True, "row_factory": dict_row},
+        min_size=1,
+        max_size=12,
+        timeout=5,
+        check=AsyncConnectionPool.check_connection,
+        open=False,
+    ) as pool:
+        yield Database(url, pool)
+
+
+async def many(conn: Connection, record: type[Record], sql: str, params: Params) -> list[Record]:
+    async with conn.cursor(row_factory=class_row(record)) as cursor:
+        await cursor.execute(sql, params)
+        return await cursor.fetchall()
+
+
+async def maybe(conn: Connection, record: type[Record], sql: str, params: Params) -> Record | None:
+    return next(iter(await many(conn, record, sql, params)), None)
+
+
+async def one(conn: Connection, record: type[Record], sql: str, params: Params) -> Record:
+    (row,) = await many(conn, record, sql, params)
+    return row
+
+
+async def value(conn: Connection, sql: str, params: Params = ()) -> Any:
+    """The first column of the first row, or None."""
+    async with conn.cursor(row_factory=scalar_row) as cursor:
+        await cursor.execute(sql, params)
+        return await cursor.fetchone()

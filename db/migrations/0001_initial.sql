@@ -1,0 +1,256 @@
+-- Billing data: a copy of the company's own, kept current by `supportpilot import`.
+
+CREATE TABLE customers (
+    id      text PRIMARY KEY,
+    name    text NOT NULL,
+    email   text NOT NULL,
+    company text NOT NULL DEFAULT '',
+    is_vip  boolean NOT NULL DEFAULT false
+);
+CREATE INDEX customers_by_email ON customers (lower(email));
+CREATE INDEX customers_by_typed_id ON customers (lower(id));
+
+CREATE TABLE subscriptions (
+    id                 text PRIMARY KEY,
+    customer_id        text NOT NULL REFERENCES customers,
+    plan               text NOT NULL,
+    billing_cycle      text NOT NULL,
+    status             text NOT NULL,
+    seats              integer NOT NULL DEFAULT 1,
+    started_at         date NOT NULL,
+    current_period_end date NOT NULL,
+    auto_renew         boolean NOT NULL
+);
+CREATE INDEX subscriptions_by_customer ON subscriptions (customer_id);
+
+CREATE TABLE invoices (
+    id                text PRIMARY KEY,
+    customer_id       text NOT NULL REFERENCES customers,
+    subscription_id   text NOT NULL REFERENCES subscriptions,
+    amount            numeric(14, 2) NOT NULL CHECK (amount >= 0),
+    currency          text NOT NULL,
+    status            text NOT NULL
+        CHECK (status IN ('open', 'paid', 'failed', 'void', 'partially_refunded', 'refunded')),
+    issued_at         date NOT NULL,
+    -- On the company's own clock, since most exports give a date and no zone.
+    paid_at           timestamp,
+    period_start      date NOT NULL,
+    period_end        date NOT NULL CHECK (period_end > period_start),
+    is_first_purchase boolean NOT NULL,
+    payment_ref       text,
+    -- What the billing system says it gave back. Our own refunds are in `refunds`.
+    refunded_amount   numeric(14, 2) NOT NULL DEFAULT 0,
+    failure_reason    text,
+    CHECK (status <> 'paid' OR paid_at IS NOT NULL)
+);
+CREATE INDEX invoices_by_customer ON invoices (customer_id);
+CREATE INDEX invoices_by_typed_id ON invoices (lower(id));
+
+-- Conversations.
+
+CREATE TABLE tickets (
+    id          bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    source      text NOT NULL,  -- 'webhook', or the chat platform where it began
+    external_id text NOT NULL,
+    subject     text NOT NULL DEFAULT '',
+    customer_id text REFERENCES customers,
+    -- Where staff talk about it: the mention that began it, or our first notice.
+    thread_platform   text,
+    thread_chat_id    text,
+    thread_message_id text,
+    created_at  timestamptz NOT NULL DEFAULT now(),
+    updated_at  timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (source, external_id)
+);
+CREATE INDEX tickets_by_thread ON tickets (thread_message_id);
+CREATE INDEX tickets_by_customer ON tickets (customer_id);
+
+CREATE TABLE messages (
+    id            bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    ticket_id     bigint NOT NULL REFERENCES tickets,
+    -- The sender's id for this delivery, with its source. A redelivery collides here.
+    delivery_key  text NOT NULL UNIQUE,
+    body          text NOT NULL,
+    email         text,
+    verified      boolean NOT NULL,
+    staff_name    text,
+    staff_account text,
+    received_at   timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX messages_by_ticket ON messages (ticket_id, id);
+
+-- Refunds.
+
+CREATE TABLE refunds (
+    id             text PRIMARY KEY,
+    ticket_id      bigint NOT NULL REFERENCES tickets,
+    message_id     bigint NOT NULL REFERENCES messages,
+    customer_id    text NOT NULL REFERENCES customers,
+    invoice_id     text NOT NULL REFERENCES invoices,
+    amount         numeric(14, 2) NOT NULL CHECK (amount > 0),
+    currency       text NOT NULL,
+    -- The case as finance saw it. The recheck before paying compares the invoice with this.
+    invoice_amount numeric(14, 2) NOT NULL,
+    payment_ref    text,
+    twin_id        text REFERENCES invoices,
+    rule           text NOT NULL,
+    grounds        text NOT NULL,
+    arithmetic     text NOT NULL,
+    customer_words text NOT NULL,
+    warnings       text[] NOT NULL,
+    language       text NOT NULL,  -- the requester's
+    requester_name    text,
+    requester_account text,
+    roles          text[] NOT NULL CHECK (cardinality(roles) > 0),
+    automatic      boolean NOT NULL DEFAULT false,
+    state          text NOT NULL DEFAULT 'pending',
+    -- Counts state changes, so that each is reported once even if a state is entered twice.
+    revision       integer NOT NULL DEFAULT 0,
+    note           text,  -- why it is in this state
+    changed_by     text,
+    payout_method  text,
+    payout_key     text UNIQUE,
+    expires_at     timestamptz NOT NULL,
+    created_at     timestamptz NOT NULL DEFAULT now(),
+    changed_at     timestamptz NOT NULL DEFAULT now(),
+    is_open        boolean NOT NULL GENERATED ALWAYS AS
+        (state NOT IN ('paid', 'rejected', 'expired', 'withdrawn', 'cancelled')) STORED,
+    UNIQUE (message_id, invoice_id)
+);
+CREATE UNIQUE INDEX one_open_refund_per_invoice ON refunds (invoice_id) WHERE is_open;
+CREATE INDEX refunds_by_customer ON refunds (customer_id);
+CREATE INDEX refunds_by_invoice ON refunds (invoice_id);
+CREATE INDEX refunds_by_deadline ON refunds (expires_at) WHERE state = 'pending';
+
+CREATE TABLE signatures (
+    refund_id text NOT NULL REFERENCES refunds,
+    step      integer NOT NULL CHECK (step > 0),
+    approved  boolean NOT NULL,
+    name      text NOT NULL,
+    account   text NOT NULL,
+    signed_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (refund_id, step),
+    -- Nobody signs two steps, under a second account or under a changed name.
+    UNIQUE (refund_id, name),
+    UNIQUE (refund_id, account)
+);
+
+-- The one card whose buttons act. A lost answer can leave a stray copy in the group.
+CREATE TABLE refund_cards (
+    refund_id  text PRIMARY KEY REFERENCES refunds,
+    platform   text NOT NULL,
+    message_id text NOT NULL,
+    digest     text NOT NULL,  -- of what it shows, to skip updates that change nothing
+    posted_at  timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (platform, message_id)
+);
+
+CREATE FUNCTION guard_signature() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    refund refunds;
+BEGIN
+    SELECT * INTO refund FROM refunds WHERE id = NEW.refund_id FOR NO KEY UPDATE;
+    IF refund.state <> 'pending' OR NEW.step > cardinality(refund.roles) THEN
+        RAISE check_violation USING MESSAGE = 'the refund is not waiting for this signature';
+    END IF;
+    IF NEW.name = refund.requester_name OR NEW.account = refund.requester_account THEN
+        RAISE check_violation USING MESSAGE = 'nobody signs a refund that they asked for';
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER guard_signature BEFORE INSERT ON signatures
+    FOR EACH ROW EXECUTE FUNCTION guard_signature();
+
+CREATE FUNCTION guard_new_refund() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    invoice invoices;
+    ours    numeric;
+BEGIN
+    SELECT * INTO invoice FROM invoices WHERE id = NEW.invoice_id FOR NO KEY UPDATE;
+    SELECT coalesce(sum(amount), 0) INTO ours FROM refunds
+        WHERE invoice_id = NEW.invoice_id AND state = 'paid';
+    IF NEW.state <> 'pending' THEN
+        RAISE check_violation USING MESSAGE = 'a refund begins as pending';
+    END IF;
+    IF (NEW.customer_id, NEW.currency) <> (invoice.customer_id, invoice.currency) THEN
+        RAISE check_violation USING MESSAGE = 'a refund has its invoice''s customer and currency';
+    END IF;
+    -- The imported figure may or may not include our own refunds yet, so the larger counts.
+    IF NEW.amount + greatest(ours, invoice.refunded_amount) > invoice.amount THEN
+        RAISE check_violation USING MESSAGE = 'an invoice never gives back more than was paid';
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER guard_new_refund BEFORE INSERT ON refunds
+    FOR EACH ROW EXECUTE FUNCTION guard_new_refund();
+
+CREATE FUNCTION guard_refund_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF (NEW.invoice_id, NEW.amount, NEW.currency, NEW.payment_ref, NEW.roles) IS DISTINCT FROM
+       (OLD.invoice_id, OLD.amount, OLD.currency, OLD.payment_ref, OLD.roles) THEN
+        RAISE check_violation USING MESSAGE = 'the terms of a refund never change';
+    END IF;
+    IF NEW.state <> OLD.state AND (OLD.state, NEW.state) NOT IN (
+        ('pending', 'approved'), ('pending', 'rejected'), ('pending', 'expired'),
+        ('pending', 'withdrawn'),
+        ('approved', 'paying'), ('approved', 'held'), ('approved', 'paid'),
+        ('held', 'approved'), ('held', 'cancelled'),
+        ('paying', 'paid'), ('paying', 'failed'), ('paying', 'unknown'),
+        ('unknown', 'paid'), ('unknown', 'failed'),
+        ('failed', 'paying'), ('failed', 'paid'), ('failed', 'cancelled'),
+        ('paid', 'failed')
+    ) THEN
+        RAISE check_violation USING MESSAGE = format('a refund cannot go from %s to %s', OLD.state, NEW.state);
+    END IF;
+    IF (OLD.state, NEW.state) = ('pending', 'approved') AND NOT NEW.automatic
+       AND cardinality(NEW.roles) <>
+           (SELECT count(*) FROM signatures WHERE refund_id = NEW.id AND approved) THEN
+        RAISE check_violation USING MESSAGE = 'a refund is approved only with all its signatures';
+    END IF;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER guard_refund_change BEFORE UPDATE ON refunds
+    FOR EACH ROW EXECUTE FUNCTION guard_refund_change();
+
+-- What the agent made of one message. It commits with everything that it caused, so a run that
+-- is repeated after a crash finds it and does nothing twice.
+CREATE TABLE turns (
+    message_id  bigint PRIMARY KEY REFERENCES messages,
+    customer_id text REFERENCES customers,
+    category    text NOT NULL,
+    outcome     text NOT NULL,
+    language    text NOT NULL,
+    reply       text NOT NULL,
+    refund_id   text REFERENCES refunds,  -- the one that this turn proposed
+    -- The invoices that the reply asked about, in its order, and the day of the first request.
+    offered     text[] NOT NULL,
+    asked_on    date NOT NULL,
+    created_at  timestamptz NOT NULL DEFAULT now()
+);
+
+-- Every message that leaves, written in the transaction that caused it.
+CREATE TABLE outbox (
+    id         bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    key        uuid NOT NULL DEFAULT gen_random_uuid(),  -- the receiver's idempotency key
+    cause      text NOT NULL UNIQUE,  -- one cause, one message
+    ticket_id  bigint REFERENCES tickets,
+    payload    jsonb NOT NULL,
+    state      text NOT NULL DEFAULT 'waiting' CHECK (state IN ('waiting', 'sent', 'failed')),
+    attempts   integer NOT NULL DEFAULT 0,
+    last_error text,
+    queued_at  timestamptz NOT NULL DEFAULT now(),
+    sent_at    timestamptz
+);
+CREATE INDEX outbox_unsent ON outbox (id) WHERE state <> 'sent';
+
+CREATE TABLE audit_log (
+    id        bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    at        timestamptz NOT NULL DEFAULT now(),
+    action    text NOT NULL,
+    actor     text NOT NULL,
+    ticket_id bigint,
+    refund_id text,
+    detail    jsonb NOT NULL
+);
+CREATE INDEX audit_log_by_refund ON audit_log (refund_id) WHERE refund_id IS NOT NULL;
+CREATE INDEX audit_log_by_ticket ON audit_log (ticket_id) WHERE ticket_id IS NOT NULL;

@@ -1,0 +1,99 @@
+"""Messages waiting to leave, each with the job that will deliver it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+from uuid import UUID
+
+from psycopg.types.json import Jsonb
+from pydantic import TypeAdapter
+
+from db import queue
+from db.connection import Connection, value
+from db.outgoing import Notice, Outgoing, RefundCard, Reply
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    id: int
+    key: UUID
+    ticket_id: int | None
+    payload: Outgoing
+    state: Literal["waiting", "sent", "failed"]
+    attempts: int
+    last_error: str | None
+    queued_at: datetime
+
+
+_DELIVERIES = TypeAdapter(list[Delivery])
+
+
+async def add(
+    conn: Connection,
+    payload: Outgoing,
+    *,
+    cause: str,
+    ticket_id: int | None,
+    delay: timedelta | None = None,
+) -> None:
+    """Queue a message, unless this cause has produced one already."""
+    outbox_id = await value(
+        conn,
+        "INSERT INTO outbox (cause, ticket_id, payload) VALUES (%s, %s, %s)"
+        " ON CONFLICT (cause) DO NOTHING RETURNING id",
+        [cause, ticket_id, Jsonb(payload.model_dump(mode="json"))],
+    )
+    if outbox_id is not None:
+        await queue.deliver(conn, outbox_id, _lane(outbox_id, ticket_id, payload), delay)
+
+
+async def get(conn: Connection, outbox_id: int) -> Delivery:
+    (delivery,) = await _read(conn, "SELECT * FROM outbox WHERE id = %s", outbox_id)
+    return delivery
+
+
+async def unsent(conn: Connection) -> list[Delivery]:
+    return await _read(conn, "SELECT * FROM outbox WHERE state <> 'sent' ORDER BY id")
+
+
+async def mark_sent(conn: Connection, delivery: Delivery) -> None:
+    await conn.execute(
+        "UPDATE outbox SET state = 'sent', sent_at = now(), attempts = attempts + 1 WHERE id = %s",
+        [delivery.id],
+    )
+
+
+async def mark_attempt(conn: Connection, delivery: Delivery, error: str, *, final: bool) -> None:
+    await conn.execute(
+        "UPDATE outbox SET state = %s, last_error = %s, attempts = attempts + 1 WHERE id = %s",
+        ["failed" if final else "waiting", error, delivery.id],
+    )
+
+
+async def retry_failed(conn: Connection) -> list[Delivery]:
+    revived = await _read(
+        conn,
+        "WITH revived AS (UPDATE outbox SET state = 'waiting', attempts = 0, queued_at = now()"
+        " WHERE state = 'failed' RETURNING *) SELECT * FROM revived ORDER BY id",
+    )
+    for each in revived:
+        await queue.deliver(conn, each.id, _lane(each.id, each.ticket_id, each.payload), None)
+    return revived
+
+
+def _lane(outbox_id: int, ticket_id: int | None, payload: Outgoing) -> str:
+    """Messages in one lane leave in order, and one that is backing off holds up no other lane."""
+    match payload:
+        case RefundCard():
+            return f"card:{payload.refund_id}"
+        case Reply():
+            return f"customer:{ticket_id}"
+        case Notice() if payload.to is not None:
+            return f"alone:{outbox_id}"
+        case _:
+            return f"thread:{ticket_id}"
+
+
+async def _read(conn: Connection, sql: str, *params: object) -> list[Delivery]:
+    cursor = await conn.execute(sql, params)
+    return _DELIVERIES.validate_python(await cursor.fetchall())

@@ -1,0 +1,54 @@
+"""Paying an approved refund. Each verb expects the refund's row to be locked."""
+
+from typing import Literal
+
+from db import billing
+from db.connection import Connection
+from db.records import Actor, PayoutMethod, Refund
+from db.transitions import move
+
+
+async def choose_method(conn: Connection, refund: Refund, method: PayoutMethod) -> None:
+    await conn.execute("UPDATE refunds SET payout_method = %s WHERE id = %s", [method, refund.id])
+
+
+async def recheck(conn: Connection, refund: Refund) -> Refund:
+    """Hold an approved refund if the facts that it was approved on no longer stand."""
+    objection = await _objection(conn, refund)
+    return await move(conn, refund, "held", note=objection) if objection else refund
+
+
+async def begin(conn: Connection, refund: Refund) -> Refund:
+    """Commit this before calling out: from here on, the money may have moved."""
+    await conn.execute("UPDATE refunds SET payout_key = id WHERE id = %s", [refund.id])
+    return await move(conn, refund, "paying")
+
+
+async def settle(
+    conn: Connection, refund: Refund, state: Literal["paid", "failed", "unknown"]
+) -> Refund:
+    return refund if refund.state == state else await move(conn, refund, state)
+
+
+async def mark_paid_by_hand(conn: Connection, refund: Refund, by: Actor) -> Refund:
+    await choose_method(conn, refund, "by_hand")
+    return await move(conn, refund, "paid", by=by)
+
+
+async def cancel(conn: Connection, refund: Refund, by: Actor) -> Refund:
+    return await move(conn, refund, "cancelled", by=by)
+
+
+async def _objection(conn: Connection, refund: Refund) -> str | None:
+    invoice = await billing.invoice(conn, refund.invoice_id)
+    if invoice.has_refund:
+        return "refunded_elsewhere"
+    now = (invoice.customer_id, invoice.amount, invoice.currency, invoice.payment_ref)
+    then = (refund.customer_id, refund.invoice_amount, refund.currency, refund.payment_ref)
+    if not invoice.was_paid or now != then:
+        return "invoice_changed"
+    if refund.twin_id:
+        twin = await billing.invoice(conn, refund.twin_id)
+        if not (twin.is_twin_of(invoice) and twin.still_stands):
+            return "twin_changed"
+    return None

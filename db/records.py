@@ -1,0 +1,266 @@
+"""The typed records that the packages pass to one another."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Literal
+
+Language = Literal["zh-CN", "en"]
+Platform = Literal["feishu", "dingtalk"]
+Category = Literal[
+    "refund", "billing", "invoice", "bug", "account", "complaint", "chitchat", "other"
+]
+Outcome = Literal["answered", "proposed", "declined", "asked", "escalated"]
+InvoiceStatus = Literal["open", "paid", "failed", "void", "partially_refunded", "refunded"]
+RefundState = Literal[
+    "pending",
+    "approved",
+    "held",
+    "paying",
+    "unknown",
+    "failed",
+    "paid",
+    "rejected",
+    "expired",
+    "withdrawn",
+    "cancelled",
+]
+PayoutMethod = Literal["webhook", "by_hand"]
+
+
+@dataclass(frozen=True, slots=True)
+class Customer:
+    id: str
+    name: str
+    email: str
+    company: str
+    is_vip: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Subscription:
+    id: str
+    customer_id: str
+    plan: str
+    billing_cycle: str
+    status: str
+    seats: int
+    started_at: date
+    current_period_end: date
+    auto_renew: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Invoice:
+    """An invoice with its subscription's plan and what we have done about refunding it."""
+
+    id: str
+    customer_id: str
+    subscription_id: str
+    amount: Decimal
+    currency: str
+    status: InvoiceStatus
+    issued_at: date
+    paid_at: datetime | None
+    period_start: date
+    period_end: date
+    is_first_purchase: bool
+    payment_ref: str | None
+    plan: str
+    refunded_amount: Decimal = Decimal(0)  # according to the billing system
+    failure_reason: str | None = None
+    refunded_by_us: Decimal = Decimal(0)
+    being_refunded: Decimal = Decimal(0)
+    was_rejected: bool = False
+
+    @property
+    def day(self) -> date:
+        """The day by which a customer knows it."""
+        return self.paid_at.date() if self.paid_at else self.issued_at
+
+    @property
+    def was_paid(self) -> bool:
+        return self.status in ("paid", "partially_refunded", "refunded")
+
+    @property
+    def given_back(self) -> Decimal:
+        if self.status == "refunded":
+            return self.amount
+        return max(self.refunded_amount, self.refunded_by_us)
+
+    @property
+    def has_refund(self) -> bool:
+        return self.given_back > 0 or self.status == "partially_refunded"
+
+    @property
+    def still_stands(self) -> bool:
+        """Paid, and neither refunded in full nor about to be."""
+        return self.was_paid and self.given_back + self.being_refunded < self.amount
+
+    def is_twin_of(self, other: "Invoice") -> bool:
+        return (
+            self.id != other.id
+            and self.was_paid
+            and other.was_paid
+            and (self.subscription_id, self.period_start, self.amount, self.currency)
+            == (other.subscription_id, other.period_start, other.amount, other.currency)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """A member of staff, and the account through which they acted, such as `feishu:ou_1`."""
+
+    name: str
+    account: str
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    platform: Platform
+    chat_id: str
+    message_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    id: int
+    source: str
+    external_id: str
+    subject: str = ""
+    customer_id: str | None = None
+    thread_platform: Platform | None = None
+    thread_chat_id: str | None = None
+    thread_message_id: str | None = None
+
+    @property
+    def began_in_chat(self) -> bool:
+        return self.source == self.thread_platform
+
+    @property
+    def label(self) -> str:
+        """What staff call it. A platform's message id is too long to read out."""
+        return f"G{self.id}" if self.began_in_chat else self.external_id
+
+    @property
+    def thread(self) -> Thread | None:
+        if self.thread_platform and self.thread_chat_id and self.thread_message_id:
+            return Thread(self.thread_platform, self.thread_chat_id, self.thread_message_id)
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    id: int
+    ticket_id: int
+    body: str
+    received_at: datetime
+    email: str | None = None
+    verified: bool = True
+    staff_name: str | None = None
+    staff_account: str | None = None
+
+    @property
+    def staff(self) -> Actor | None:
+        return _actor(self.staff_name, self.staff_account)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    message_id: int
+    customer_id: str | None
+    category: Category
+    outcome: Outcome
+    language: Language
+    reply: str
+    refund_id: str | None
+    offered: list[str]
+    asked_on: date
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Proposal:
+    """A refund as it is put to finance. None of this changes afterwards."""
+
+    ticket_id: int
+    message_id: int
+    customer_id: str
+    invoice_id: str
+    amount: Decimal
+    currency: str
+    invoice_amount: Decimal
+    payment_ref: str | None
+    twin_id: str | None
+    rule: str
+    grounds: str
+    arithmetic: str
+    customer_words: str
+    warnings: list[str]
+    language: Language
+    requester_name: str | None
+    requester_account: str | None
+    roles: list[str]
+    expires_at: datetime
+
+    @property
+    def requester(self) -> Actor | None:
+        return _actor(self.requester_name, self.requester_account)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Refund(Proposal):
+    id: str
+    automatic: bool
+    state: RefundState
+    is_open: bool
+    revision: int
+    note: str | None
+    changed_by: str | None
+    payout_method: PayoutMethod | None
+    payout_key: str | None
+    created_at: datetime
+    changed_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    step: int
+    approved: bool
+    name: str
+    account: str
+    signed_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class PostedCard:
+    refund_id: str
+    platform: Platform
+    message_id: str
+    digest: str
+    posted_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A refund with everything that its card shows."""
+
+    refund: Refund
+    ticket: Ticket
+    customer: Customer
+    invoice: Invoice
+    signatures: list[Signature]
+
+    @property
+    def step(self) -> int:
+        """The step that is waiting, from 1. Buttons after the last signature carry the next."""
+        return len(self.signatures) + 1
+
+    @property
+    def involved(self) -> list[Actor]:
+        """Whoever asked for it or has signed it, and so may sign no further step."""
+        signers = [Actor(signature.name, signature.account) for signature in self.signatures]
+        return [*signers, self.refund.requester] if self.refund.requester else signers
+
+
+def _actor(name: str | None, account: str | None) -> Actor | None:
+    return Actor(name, account) if name and account else None

@@ -1,0 +1,105 @@
+"""Reading, proposing and withdrawing refunds: all that the agent may do with them."""
+
+import secrets
+from dataclasses import asdict
+
+from psycopg import sql
+from psycopg.rows import DictRow
+
+from db import audit, billing, queue, tickets, transitions
+from db.connection import Connection, many, maybe, one
+from db.records import Case, Proposal, Refund, Signature
+
+_ID_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread as another
+
+
+async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> Refund:
+    """Add a pending refund with its card. `automatic` only asks the worker to consider it."""
+    # Random, since gateways use it as an idempotency key and outlive our database.
+    refund_id = "RF" + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
+    values = {"id": refund_id, **asdict(proposal)}
+    insert = sql.SQL("INSERT INTO refunds ({}) VALUES ({}) RETURNING *").format(
+        sql.SQL(", ").join(map(sql.Identifier, values)),
+        sql.SQL(", ").join(map(sql.Placeholder, values)),
+    )
+    refund = await one(conn, Refund, insert.as_string(), values)
+    await audit.record(
+        conn,
+        "refund.pending",
+        actor=refund.requester_name or audit.SYSTEM,
+        refund=refund,
+        invoice_id=refund.invoice_id,
+        amount=str(refund.amount),
+        currency=refund.currency,
+        rule=refund.rule,
+    )
+    if automatic:
+        await queue.approve_automatically(conn, refund.id)
+    else:
+        await transitions.show_card(conn, refund)
+    return refund
+
+
+async def withdraw(conn: Connection, refund_id: str, *, note: str) -> bool:
+    """False if it has been decided in the meantime."""
+    refund = await lock(conn, refund_id)
+    if refund is None or refund.state != "pending":
+        return False
+    await transitions.move(conn, refund, "withdrawn", note=note)
+    return True
+
+
+async def get(conn: Connection, refund_id: str) -> Refund:
+    return await one(conn, Refund, "SELECT * FROM refunds WHERE id = %s", [refund_id])
+
+
+async def lock(conn: Connection, refund_id: str) -> Refund | None:
+    return await maybe(
+        conn, Refund, "SELECT * FROM refunds WHERE id = %s FOR NO KEY UPDATE", [refund_id]
+    )
+
+
+async def of_customer(conn: Connection, customer_id: str) -> list[Refund]:
+    return await many(
+        conn,
+        Refund,
+        "SELECT * FROM refunds WHERE customer_id = %s ORDER BY created_at",
+        [customer_id],
+    )
+
+
+async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
+    """One flat row for each refund, oldest first, under the names that scripts rely on."""
+    cursor = await conn.execute(
+        """
+        SELECT refunds.id, tickets.external_id AS ticket_id, refunds.customer_id, invoice_id,
+               amount::text, currency, state, rule, requester_name AS requested_by,
+               ARRAY(SELECT name FROM signatures WHERE refund_id = refunds.id AND approved
+                     ORDER BY step) AS approved_by,
+               automatic, payout_method, note, refunds.created_at, changed_at
+        FROM refunds JOIN tickets ON tickets.id = ticket_id
+        WHERE state = coalesce(%s, state) ORDER BY refunds.created_at
+        """,
+        [state],
+    )
+    return await cursor.fetchall()
+
+
+async def signatures_on(conn: Connection, refund: Refund) -> list[Signature]:
+    return await many(
+        conn,
+        Signature,
+        "SELECT step, approved, name, account, signed_at FROM signatures"
+        " WHERE refund_id = %s ORDER BY step",
+        [refund.id],
+    )
+
+
+async def case_of(conn: Connection, refund: Refund) -> Case:
+    return Case(
+        refund=refund,
+        ticket=await tickets.ticket(conn, refund.ticket_id),
+        customer=await billing.customer(conn, refund.customer_id),
+        invoice=await billing.invoice(conn, refund.invoice_id),
+        signatures=await signatures_on(conn, refund),
+    )

@@ -1,0 +1,56 @@
+"""The one way in which a refund changes state. The schema refuses the moves that are not legal."""
+
+from datetime import timedelta
+from uuid import uuid4
+
+from db import audit, outbox, queue
+from db.connection import Connection, one
+from db.outgoing import RefundCard
+from db.records import Actor, Refund, RefundState
+
+# Steps on the way to an outcome, which the card shows and the ticket sleeps through.
+_PASSING: tuple[RefundState, ...] = ("approved", "paying", "unknown")
+
+# An update that overtakes our answer to a click is refused, or shown and then reverted.
+AFTER_A_CLICK = timedelta(seconds=1.5)
+
+
+async def move(
+    conn: Connection,
+    refund: Refund,
+    state: RefundState,
+    *,
+    by: Actor | None = None,
+    note: str | None = None,
+) -> Refund:
+    """Move a locked refund, with its audit row, its card's update and its ticket's nudge."""
+    moved = await one(
+        conn,
+        Refund,
+        "UPDATE refunds SET state = %s, note = %s, changed_by = %s, changed_at = now(),"
+        " revision = revision + 1 WHERE id = %s RETURNING *",
+        [state, note, by and by.name, refund.id],
+    )
+    await audit.record(
+        conn,
+        f"refund.{state}",
+        actor=by.name if by else audit.SYSTEM,
+        refund=moved,
+        account=by and by.account,
+        was=refund.state,
+        note=note,
+    )
+    await show_card(conn, moved, delay=AFTER_A_CLICK if by else None)
+    if state not in _PASSING:
+        await queue.resume_ticket(conn, moved.ticket_id, moved.id)
+    return moved
+
+
+async def show_card(conn: Connection, refund: Refund, delay: timedelta | None = None) -> None:
+    await outbox.add(
+        conn,
+        RefundCard(refund_id=refund.id),
+        cause=f"card:{uuid4()}",
+        ticket_id=refund.ticket_id,
+        delay=delay,
+    )

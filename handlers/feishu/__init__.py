@@ -1,0 +1,1 @@
+"""Feishu: `webhook` proves that a request is Feishu's, and `events` acts on what it says."""

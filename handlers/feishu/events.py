@@ -1,0 +1,146 @@
+"""Turns an authentic Feishu event into a mention or a click, whichever transport brought it."""
+
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from cards import feishu as feishu_cards
+from db.records import Thread
+from handlers import approvals, mentions
+from handlers.context import Context
+from handlers.events import Click, Mention
+from handlers.wire import Text, faults_in, json_object, storable
+
+log = logging.getLogger(__name__)
+
+MESSAGE = "im.message.receive_v1"
+CLICK = "card.action.trigger"
+
+OwnId = Callable[[], Awaitable[str]]
+
+_PLACEHOLDER = re.compile(r"@_user_\d+")  # in one pass, since @_user_1 begins @_user_10
+
+
+class _UserId(BaseModel):
+    open_id: Text
+
+
+class _Mentioned(BaseModel):
+    key: str
+    id: _UserId
+    name: Text = ""
+
+
+class _Sender(BaseModel):
+    sender_id: _UserId
+    sender_type: str
+
+
+class _Message(BaseModel):
+    message_id: Text
+    root_id: Text | None = None
+    chat_id: Text
+    chat_type: str
+    message_type: str
+    content: Text
+    mentions: list[_Mentioned] | None = None
+
+
+class _MessageEvent(BaseModel):
+    sender: _Sender
+    message: _Message
+
+
+class _Action(BaseModel):
+    value: Any = None
+    name: Any = None
+    form_value: dict[str, Any] | None = None
+
+
+class _Card(BaseModel):
+    open_message_id: Text
+
+
+class _ClickEvent(BaseModel):
+    operator: _UserId
+    action: _Action
+    context: _Card
+
+
+async def dispatch(context: Context, own_id: OwnId, kind: str, event: object) -> dict[str, Any]:
+    """Act on an event, and return the answer that Feishu is waiting for."""
+    try:
+        if kind == CLICK:
+            return feishu_cards.click_answer(*await approvals.decide(context, read_click(event)))
+        if kind != MESSAGE:
+            log.info("Ignored a Feishu event of type %.80r", kind)
+        elif mention := await read_mention(event, own_id):
+            await mentions.receive(context, mention)
+    except ValidationError as error:
+        # Sending it again would not help, so it is acknowledged all the same.
+        log.warning("Could not read a Feishu %s event: %s", kind, faults_in(error))
+    return {}
+
+
+def read_click(event: object) -> Click:
+    click = _ClickEvent.model_validate(event)
+    action = click.action
+    token = action.value.get("token") if isinstance(action.value, dict) else None
+    reason = (action.form_value or {}).get(feishu_cards.REASON_FIELD)
+    return Click(
+        platform="feishu",
+        card_id=click.context.open_message_id,
+        user_id=click.operator.open_id,
+        token=str(token or action.name),
+        reason=storable(reason) if isinstance(reason, str) else "",
+    )
+
+
+async def read_mention(event: object, own_id: OwnId) -> Mention | None:
+    """None unless a person is speaking to the bot. @all does not count."""
+    parsed = _MessageEvent.model_validate(event)
+    message, mentioned = parsed.message, parsed.message.mentions or []
+    if parsed.sender.sender_type != "user":
+        return None
+    bot = await own_id() if mentioned else None
+    direct = message.chat_type == "p2p"
+    if not direct and not any(each.id.open_id == bot for each in mentioned):
+        return None
+
+    names = {each.key: "" if each.id.open_id == bot else f"@{each.name}" for each in mentioned}
+    text = _PLACEHOLDER.sub(lambda found: names.get(found[0], found[0]), _text_of(message))
+    return Mention(
+        message_id=message.message_id,
+        thread=Thread("feishu", message.chat_id, message.root_id or message.message_id),
+        user_id=parsed.sender.sender_id.open_id,
+        text=storable(text.strip()),
+        direct=direct,
+    )
+
+
+def _text_of(message: _Message) -> str:
+    try:
+        content = json_object(message.content)
+    except ValueError:
+        return ""
+    if message.message_type == "post":
+        return "\n".join(filter(None, _lines_of_post(content)))
+    return str(content.get("text", "")) if message.message_type == "text" else ""
+
+
+def _lines_of_post(post: dict[str, Any]) -> Iterator[str]:
+    if "content" not in post:  # wrapped in a locale
+        post = next((inner for inner in post.values() if isinstance(inner, dict)), {})
+    yield str(post.get("title") or "")
+    for paragraph in _items(post.get("content"), list):
+        yield "".join(
+            str(node.get("user_id" if node.get("tag") == "at" else "text") or "")
+            for node in _items(paragraph, dict)
+        )
+
+
+def _items(values: object, kind: type) -> list[Any]:
+    return [each for each in values if isinstance(each, kind)] if isinstance(values, list) else []

@@ -1,0 +1,62 @@
+"""Bytes off the wire: bounded, parsed, and made safe to store."""
+
+import json
+import re
+from typing import Annotated, Any
+
+from fastapi import Request
+from pydantic import BeforeValidator, ValidationError
+
+LARGEST_BODY = 1024 * 1024
+
+# PostgreSQL stores neither. A lone surrogate is usually an emoji that somebody cut in half.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class BadRequest(Exception):
+    """Answered as `{"error": {"code", "message"}}`."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+
+
+def storable(text: Any) -> Any:
+    return _UNSTORABLE.sub("\ufffd", text) if isinstance(text, str) else text
+
+
+Text = Annotated[str, BeforeValidator(storable)]
+
+
+async def read_body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_BODY:
+            raise BadRequest(413, "too_large", f"The body is over {LARGEST_BODY} bytes.")
+    return bytes(body)
+
+
+def json_object(raw: bytes | str) -> dict[str, Any]:
+    """Raises ValueError for anything else."""
+    try:
+        parsed = json.loads(raw)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(parsed, dict):
+        raise ValueError("it is not an object")
+    return parsed
+
+
+def faults_in(error: ValidationError) -> str:
+    """Each field and what is wrong with it, but never its value, which may be a secret."""
+    faults = []
+    for fault in error.errors():
+        steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
+        place = "".join(steps).lstrip(".")
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            cause = "unknown key"
+        faults.append(f"{place}: {cause}" if place else cause)
+    return "; ".join(faults)

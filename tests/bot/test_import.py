@@ -1,0 +1,41 @@
+import pytest
+
+from bot.sandbox.world import COMPANY
+
+INVOICES = (COMPANY / "invoices.csv").read_text()
+
+
+def test_importing_again_changes_only_what_differs(cli, tmp_path):
+    file = tmp_path / "invoices.csv"
+    file.write_text(INVOICES.replace("pay_0001", "pay_x").replace("INV-202609-0002", "INV-NEW"))
+
+    assert cli("import", "invoices", file).stdout == "26 invoices: 1 added, 1 changed.\n"
+    assert cli("import", "invoices", file).stdout == "26 invoices: 0 added, 0 changed.\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("86400.00", "lots", "line 17, column amount"),
+        ("86400.00", "1.005", "line 17, column amount"),
+        ("C0008", "C9999", "line 17, column customer_id: C9999 is not known"),
+        ("C0008", "C0001", "line 17, column subscription_id: S0008 belongs to another customer"),
+        (
+            "INV-202603-0016",
+            "INV-202608-0001",
+            "line 17, column id: INV-202608-0001 is also on line 2",
+        ),
+        ("2027-03-01", "2026-01-01", "line 17: period_end has to be after period_start"),
+        (",pay_0016", "", "line 17 has more or fewer cells"),
+        ("currency", "ccy", "the header lacks currency"),
+    ],
+)
+def test_one_bad_row_is_named_and_nothing_is_imported(cli, tmp_path, old, new, cause):
+    file = tmp_path / "invoices.csv"
+    file.write_text(INVOICES.replace("INV-202609-0002", "INV-NEW").replace(old, new))
+
+    result = cli("import", "invoices", file)
+
+    assert result.exit_code == 1
+    assert cause in result.stderr
+    assert cli("refunds", "check", "INV-NEW").exit_code == 1

@@ -1,0 +1,122 @@
+import asyncio
+import json
+import os
+import secrets
+import shutil
+
+import psycopg
+import pytest
+from hypothesis import settings
+from psycopg.conninfo import make_conninfo
+from psycopg.rows import dict_row
+from typer.testing import CliRunner
+
+from bot.cli import app
+from bot.config import load_config
+from bot.sandbox.world import COMPANY, SAMPLE_DAY, load_sample_company, running_sandbox
+from bot.server import listen
+from db.cluster import throwaway_cluster
+from db.connection import open_database
+from tests.harness import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _only_loopback():
+    """Whatever the developer's shell holds, no test is pointed at a real service or database."""
+    ours = (
+        "DATABASE_",
+        "SUPPORTPILOT_",
+        "FEISHU_",
+        "DINGTALK_",
+        "LLM_",
+        "EMBEDDING_",
+        "LANG",
+        "PG",
+    )
+    for name in list(os.environ):
+        if name.startswith(ours) or "WEBHOOK" in name or name.upper().endswith("_PROXY"):
+            del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """A server with a template database, `sample`, that holds the sample company."""
+
+    async def fill(url):
+        async with open_database(url) as db:
+            await load_sample_company(db)
+
+    with throwaway_cluster() as url:
+        with psycopg.connect(url, autocommit=True) as conn:
+            conn.execute("ALTER SYSTEM SET fsync = off")
+            conn.execute("SELECT pg_reload_conf()")
+            conn.execute("CREATE DATABASE sample")
+        asyncio.run(fill(make_conninfo(url, dbname="sample")))
+        yield url
+
+
+@pytest.fixture
+def new_database(cluster):
+    made = []
+
+    def make(template):
+        made.append(f"test_{secrets.token_hex(6)}")
+        conn.execute(f"CREATE DATABASE {made[-1]} TEMPLATE {template}")
+        return make_conninfo(cluster, dbname=made[-1])
+
+    with psycopg.connect(cluster, autocommit=True) as conn:
+        yield make
+        for name in made:
+            conn.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def env(new_database, tmp_path):
+    return {
+        "DATABASE_URL": new_database("sample"),
+        "SUPPORTPILOT_CONFIG": str(shutil.copy(COMPANY / "supportpilot.toml", tmp_path)),
+        "SUPPORTPILOT_TODAY": SAMPLE_DAY,
+    }
+
+
+@pytest.fixture(scope="session")
+def config():
+    return load_config(COMPANY / "supportpilot.toml")
+
+
+@pytest.fixture
+async def stopped_world(env):
+    with listen() as spare:
+        port = spare.getsockname()[1]
+    connecting = psycopg.AsyncConnection.connect(
+        env["DATABASE_URL"], autocommit=True, row_factory=dict_row
+    )
+    async with running_sandbox(f"http://127.0.0.1:{port}") as sandbox, await connecting as conn:
+        world = World(sandbox, sandbox.settings() | env, port, conn)
+        yield world
+        await world.stop()
+
+
+@pytest.fixture
+async def world(stopped_world):
+    await stopped_world.start()
+    return stopped_world
+
+
+@pytest.fixture
+def cli(env, tmp_path, monkeypatch):
+    """Runs a command in an empty folder. `.rows` are the JSON lines that it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, **settings):
+        result = CliRunner().invoke(
+            app, list(map(str, arguments)), env=env | settings, catch_exceptions=False
+        )
+        if "--json" in arguments:
+            result.rows = [json.loads(line) for line in result.stdout.splitlines()]
+        return result
+
+    return run
