@@ -57,21 +57,17 @@ class RefundCards:
         heading = "pay_by_hand" if actions == ("paid",) else refund.state
         amount = money(refund.amount, refund.currency)
         customer = [case.customer.name, case.customer.company, "VIP" * case.customer.is_vip]
-        paid = say(
-            "card.invoice_line",
-            plan=say.term("plan", invoice.plan),
-            amount=money(refund.invoice_amount, refund.currency),
-            day=invoice.day,
-        )
+        paid = f"{say.term('plan', invoice.plan)} {money(refund.invoice_amount, refund.currency)}"
         words = (
             say("card.staff_words", name=refund.requester_name)
             if refund.requester
             else say("card.words")
         )
         rows: list[tuple[Fact, ...]] = [
+            (Fact(say("card.amount"), refund.arithmetic),),
             (
-                Fact(say("card.invoice"), f"{invoice.id}\n{paid}"),
-                Fact(say("card.amount"), refund.arithmetic),
+                Fact(say("card.invoice"), invoice.id),
+                Fact(say("card.paid_on", day=invoice.day), paid),
             ),
             (Fact(say("card.rule", rule=refund.rule), refund.grounds),),
             (Fact(words, refund.customer_words),),
