@@ -1,6 +1,10 @@
 """Makes an answer real: its refund, reply, hand-over and turn, all in one transaction."""
 
+from collections.abc import Sequence
+
+from agent import memory
 from agent.answer import Answer
+from agent.refunds import outcome
 from agent.refunds.policy import assess_all
 from agent.situation import Situation
 from agent.voice import Voice, customer_line
@@ -8,7 +12,7 @@ from cards.wording import excerpt
 from db import audit, billing, outbox, refunds, tickets
 from db.connection import Connection
 from db.outgoing import Handover, Notice, Outgoing, Reply
-from db.records import Category, Proposal, Refund, Turn
+from db.records import Category, Proposal, Refund, Step, Turn
 
 
 class Overtaken(Exception):
@@ -16,12 +20,22 @@ class Overtaken(Exception):
 
 
 async def commit(
-    conn: Connection, situation: Situation, category: Category, answer: Answer
+    conn: Connection,
+    situation: Situation,
+    category: Category,
+    answer: Answer,
+    steps: Sequence[Step] = (),
 ) -> Turn:
     ticket, message, customer = situation.ticket, situation.message, situation.customer
     refund = await _propose(conn, situation, answer, answer.proposal) if answer.proposal else None
-    for refund_id in answer.withdraws:
-        if not await refunds.withdraw(conn, refund_id, note=f"message {message.id}"):
+    cause = f"turn:{message.id}"
+    if answer.withdraws:
+        withdrawn = await refunds.withdraw(conn, answer.withdraws, message.staff)
+        if withdrawn is None:
+            raise Overtaken
+        cause = outcome.cause_of(withdrawn, ticket)  # so that the report does not say it again
+    for refund_id in answer.follows if message.verified else ():
+        if not await refunds.follow(conn, refund_id, ticket.id):
             raise Overtaken
 
     turn = Turn(
@@ -34,11 +48,26 @@ async def commit(
         refund_id=refund.id if refund else None,
         offered=list(answer.offered),
         asked_on=answer.asked_on or situation.today,
+        summary=memory.summary_after(situation, category, answer),
     )
-    await tickets.record_turn(conn, ticket, turn)
+    await tickets.record_turn(conn, ticket, turn, steps)
     await audit.record(conn, f"ticket.{answer.outcome}", ticket_id=ticket.id, message_id=message.id)
-    for number, payload in enumerate(_messages(situation, answer, refund)):
-        await outbox.add(conn, payload, cause=f"turn:{message.id}:{number}", ticket_id=ticket.id)
+    messages = _messages(situation, answer, refund)
+    if answer.handover and not message.staff:
+        messages.append(
+            Handover(
+                reason=answer.handover,
+                words=excerpt(situation.words or message.body),
+                customer=customer_line(situation.tell_staff, customer, message.email),
+                told=excerpt(answer.text),
+                category=category,
+                summary=situation.last_turn.summary if situation.last_turn else "",
+                account=await memory.profile(conn, situation),
+                warnings=tuple(situation.warnings),
+            )
+        )
+    for payload in messages:
+        await outbox.add(conn, payload, cause=f"{cause}:{payload.kind}", ticket_id=ticket.id)
     return turn
 
 
@@ -72,13 +101,4 @@ def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> li
         voice = Voice(say.language, situation.customer, to_staff=True)
         text = voice("proposed", invoice=refund.invoice_id, arithmetic=refund.arithmetic)
         messages.append(Notice(text=text))
-    if answer.handover:
-        messages.append(
-            Handover(
-                reason=answer.handover,
-                words=excerpt(situation.words or message.body),
-                customer=customer_line(say, situation.customer, message.email),
-                told=excerpt(answer.text),
-            )
-        )
     return messages

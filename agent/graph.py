@@ -6,9 +6,6 @@
 Everything before `commit` only reads, so a dry run is the same graph stopped one node short.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import date
 from typing import Annotated, Literal, TypedDict
 
 from langgraph.channels import UntrackedValue
@@ -19,21 +16,13 @@ from langgraph.types import Command, interrupt
 from agent import commit as committing
 from agent import situation as situations
 from agent.answer import Answer, join
+from agent.context import Context
 from agent.refunds import outcome
-from agent.settings import AgentConfig
-from agent.situation import Situation
-from agent.triage import rules
+from agent.run import Run
+from agent.triage import layers
 from agent.triage.intent import Intent
 from agent.work import work_on
-from db.connection import Database
 from db.records import Message, Ticket
-
-
-@dataclass(frozen=True, slots=True)
-class Context:
-    db: Database
-    config: Callable[[], AgentConfig]
-    today: date | None = None  # pins the policy's date
 
 
 class State(TypedDict, total=False):
@@ -42,7 +31,7 @@ class State(TypedDict, total=False):
 
     ticket: Annotated[Ticket, UntrackedValue]
     message: Annotated[Message, UntrackedValue]
-    situation: Annotated[Situation, UntrackedValue]
+    run: Annotated[Run, UntrackedValue]
     intents: Annotated[list[Intent], UntrackedValue]
     answer: Annotated[Answer, UntrackedValue]
 
@@ -56,24 +45,38 @@ async def recall(state: State, runtime: Runtime[Context]) -> State:
         situation = await situations.recall(
             conn, context.config(), state["ticket"], state["message"], context.today
         )
-    return {"situation": situation}
+    run = Run(context, situation)
+    who = situation.customer.id if situation.customer else "unknown sender"
+    run.note("recall", f"{who}, {len(situation.invoices)} invoices, {len(situation.history)} turns")
+    if situation.is_suspect:
+        run.note("guardrail", "suspected prompt injection: flagged, and kept from the model")
+    return {"run": run}
 
 
 async def triage(state: State) -> State:
-    return {"intents": rules.triage(state["situation"])}
+    intents = await layers.triage(state["run"])
+    for intent in intents:
+        state["run"].note("triage", str(intent))
+    return {"intents": intents}
 
 
 async def work(state: State) -> State:
-    return {"answer": join([work_on(state["situation"], intent) for intent in state["intents"]])}
+    run, answers = state["run"], []
+    for intent in state["intents"]:
+        answers.append(await work_on(run, intent))
+        run.model_is_off |= answers[-1].proposal is not None  # a card never waits for prose
+    return {"answer": join(answers)}
 
 
 async def commit(
     state: State, runtime: Runtime[Context]
 ) -> Command[Literal["recall", "wait", "__end__"]]:
-    category = state["intents"][0].category
+    run, category = state["run"], state["intents"][0].category
     try:
         async with runtime.context.db.transaction() as conn:
-            turn = await committing.commit(conn, state["situation"], category, state["answer"])
+            turn = await committing.commit(
+                conn, run.situation, category, state["answer"], run.steps
+            )
     except committing.Overtaken:
         return Command(goto="recall")
     if turn.refund_id:

@@ -1,7 +1,7 @@
 """Runs, pauses and resumes the graph."""
 
+import asyncio
 import logging
-from datetime import UTC, datetime
 from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
@@ -11,12 +11,13 @@ from psycopg import OperationalError
 
 from agent.answer import hand_over
 from agent.commit import commit
-from agent.graph import Context, State, dry_run_graph, ticket_graph
+from agent.context import Context
+from agent.graph import State, ticket_graph
 from agent.situation import Situation
 from agent.text import language_of
+from agent.triage.classifier import classifier_for
 from db import refunds, tickets
 from db.migrate import schema_lock
-from db.records import Message, Ticket
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ class Agent:
         agent = cls(context)
         async with schema_lock(context.db.url):
             await agent._saver.setup()
+        await asyncio.to_thread(classifier_for, context.config().triage.examples)
         return agent
 
     async def run(self, message_id: int) -> None:
@@ -91,25 +93,6 @@ class Agent:
         finally:
             if not paused:
                 await self._saver.adelete_thread(_thread_id(run_id))
-
-
-class DryRun:
-    """The same thinking, with nothing stored and nothing sent."""
-
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._graph = dry_run_graph().compile()
-
-    async def ask(self, text: str, email: str | None) -> State:
-        start: State = {
-            "ticket": Ticket(id=0, source="dry_run", external_id=""),
-            "message": Message(0, 0, text, received_at=datetime.now(UTC), email=email),
-        }
-        state = start.copy()
-        async for step in self._graph.astream(start, context=self._context, stream_mode="updates"):
-            for update in step.values():
-                state.update(update)
-        return state
 
 
 def _thread_id(run_id: int) -> str:

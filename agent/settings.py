@@ -4,12 +4,22 @@ from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from db.records import Actor, Language, Platform
+from agent.triage.examples import read_examples
+from db.records import Actor, Category, Language, Platform
 
 Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -82,6 +92,54 @@ class RefundRule(Section):
         return self
 
 
+class Price(Section):
+    """For a million tokens."""
+
+    input: Decimal = Field(ge=0)
+    output: Decimal = Field(ge=0)
+    cached_input: Decimal | None = Field(None, ge=0)
+
+
+class ModelLimits(Section):
+    seconds_per_call: float = Field(25, gt=0)
+    seconds_per_message: float = Field(60, gt=0)
+    tokens_per_ticket: int = Field(60_000, ge=0)
+    tokens_per_day: int = Field(5_000_000, ge=0)
+    prices: dict[str, Price] = {}
+
+
+class Triage(Section):
+    examples: Path | None = None  # the company's own, added to ours
+
+    @field_validator("examples")
+    @classmethod
+    def _is_readable(cls, path: Path | None, info: ValidationInfo) -> Path | None:
+        """A relative path starts from the folder of the configuration."""
+        if path is not None:
+            path = (info.context or Path()) / path
+            read_examples(path)
+        return path
+
+
+class Knowledge(Section):
+    # How closely a passage has to fit before it is quoted with no model to judge it.
+    min_coverage: float = Field(0.4, gt=0, le=1)
+    min_similarity: float = Field(0.7, gt=0, le=1)
+
+
+_ACCOUNT = ("get_customer", "list_subscriptions")
+TOOLS_BY_CATEGORY: dict[Category, tuple[str, ...]] = {
+    "refund": (*_ACCOUNT, "list_invoices", "check_refund", "propose_refund", "search_help"),
+    "billing": (*_ACCOUNT, "list_invoices", "query_billing", "past_tickets", "search_help"),
+    "invoice": ("get_customer", "list_invoices", "search_help"),
+    "bug": ("list_subscriptions", "past_tickets", "search_help"),
+    "account": (*_ACCOUNT, "search_help"),
+    "other": ("search_help",),
+    "complaint": (),
+    "chitchat": (),
+}
+
+
 class AgentConfig(Section):
     company: str = ""
     language: Language = "zh-CN"
@@ -89,6 +147,21 @@ class AgentConfig(Section):
     people: tuple[Person, ...] = ()
     approval: Approval = Approval()
     refund_rules: tuple[RefundRule, ...] = ()
+    triage: Triage = Triage()
+    knowledge: Knowledge = Knowledge()
+    model: ModelLimits = ModelLimits()
+    tools: dict[Category, tuple[str, ...]] = {}
+
+    @field_validator("tools")
+    @classmethod
+    def _only_narrows(
+        cls, tools: dict[Category, tuple[str, ...]]
+    ) -> dict[Category, tuple[str, ...]]:
+        for category, names in tools.items():
+            allowed = TOOLS_BY_CATEGORY[category]
+            if extra := [name for name in names if name not in allowed]:
+                raise ValueError(f"{category} cannot be given {extra[0]}, only {list(allowed)}")
+        return tools
 
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:
@@ -104,3 +177,6 @@ class AgentConfig(Section):
     def person(self, platform: Platform, user_id: str) -> Person | None:
         account = f"{platform}:{user_id}"
         return next((person for person in self.people if account in person.accounts), None)
+
+    def tools_for(self, category: Category) -> tuple[str, ...]:
+        return self.tools.get(category, TOOLS_BY_CATEGORY[category])

@@ -7,11 +7,12 @@ from typing import Literal
 
 from agent.settings import AgentConfig
 from agent.text import language_of, normalise, own_words
+from agent.triage.wording import says
 from agent.voice import Voice
 from cards.wording import Phrasebook
 from db import billing, refunds, tickets
 from db.connection import Connection
-from db.records import Customer, Invoice, Language, Message, Refund, Ticket, Turn
+from db.records import Actor, Customer, Invoice, Language, Message, Refund, Ticket, Turn
 
 RECENT_TURNS = 6
 
@@ -48,10 +49,39 @@ class Situation:
         return [refund for refund in self.refunds if refund.ticket_id == self.ticket.id]
 
     @property
+    def last_turn(self) -> Turn | None:
+        return self.history[-1][1] if self.history else None
+
+    @property
     def open_question(self) -> Turn | None:
         """Our last turn, if it asked which invoice is meant."""
-        last = self.history[-1][1] if self.history else None
-        return last if last and last.outcome == "asked" else None
+        last = self.last_turn
+        is_open = last and last.customer_id and (last.category, last.outcome) == ("refund", "asked")
+        return last if is_open else None
+
+    @property
+    def requesters(self) -> list[Actor]:
+        """The staff behind this request: whoever wrote now, and whoever we had to ask back."""
+        asked = [message for message, turn in self.history if turn.outcome == "asked"]
+        return list(dict.fromkeys(each.staff for each in (*asked, self.message) if each.staff))
+
+    @property
+    def names_another_address(self) -> bool:
+        """A customer may be writing about an account that is not theirs."""
+        others = self.text.replace((self.message.email or "@@").lower(), " ")
+        return not self.message.staff and says("another_account", others)
+
+    @property
+    def is_suspect(self) -> bool:
+        """Somebody in this conversation has tried to give a model orders."""
+        earlier = (normalise(own_words(message.body)) for message, _ in self.history)
+        return any(says("injection", text) for text in (self.text, *earlier))
+
+    @property
+    def warnings(self) -> list[str]:
+        # Staff who pass on an unverified sender's request do not verify it by doing so.
+        verified = self.message.verified and self.ticket.verified
+        return ["unverified"] * (not verified) + ["injection"] * self.is_suspect
 
 
 async def recall(
@@ -68,16 +98,10 @@ async def recall(
         (earlier, turn)
         for earlier, turn in history
         if turn.customer_id in (None, customer and customer.id)
-        and (earlier.staff is None) == (message.staff is None)
+        and (earlier.staff is None, earlier.verified) == (message.staff is None, message.verified)
     ]
-    if (
-        customer
-        and history
-        and history[-1][1].outcome == "asked"
-        and not history[-1][1].customer_id
-    ):
-        # We asked a colleague which customer they meant, and their request still stands.
-        words = f"{own_words(history.pop()[0].body)}\n{words}"
+    if history and ticket.began_in_chat and await _answers_who(conn, history[-1][1], text):
+        words = f"{own_words(history[-1][0].body)}\n{words}"
         text = normalise(words)
     return Situation(
         config=config,
@@ -95,11 +119,21 @@ async def recall(
     )
 
 
+async def _answers_who(conn: Connection, last: Turn, text: str) -> bool:
+    """We asked a colleague which customer they meant, they have said, and their request stands."""
+    if last.outcome != "asked" or last.customer_id or len(text) > 80:
+        return False
+    return len(await billing.customers_named(conn, _NAME.findall(text))) == 1
+
+
 async def _identify(
     conn: Connection, ticket: Ticket, message: Message, text: str
 ) -> tuple[Customer | None, Unidentified | None]:
     """A customer is whoever the ticket system says wrote. Only staff may name one in the text."""
     if message.staff is None:
+        # Someone copied in, or a merged ticket: our reply would be read by the first sender.
+        if ticket.email and message.email and ticket.email.lower() != message.email.lower():
+            return None, "not_this_ticket"
         found = await billing.customers_at(conn, message.email) if message.email else []
     else:
         names = _NAME.findall(text)

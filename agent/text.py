@@ -46,12 +46,12 @@ def normalise(text: str) -> str:
     return re.sub(r"[^\S\n]+", " ", simplified.translate(_PLAIN).lower()).strip()
 
 
-def language_of(text: str) -> Language | None:
+def language_of(text: str, han_weight: int = 1) -> Language | None:
     """None if there are no words to go by, as in a bare invoice number."""
     characters, words = len(_HAN.findall(text)), len(_WORD.findall(text))
-    if characters and characters >= words:
+    if characters and characters * han_weight >= words:
         return "zh-CN"
-    return "en" if words > 1 else None
+    return "en" if words > 1 or (words and len(text.strip()) > 3 and text.isascii()) else None
 
 
 def sentences(normalised: str) -> list[str]:

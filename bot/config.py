@@ -2,6 +2,7 @@
 
 import logging
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -18,7 +19,7 @@ def load_config(path: Path) -> Config:
     if not path.exists():
         raise SetupError(f"{path} does not exist. Write it, or point SUPPORTPILOT_CONFIG at yours.")
     try:
-        return Config.model_validate(tomllib.loads(read_text(path)))
+        return Config.model_validate(tomllib.loads(read_text(path)), context=path.parent)
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:
@@ -28,10 +29,11 @@ def load_config(path: Path) -> Config:
 class ConfigFile:
     """Call it for the configuration as it is now. A broken edit leaves the last good one in use."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, check: Callable[[Config], None] = lambda config: None) -> None:
         self._path = path
+        self._check = check
         self._seen = self._stamp()
-        self._config = load_config(path)
+        self._config = self._load()
         self.error: str | None = None
 
     def __call__(self) -> Config:
@@ -39,12 +41,17 @@ class ConfigFile:
         if stamp != self._seen:
             self._seen = stamp
             try:
-                self._config, self.error = load_config(self._path), None
+                self._config, self.error = self._load(), None
                 log.info("Reloaded %s", self._path)
             except SetupError as error:
                 self.error = str(error)
                 log.error("Keeping the previous configuration. %s", error)
         return self._config
+
+    def _load(self) -> Config:
+        config = load_config(self._path)
+        self._check(config)
+        return config
 
     def _stamp(self) -> tuple[int, ...]:
         try:

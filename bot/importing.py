@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from db import imports
+from db import imports, payouts
 from db.connection import Database
 from db.errors import SetupError
 from db.imports import Imported, Table
@@ -86,7 +86,9 @@ async def import_file(db: Database, table: Table, path: Path) -> Imported:
             reader = csv.DictReader(file, strict=True)
             columns = _columns(model, list(reader.fieldnames or ()))
             async with db.transaction() as conn:
-                return await imports.upsert(conn, table, columns, _rows(model, columns, reader))
+                done = await imports.upsert(conn, table, columns, _rows(model, columns, reader))
+                await payouts.recheck_those_left_to_finance(conn)
+                return done
     except OSError as error:
         cause = f"{error.strerror}."
     except UnicodeDecodeError:

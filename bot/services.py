@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from datetime import date
 
 import httpx
 
@@ -31,7 +30,7 @@ from handlers.settings import Config
 class Services:
     db: Database
     config: ConfigFile
-    today: date | None
+    env: Environment
     signer: Signer
     feishu: Feishu
     feishu_keys: Keys
@@ -47,8 +46,7 @@ class Services:
 @asynccontextmanager
 async def open_services(env: Environment) -> AsyncIterator[Services]:
     policy = PolicySettings.of(env)
-    config = ConfigFile(policy.supportpilot_config)
-    _check_groups(config())
+    config = ConfigFile(policy.supportpilot_config, _check_groups)
     signing, hooks, feishu = (
         SigningSettings.of(env),
         WebhookSettings.of(env),
@@ -62,7 +60,7 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
         yield Services(
             db=db,
             config=config,
-            today=policy.supportpilot_today,
+            env=env,
             signer=Signer(signing.card_signing_keys),
             feishu=Feishu(
                 http, str(feishu.feishu_base_url), feishu.feishu_app_id, feishu.feishu_app_secret

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from dotenv import dotenv_values
 from pydantic import (
@@ -16,6 +16,7 @@ from pydantic import (
     ConfigDict,
     Field,
     HttpUrl,
+    Json,
     ValidationError,
     field_validator,
     model_validator,
@@ -118,3 +119,40 @@ class FeishuSettings(Settings):
     feishu_verification_token: str = Field(repr=False)
     feishu_base_url: HttpUrl = HttpUrl("https://open.feishu.cn")
     feishu_mode: Literal["webhook"] = "webhook"
+
+
+JsonObject = Json[dict[str, Any]]
+
+
+class ModelSettings(Settings):
+    llm_base_url: HttpUrl | None = None
+    llm_api_key: str | None = Field(None, repr=False)
+    llm_model: str | None = None
+    llm_extra_body: JsonObject = {}
+    llm_triage_model: str | None = None
+    llm_fallback_base_url: HttpUrl | None = None
+    llm_fallback_api_key: str | None = Field(None, repr=False)
+    llm_fallback_model: str | None = None
+    llm_fallback_extra_body: JsonObject = {}
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        _both_or_neither("LLM", self.llm_base_url, self.llm_model)
+        _both_or_neither("LLM_FALLBACK", self.llm_fallback_base_url, self.llm_fallback_model)
+        return self
+
+
+class EmbeddingSettings(Settings):
+    embedding_base_url: HttpUrl | None = None
+    embedding_api_key: str | None = Field(None, repr=False)
+    embedding_model: str | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        _both_or_neither("EMBEDDING", self.embedding_base_url, self.embedding_model)
+        return self
+
+
+def _both_or_neither(prefix: str, base_url: object, model: object) -> None:
+    if bool(base_url) != bool(model):
+        raise ValueError(f"set both {prefix}_BASE_URL and {prefix}_MODEL, or neither")

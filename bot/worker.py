@@ -8,8 +8,9 @@ from functools import partial
 
 from procrastinate import App, JobContext, PsycopgConnector
 
-from agent.graph import Context
+from agent.knowledge.library import Library
 from agent.runner import Agent
+from bot.agents import open_agent
 from bot.jobs import deliver, pay, sweep, tickets
 from bot.jobs.retry import UntilDone
 from bot.services import Services
@@ -17,26 +18,29 @@ from db import queue
 
 log = logging.getLogger(__name__)
 
-_SLOTS = {queue.TICKETS: 8, queue.DELIVERIES: 8, queue.MONEY: 4}
+_SLOTS = {queue.TICKETS: 32, queue.DELIVERIES: 8, queue.MONEY: 4}
 
 
 @asynccontextmanager
 async def working(services: Services) -> AsyncIterator[None]:
     """Work in the background. On the way out, jobs that have begun get time to finish."""
-    agent = await Agent.start(Context(services.db, services.config, services.today))
-    app = App(connector=PsycopgConnector(conninfo=services.db.url, min_size=1, max_size=4))
-    _register_jobs(app, services, agent)
-    async with app.open_async():
-        workers = [asyncio.create_task(_serve(app, name)) for name in _SLOTS]
-        try:
-            yield
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.wait(workers)
+    async with open_agent(services.env, services.db, services.config) as context:
+        log.info("Answering with %s", context.models.main.name if context.models else "no model")
+        if context.today:
+            log.info("SUPPORTPILOT_TODAY pins the refund policy to %s", context.today)
+        app = App(connector=PsycopgConnector(conninfo=services.db.url, min_size=1, max_size=4))
+        _register_jobs(app, services, await Agent.start(context), context.library)
+        async with app.open_async():
+            workers = [asyncio.create_task(_serve(app, name)) for name in _SLOTS]
+            try:
+                yield
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.wait(workers)
 
 
-def _register_jobs(app: App, services: Services, agent: Agent) -> None:
+def _register_jobs(app: App, services: Services, agent: Agent, library: Library) -> None:
     job = partial(app.task, retry=UntilDone())
 
     @job(name="run_ticket", pass_context=True)
@@ -64,7 +68,12 @@ def _register_jobs(app: App, services: Services, agent: Agent) -> None:
     @app.task(name="sweep", queue=queue.MONEY)
     async def sweep_up(timestamp: int) -> None:
         await sweep.revive_stalled_jobs(app.job_manager)
-        await sweep.sweep_refunds(services.db)
+        await sweep.sweep_refunds(services.db, services.signer)
+
+    @app.periodic(cron="*/5 * * * *")
+    @app.task(name="sweep_vectors", queue=queue.TICKETS)
+    async def sweep_vectors(timestamp: int) -> None:
+        await sweep.embed_missing(library)
 
 
 async def _serve(app: App, name: str) -> None:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from cards.card import Button, Card, Fact, Tone
 from cards.signing import Action, Signer
-from cards.wording import Phrasebook, excerpt, money
+from cards.wording import Phrasebook, excerpt, mask_emails, money
 from db.records import Case, RefundState
 
 # Feishu stops taking clicks and updates 14 days after a card is posted.
@@ -31,12 +31,16 @@ _TONES: dict[RefundState, Tone] = {
 
 def actions_on(case: Case) -> tuple[Action, ...]:
     """The buttons that a refund has in its present state."""
+    by_hand = case.refund.payout_method == "by_hand"
     match case.refund.state:
         case "pending":
             return ("approve", "reject")
-        case "approved" if case.refund.payout_method == "by_hand":
-            return ("paid",)
+        case "approved" if by_hand:
+            return ("paid", "cancel")
         case "failed":
+            return ("paid", "cancel")
+        # That may be finance's own payment, imported before they pressed the button.
+        case "held" if by_hand and case.refund.note == "refunded_since":
             return ("paid", "cancel")
         case "held":
             return ("cancel",)
@@ -54,13 +58,14 @@ class RefundCards:
         """`candidates` are the names of those who can sign the waiting step."""
         say, refund, invoice = self.say, case.refund, case.invoice
         actions = actions_on(case)
-        heading = "pay_by_hand" if actions == ("paid",) else refund.state
+        heading = "pay_by_hand" if actions and refund.state == "approved" else refund.state
+        warnings = refund.warnings + ["has_refund"] * (refund.is_open and invoice.has_refund)
         amount = money(refund.amount, refund.currency)
         customer = [case.customer.name, case.customer.company, "VIP" * case.customer.is_vip]
         paid = f"{say.term('plan', invoice.plan)} {money(refund.invoice_amount, refund.currency)}"
         words = (
-            say("card.staff_words", name=refund.requester_name)
-            if refund.requester
+            say("card.staff_words", name=say.listing(refund.requester_names))
+            if refund.requesters
             else say("card.words")
         )
         rows: list[tuple[Fact, ...]] = [
@@ -79,10 +84,10 @@ class RefundCards:
             tone=_TONES[refund.state],
             title=f"{say(f'card_title.{heading}')} · {amount}",
             subtitle=excerpt(" · ".join(filter(None, customer)), 80),
-            warnings=tuple(say(f"warning.{warning}") for warning in refund.warnings),
+            warnings=tuple(say(f"warning.{warning}") for warning in warnings),
             rows=tuple(rows),
             buttons=tuple(self._button(case, action, now) for action in actions),
-            footnote=say("card.footnote", refund=refund.id, ticket=excerpt(case.ticket.label)),
+            footnote=say("card.footnote", refund=refund.id, ticket=mask_emails(case.ticket.label)),
         )
 
     def _signatures(self, case: Case, candidates: Sequence[str]) -> Iterator[str]:

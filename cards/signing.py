@@ -50,8 +50,12 @@ class Signer:
     def __init__(self, keys: Sequence[str]) -> None:
         self._keys = {_digest(key, "key id")[:8]: key for key in keys}
 
+    @property
+    def key_ids(self) -> list[str]:
+        return list(self._keys)
+
     def sign(self, refund: Refund, step: int, action: Action, expires_at: datetime) -> str:
-        key_id, expiry = next(iter(self._keys)), int(expires_at.timestamp())
+        key_id, expiry = self.key_ids[0], int(expires_at.timestamp())
         mac = self._mac(key_id, refund, step, action, expiry)
         return f"{action}_{refund.id}_{step}_{expiry}_{key_id}_{mac}"
 

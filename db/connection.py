@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from psycopg import AsyncConnection
 from psycopg.rows import DictRow, class_row, dict_row, scalar_row
+from psycopg.sql import SQL, Identifier, Placeholder
 from psycopg_pool import AsyncConnectionPool
 
 from db.migrate import migrate
@@ -69,3 +70,13 @@ async def value(conn: Connection, sql: str, params: Params = ()) -> Any:
     async with conn.cursor(row_factory=scalar_row) as cursor:
         await cursor.execute(sql, params)
         return await cursor.fetchone()
+
+
+async def insert(conn: Connection, table: str, /, **values: object) -> DictRow:
+    statement = SQL("INSERT INTO {} ({}) VALUES ({}) RETURNING *").format(
+        Identifier(table),
+        SQL(", ").join(map(Identifier, values)),
+        SQL(", ").join(map(Placeholder, values)),
+    )
+    (row,) = await (await conn.execute(statement, values)).fetchall()
+    return row

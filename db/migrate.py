@@ -54,6 +54,7 @@ async def migrate(url: str) -> None:
             if applied or name in ours:
                 await conn.execute(script.read_bytes())
             await conn.execute("INSERT INTO schema_migrations (name) VALUES (%s)", [name])
+        await conn.execute("CALL customer_data.set_up_reader()")
 
 
 def _scripts(folder: Traversable, prefix: str = "") -> dict[str, Traversable]:

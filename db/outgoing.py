@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from db.records import Outcome, RefundState, Thread
+from db.records import Category, Outcome, RefundState, Thread
 
 
 class Reply(BaseModel, frozen=True):
@@ -34,6 +34,10 @@ class Handover(BaseModel, frozen=True):
     words: str
     customer: str
     told: str = ""  # what the customer has been told
+    category: Category | None = None
+    summary: str = ""  # of the turns before this one
+    account: str = ""
+    warnings: tuple[str, ...] = ()
 
 
 class RefundCard(BaseModel, frozen=True):

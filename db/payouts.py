@@ -3,9 +3,9 @@
 from typing import Literal
 
 from db import billing
-from db.connection import Connection
+from db.connection import Connection, many
 from db.records import Actor, PayoutMethod, Refund
-from db.transitions import move
+from db.transitions import move, show_card
 
 
 async def choose_method(conn: Connection, refund: Refund, method: PayoutMethod) -> None:
@@ -30,12 +30,34 @@ async def settle(
     return refund if refund.state == state else await move(conn, refund, state)
 
 
+async def recheck_those_left_to_finance(conn: Connection) -> None:
+    """After billing data has changed: a card that asks for a payment by hand may now be wrong."""
+    waiting = await many(
+        conn,
+        Refund,
+        "SELECT * FROM refunds WHERE is_open AND (state = 'failed'"
+        " OR (state, payout_method) = ('approved', 'by_hand')) ORDER BY id FOR NO KEY UPDATE",
+        (),
+    )
+    for refund in waiting:
+        objection = await _objection(conn, refund)
+        if objection and refund.state == "failed":
+            await show_card(conn, refund)
+        elif objection:
+            note = "refunded_since" if objection == "refunded_elsewhere" else objection
+            await move(conn, refund, "held", note=note)
+
+
 async def mark_paid_by_hand(conn: Connection, refund: Refund, by: Actor) -> Refund:
     await choose_method(conn, refund, "by_hand")
+    if refund.state == "held":
+        refund = await move(conn, refund, "approved", by=by)
     return await move(conn, refund, "paid", by=by)
 
 
 async def cancel(conn: Connection, refund: Refund, by: Actor) -> Refund:
+    if refund.state == "approved":
+        refund = await move(conn, refund, "held", by=by)
     return await move(conn, refund, "cancelled", by=by)
 
 

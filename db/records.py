@@ -26,6 +26,7 @@ RefundState = Literal[
     "cancelled",
 ]
 PayoutMethod = Literal["webhook", "by_hand"]
+StepKind = Literal["recall", "triage", "search", "tool", "model", "guardrail", "cache"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +129,8 @@ class Ticket:
     source: str
     external_id: str
     subject: str = ""
+    email: str | None = None
+    verified: bool = True
     customer_id: str | None = None
     thread_platform: Platform | None = None
     thread_chat_id: str | None = None
@@ -162,7 +165,8 @@ class Message:
 
     @property
     def staff(self) -> Actor | None:
-        return _actor(self.staff_name, self.staff_account)
+        name, account = self.staff_name, self.staff_account
+        return Actor(name, account) if name and account else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +180,47 @@ class Turn:
     refund_id: str | None
     offered: list[str]
     asked_on: date
+    summary: str
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that the agent did on the way to an answer."""
+
+    kind: StepKind
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class PastTicket:
+    opened_on: date
+    category: Category
+    outcome: Outcome
+    first_message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    id: str
+    article: str
+    title: str
+    heading: str  # the headings above it, outermost first
+    text: str
+    language: Language
+
+    @property
+    def full_title(self) -> str:
+        return " > ".join(filter(None, [self.title, self.heading]))
+
+
+@dataclass(frozen=True, slots=True)
+class ModelCall:
+    purpose: str
+    model: str
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    cost: Decimal
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -197,14 +242,14 @@ class Proposal:
     customer_words: str
     warnings: list[str]
     language: Language
-    requester_name: str | None
-    requester_account: str | None
+    requester_names: list[str]
+    requester_accounts: list[str]
     roles: list[str]
     expires_at: datetime
 
     @property
-    def requester(self) -> Actor | None:
-        return _actor(self.requester_name, self.requester_account)
+    def requesters(self) -> list[Actor]:
+        return list(map(Actor, self.requester_names, self.requester_accounts))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -237,6 +282,7 @@ class PostedCard:
     platform: Platform
     message_id: str
     digest: str
+    key_id: str
     posted_at: datetime
 
 
@@ -259,8 +305,4 @@ class Case:
     def involved(self) -> list[Actor]:
         """Whoever asked for it or has signed it, and so may sign no further step."""
         signers = [Actor(signature.name, signature.account) for signature in self.signatures]
-        return [*signers, self.refund.requester] if self.refund.requester else signers
-
-
-def _actor(name: str | None, account: str | None) -> Actor | None:
-    return Actor(name, account) if name and account else None
+        return signers + self.refund.requesters

@@ -3,12 +3,11 @@
 import secrets
 from dataclasses import asdict
 
-from psycopg import sql
 from psycopg.rows import DictRow
 
 from db import audit, billing, queue, tickets, transitions
-from db.connection import Connection, many, maybe, one
-from db.records import Case, Proposal, Refund, Signature
+from db.connection import Connection, insert, many, maybe, one
+from db.records import Actor, Case, Proposal, Refund, Signature, Ticket
 
 _ID_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread as another
 
@@ -17,16 +16,11 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
     """Add a pending refund with its card. `automatic` only asks the worker to consider it."""
     # Random, since gateways use it as an idempotency key and outlive our database.
     refund_id = "RF" + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
-    values = {"id": refund_id, **asdict(proposal)}
-    insert = sql.SQL("INSERT INTO refunds ({}) VALUES ({}) RETURNING *").format(
-        sql.SQL(", ").join(map(sql.Identifier, values)),
-        sql.SQL(", ").join(map(sql.Placeholder, values)),
-    )
-    refund = await one(conn, Refund, insert.as_string(), values)
+    refund = Refund(**await insert(conn, "refunds", id=refund_id, **asdict(proposal)))
     await audit.record(
         conn,
         "refund.pending",
-        actor=refund.requester_name or audit.SYSTEM,
+        actor=", ".join(refund.requester_names) or audit.SYSTEM,
         refund=refund,
         invoice_id=refund.invoice_id,
         amount=str(refund.amount),
@@ -40,13 +34,32 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
     return refund
 
 
-async def withdraw(conn: Connection, refund_id: str, *, note: str) -> bool:
-    """False if it has been decided in the meantime."""
+async def withdraw(conn: Connection, refund_id: str, by: Actor | None) -> Refund | None:
+    """None if it has been decided in the meantime."""
     refund = await lock(conn, refund_id)
     if refund is None or refund.state != "pending":
+        return None
+    return await transitions.move(conn, refund, "withdrawn", by=by)
+
+
+async def follow(conn: Connection, refund_id: str, ticket_id: int) -> bool:
+    """Have this ticket told of the outcome too. False if there already is one."""
+    refund = await lock(conn, refund_id)
+    if refund is None or not refund.is_open:
         return False
-    await transitions.move(conn, refund, "withdrawn", note=note)
+    if refund.ticket_id != ticket_id:
+        await conn.execute(
+            "INSERT INTO refund_followers VALUES (%s, %s) ON CONFLICT DO NOTHING",
+            [refund_id, ticket_id],
+        )
     return True
+
+
+async def followers(conn: Connection, refund_id: str) -> list[Ticket]:
+    cursor = await conn.execute(
+        "SELECT ticket_id FROM refund_followers WHERE refund_id = %s", [refund_id]
+    )
+    return [await tickets.ticket(conn, row["ticket_id"]) for row in await cursor.fetchall()]
 
 
 async def get(conn: Connection, refund_id: str) -> Refund:
@@ -73,7 +86,7 @@ async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
     cursor = await conn.execute(
         """
         SELECT refunds.id, tickets.external_id AS ticket_id, refunds.customer_id, invoice_id,
-               amount::text, currency, state, rule, requester_name AS requested_by,
+               amount::text, currency, state, rule, requester_names AS requested_by,
                ARRAY(SELECT name FROM signatures WHERE refund_id = refunds.id AND approved
                      ORDER BY step) AS approved_by,
                automatic, payout_method, note, refunds.created_at, changed_at

@@ -1,15 +1,17 @@
 """Tickets, their messages, and the agent's turn on each message."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from psycopg import Rollback
+from psycopg.types.json import Jsonb
 
 from db import queue
-from db.connection import Connection, many, maybe, one, value
-from db.records import Actor, Message, Thread, Ticket, Turn
+from db.connection import Connection, insert, many, maybe, one, value
+from db.records import Actor, Message, PastTicket, Step, Thread, Ticket, Turn
 
 _TICKET = """
-    SELECT id, source, external_id, subject, customer_id,
+    SELECT id, source, external_id, subject, email, verified, customer_id,
            thread_platform, thread_chat_id, thread_message_id
     FROM tickets
 """
@@ -18,7 +20,8 @@ _MESSAGE = """
     FROM messages
 """
 _TURN = """
-    SELECT message_id, customer_id, category, outcome, language, reply, refund_id, offered, asked_on
+    SELECT message_id, customer_id, category, outcome, language, reply, refund_id, offered,
+           asked_on, summary
     FROM turns
 """
 
@@ -39,9 +42,12 @@ async def receive_from_customer(
         # The upsert locks the ticket, so its jobs are queued in the order of its messages.
         ticket_id = await value(
             conn,
-            "INSERT INTO tickets (source, external_id, subject) VALUES (%s, %s, %s)"
-            " ON CONFLICT (source, external_id) DO UPDATE SET updated_at = now() RETURNING id",
-            [source, external_id, subject],
+            "INSERT INTO tickets (source, external_id, subject, email, verified)"
+            " VALUES (%s, %s, %s, %s, %s) ON CONFLICT (source, external_id) DO UPDATE SET"
+            " updated_at = now(), email = coalesce(tickets.email, excluded.email),"
+            " verified = CASE WHEN lower(tickets.email) <> lower(excluded.email)"
+            " THEN tickets.verified ELSE excluded.verified END RETURNING id",
+            [source, external_id, subject, email or None, verified],
         )
         await _append(conn, ticket_id, f"{source}:{delivery_id}", body, email, verified, None)
         return True
@@ -130,13 +136,29 @@ async def history(conn: Connection, before: Message, limit: int) -> list[tuple[M
     return [(by_id[turn.message_id], turn) for turn in turns]
 
 
-async def record_turn(conn: Connection, ticket: Ticket, turn: Turn) -> None:
-    await conn.execute(
-        "INSERT INTO turns (message_id, customer_id, category, outcome, language, reply,"
-        " refund_id, offered, asked_on) VALUES (%(message_id)s, %(customer_id)s, %(category)s,"
-        " %(outcome)s, %(language)s, %(reply)s, %(refund_id)s, %(offered)s, %(asked_on)s)",
-        asdict(turn),
+async def past_tickets(
+    conn: Connection, customer_id: str, besides: Ticket, limit: int
+) -> list[PastTicket]:
+    """Newest first. Only what the customer is known to have written: not staff, nor a stranger."""
+    return await many(
+        conn,
+        PastTicket,
+        """
+        SELECT DISTINCT ON (tickets.id) received_at::date AS opened_on, category, outcome,
+               left(body, 1000) AS first_message
+        FROM tickets
+        JOIN messages ON messages.ticket_id = tickets.id
+            AND messages.verified AND staff_name IS NULL
+        JOIN turns ON turns.message_id = messages.id AND turns.customer_id = tickets.customer_id
+        WHERE tickets.customer_id = %s AND tickets.id <> %s
+        ORDER BY tickets.id DESC, messages.id LIMIT %s
+        """,
+        [customer_id, besides.id, limit],
     )
+
+
+async def record_turn(conn: Connection, ticket: Ticket, turn: Turn, steps: Sequence[Step]) -> None:
+    await insert(conn, "turns", **asdict(turn), steps=Jsonb([asdict(step) for step in steps]))
     # Staff may turn a thread of their own to another customer; a customer's ticket stays theirs.
     if turn.customer_id and (ticket.began_in_chat or ticket.customer_id is None):
         await conn.execute(

@@ -81,7 +81,7 @@ def check_person(config: Config, person: Person | None, action: Action, case: Ca
     role = refund.roles[case.step - 1]
     if role not in person.roles:
         raise Refusal("wrong_role", role)
-    if refund.requester and person.is_among([refund.requester]):
+    if person.is_among(refund.requesters):
         raise Refusal("own_request")
     if person.is_among(case.involved):
         raise Refusal("already_signed")

@@ -1,16 +1,14 @@
 """Bytes off the wire: bounded, parsed, and made safe to store."""
 
 import json
-import re
 from typing import Annotated, Any
 
 from fastapi import Request
 from pydantic import BeforeValidator, ValidationError
 
-LARGEST_BODY = 1024 * 1024
+from db.text import storable
 
-# PostgreSQL stores neither. A lone surrogate is usually an emoji that somebody cut in half.
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+LARGEST_BODY = 1024 * 1024
 
 
 class BadRequest(Exception):
@@ -20,10 +18,6 @@ class BadRequest(Exception):
         super().__init__(message)
         self.status = status
         self.code = code
-
-
-def storable(text: Any) -> Any:
-    return _UNSTORABLE.sub("\ufffd", text) if isinstance(text, str) else text
 
 
 Text = Annotated[str, BeforeValidator(storable)]

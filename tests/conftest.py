@@ -18,6 +18,7 @@ from bot.server import listen
 from db.cluster import throwaway_cluster
 from db.connection import open_database
 from tests.harness import World
+from tests.model_server import running_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -120,3 +121,11 @@ def cli(env, tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture
+async def model(env):
+    """A stand-in model, which `env` then points at. Ask for it before `world`."""
+    async with running_model() as server:
+        env.update(LLM_BASE_URL=server.url, LLM_MODEL="main")
+        yield server

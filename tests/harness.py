@@ -102,7 +102,7 @@ class World:
                 await asyncio.sleep(0.03)
 
     async def settle(self):
-        await self.until("SELECT count(*) = 0 FROM procrastinate_jobs WHERE task_name <> 'sweep'")
+        await self.until("SELECT count(*) = 0 FROM procrastinate_jobs WHERE task_name !~ '^sweep'")
 
     async def write(self, email, text, ticket=None, **options):
         ticket = await self.sandbox.tickets.write(email, text, ticket and ticket.id, **options)

@@ -3,33 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 
-from dateutil.relativedelta import relativedelta
-
+from agent.dates import Span, relative_span, take_dates
 from agent.refunds.policy import Facts
 from agent.text import normalise, pattern
 from cards.wording import Phrasebook
 from db.records import Invoice
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
-_NUMBER = r"(?:\d{1,2}|[一二三四五六七八九十]{1,3})"
-_DATES = [
-    pattern(r"(?<!\d)(?P<year>20\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)"),
-    pattern(
-        rf"(?:(?P<year>20\d\d)_?年_?)?(?<![\d这上下本])(?P<month>{_NUMBER})_?月(?!付|费)份?"
-        rf"(?:_?(?P<day>{_NUMBER})(?:_?[号日]|(?![\d.元块笔次个])))?"
-    ),
-    pattern(rf"\b(?P<day>\d\d?)(?:st|nd|rd|th)?_(?:of_)?(?P<month>{_MONTH})\b"),
-    pattern(rf"\b(?P<month>{_MONTH})\.?_(?P<day>\d\d?)(?:st|nd|rd|th)?\b"),
-    pattern(rf"\b(?!may_(?:i|be|have|not|we|need)\b)(?<!i_)(?P<month>{_MONTH})\b"),
-    pattern(r"(?<![\d/.])(?P<month>1[0-2]|0?[1-9])/(?P<day>\d\d?)(?![\d/])"),
-]
 _AMOUNT = re.compile(
     r"(?<![\d.])\d{1,9}(?:,\d{3})*(?:\.\d\d?)?(?![\d.]?\d|\s?(?:个|天|号|日|次|年|%))"
 )
@@ -66,7 +48,7 @@ def named_invoices(text: str, own: Sequence[Invoice]) -> tuple[list[Invoice], bo
 
 def clues_in(text: str, own: Sequence[Invoice], today: date) -> Iterator[Clue]:
     """The most telling first."""
-    text, days = _take_dates(text, today)
+    text, days = take_dates(text, today)
     amounts = {Decimal(found.replace(",", "")) for found in _AMOUNT.findall(text)}
     plans = {invoice.plan for invoice in own if _names_plan(text, invoice.plan)}
     cycles = {cycle for cycle, words in _CYCLES.items() if words.search(text)}
@@ -79,7 +61,7 @@ def clues_in(text: str, own: Sequence[Invoice], today: date) -> Iterator[Clue]:
         yield Clue(lambda facts: facts.invoice.plan in plans, precise=True)
     if cycles:
         yield Clue(lambda facts: facts.cycle in cycles)
-    if span := _relative_span(text, today):
+    if span := relative_span(text, today):
         yield Clue(lambda facts: _falls_in(facts.invoice, span))
     if _RENEWAL.search(text):
         yield Clue(lambda facts: not facts.invoice.is_first_purchase)
@@ -100,57 +82,5 @@ def _names_plan(text: str, plan: str) -> bool:
     return any(re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", text) for name in names)
 
 
-def _falls_in(invoice: Invoice, span: tuple[date, date]) -> bool:
+def _falls_in(invoice: Invoice, span: Span) -> bool:
     return any(span[0] <= day <= span[1] for day in (invoice.day, invoice.issued_at))
-
-
-def _take_dates(text: str, today: date) -> tuple[str, list[tuple[date, date]]]:
-    """The text without its dates, whose digits are not amounts, and the days that they cover."""
-    spans = []
-    for form in _DATES:
-        spans += [span for found in form.finditer(text) if (span := _span(found, today))]
-        text = form.sub(" ", text)
-    return text, spans
-
-
-def _span(found: re.Match[str], today: date) -> tuple[date, date] | None:
-    parts = {name: _to_int(part) for name, part in found.groupdict().items() if part}
-    try:
-        first = date(parts.get("year", today.year), parts["month"], parts.get("day", 1))
-    except ValueError:
-        return None
-    if first > today and "year" not in parts:
-        first -= relativedelta(years=1)
-    return (first, first) if "day" in parts else _month_of(first)
-
-
-def _to_int(word: str) -> int:
-    if word.isdigit():
-        return int(word)
-    if word[:3] in _MONTHS:
-        return _MONTHS.index(word[:3]) + 1
-    tens, ten, units = word.partition("十")
-    digit = "零一二三四五六七八九".find
-    return (digit(tens) or 1) * 10 + digit(units) if ten else digit(word)
-
-
-def _month_of(day: date) -> tuple[date, date]:
-    return day.replace(day=1), day + relativedelta(day=31)
-
-
-def _relative_span(text: str, today: date) -> tuple[date, date] | None:
-    def back(days: int) -> date:
-        return today - timedelta(days)
-
-    for words, span in (
-        ("今天|today", (today, today)),
-        ("昨天|yesterday", (back(1), back(1))),
-        ("前天", (back(2), back(2))),
-        ("上周|上个?星期|上个?礼拜|last week", (back(today.weekday() + 7), today)),
-        ("上个?月|last month", _month_of(today - relativedelta(months=1))),
-        ("这个月|本月|这月|this month", _month_of(today)),
-        ("去年|last year", (date(today.year - 1, 1, 1), date(today.year - 1, 12, 31))),
-    ):
-        if re.search(words, text):
-            return span
-    return None

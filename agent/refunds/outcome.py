@@ -1,15 +1,19 @@
 """Tells the customer and the support group what became of a refund, from its row alone."""
 
+from collections.abc import Iterator
+
 from agent.settings import AgentConfig
 from agent.voice import Voice, customer_line
 from cards.wording import excerpt, money
 from db import outbox, refunds
 from db.connection import Connection
 from db.outgoing import Handover, Notice, Outgoing, Reply
-from db.records import Case, Refund, RefundState
+from db.records import Case, Outcome, Refund, RefundState, Ticket
 
-# The states that a person has to take up, and what the customer hears meanwhile.
-_NEEDS_A_PERSON: dict[RefundState, str] = {
+# The states worth reporting, and what the customer hears of each.
+_FOR_THE_CUSTOMER: dict[RefundState, str] = {
+    "paid": "paid",
+    "withdrawn": "closed",
     "rejected": "refused",
     "cancelled": "refused",
     "expired": "delayed",
@@ -22,42 +26,48 @@ async def report(conn: Connection, config: AgentConfig, refund_id: str) -> Refun
     """Safe to repeat: each change of state is reported once."""
     refund = await refunds.get(conn, refund_id)
     case = await refunds.case_of(conn, refund)
-    for payload in _messages(config, case):
-        if not (isinstance(payload, Reply) and case.ticket.began_in_chat):
-            cause = f"refund:{refund.id}:{refund.revision}:{payload.kind}"
-            await outbox.add(conn, payload, cause=cause, ticket_id=refund.ticket_id)
+    for ticket in [case.ticket, *await refunds.followers(conn, refund_id)]:
+        for payload in _messages(config, case, ticket):
+            cause = f"{cause_of(refund, ticket)}:{payload.kind}"
+            await outbox.add(conn, payload, cause=cause, ticket_id=ticket.id)
     return refund
 
 
-def _messages(config: AgentConfig, case: Case) -> list[Outgoing]:
+def cause_of(refund: Refund, ticket: Ticket) -> str:
+    return f"refund:{refund.id}:{refund.revision}:{ticket.id}"
+
+
+def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Outgoing]:
     refund = case.refund
-    to_customer = Voice(refund.language, case.customer, to_staff=False)
+    if refund.state not in _FOR_THE_CUSTOMER:
+        return
     to_staff = Voice(config.language, case.customer, to_staff=True)
     terms = {
         "refund": refund.id,
         "invoice": refund.invoice_id,
         "amount": money(refund.amount, refund.currency),
     }
-    if refund.state == "withdrawn":  # the turn that withdrew it has told the customer
-        return [Notice(text=to_staff("closed", **terms))]
-    if refund.state == "paid":
-        text = to_customer(
-            "paid_unverified" if "unverified" in refund.warnings else "paid", **terms
-        )
-        reply = Reply(text=text, outcome="answered", refund_state="paid")
-        return [reply, Notice(text=to_staff("paid", **terms))]
-    if refund.state not in _NEEDS_A_PERSON:
-        return []
+    saying, is_settled = _FOR_THE_CUSTOMER[refund.state], refund.state in ("paid", "withdrawn")
+    told = ""
+    if not ticket.began_in_chat:
+        discreet = saying == "paid" and not ticket.verified
+        to_customer = Voice(refund.language, case.customer, to_staff=False)
+        told = to_customer("paid_unverified" if discreet else saying, **terms)
+        outcome: Outcome = "answered" if is_settled else "escalated"
+        yield Reply(text=told, outcome=outcome, refund_state=refund.state)
 
-    say, text = to_staff.say, to_customer(_NEEDS_A_PERSON[refund.state])
-    note = refund.note or ""
-    why = say.term("objection", note) if refund.state == "held" else excerpt(note)
-    return [
-        Reply(text=text, outcome="escalated", refund_state=refund.state),
-        Handover(
+    say, note = to_staff.say, refund.note or ""
+    if ticket != case.ticket:
+        if ticket.began_in_chat:
+            yield Notice(text=to_staff("ended", state=say(f"refund_state.{refund.state}"), **terms))
+    elif is_settled:
+        yield Notice(text=to_staff(saying, **terms))
+    else:
+        why = say.term("objection", note) if refund.state == "held" else excerpt(note)
+        yield Handover(
             reason=say(f"handover.{refund.state}", name=refund.changed_by, why=why, **terms),
             words=refund.customer_words,
             customer=customer_line(say, case.customer),
-            told="" if case.ticket.began_in_chat else text,
-        ),
-    ]
+            told=told,
+            warnings=tuple(refund.warnings),
+        )

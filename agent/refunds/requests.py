@@ -40,23 +40,22 @@ def answer_request(situation: Situation, intent: Intent) -> Answer:
         choice = Chosen(chosen[0])
     else:
         choice = choose(intent.text, verdicts, day)
-    if intent.want == "refund_hint" and isinstance(choice, Chosen) and choice.verdict.eligible:
+    in_doubt = intent.want == "refund_hint" or situation.names_another_address
+    if in_doubt and isinstance(choice, Chosen) and choice.verdict.eligible:
         choice = Unsure([choice.verdict])
     return replace(answer_choice(situation, choice), asked_on=day)
 
 
-def answer_choice(situation: Situation, choice: Choice) -> Answer:
+def answer_choice(situation: Situation, choice: Choice, *, by_model: bool = False) -> Answer:
     match choice:
         case NoSuchInvoice():
             return Answer("asked", situation.voice("no_such_invoice"))
         case NoDuplicate():
-            return replace(
-                hand_over(situation, "no_duplicate"), text=situation.voice("no_duplicate")
-            )
+            return hand_over(situation, "no_duplicate", saying="no_duplicate")
         case Unsure(verdicts):
             return _ask(situation, verdicts[-_MOST_CHOICES:])
         case Chosen(verdict) if verdict.eligible:
-            return _propose(situation, verdict)
+            return _propose(situation, verdict, situation.warnings + ["by_model"] * by_model)
         case Chosen(verdict):
             return _turn_down(situation, verdict)
 
@@ -92,19 +91,24 @@ def _turn_down(situation: Situation, verdict: Verdict) -> Answer:
         if refund.invoice_id == invoice.id and refund.is_open:
             again = refund.ticket_id == situation.ticket.id
             text = state_of(voice, refund)
-            return Answer("answered" if again else "declined", text, refund_state=refund.state)
+            return Answer(
+                "answered" if again else "declined",
+                text,
+                refund_state=refund.state,
+                follows=(refund.id,),
+            )
     text = voice("declined", grounds=explain.grounds(voice.say, verdict), **terms)
     return Answer("declined", text, verdict=verdict)
 
 
-def _propose(situation: Situation, verdict: Verdict) -> Answer:
+def _propose(situation: Situation, verdict: Verdict, warnings: list[str]) -> Answer:
     config, invoice, voice = situation.config, verdict.invoice, situation.voice
-    say, requester = situation.tell_staff, situation.message.staff
+    say, requesters = situation.tell_staff, situation.requesters
     terms = {"invoice": invoice.id, "amount": money(verdict.amount, invoice.currency)}
     tier = config.approval.tier_for(verdict.amount)
     if tier is None:
         return hand_over(situation, "above_tiers", **terms)
-    if not signers.candidates(tier.roles, config.people, [requester] if requester else []):
+    if not signers.candidates(tier.roles, config.people, requesters):
         roles = say.listing(say.term("role", role) for role in tier.roles)
         return hand_over(situation, "unsignable", roles=roles, **terms)
 
@@ -122,10 +126,10 @@ def _propose(situation: Situation, verdict: Verdict) -> Answer:
         grounds=explain.grounds(say, verdict),
         arithmetic=explain.arithmetic(say, verdict),
         customer_words=excerpt(_request_as_written(situation)),
-        warnings=[] if situation.message.verified else ["unverified"],
+        warnings=warnings,
         language=situation.language,
-        requester_name=requester.name if requester else None,
-        requester_account=requester.account if requester else None,
+        requester_names=[each.name for each in requesters],
+        requester_accounts=[each.account for each in requesters],
         roles=list(tier.roles),
         expires_at=datetime.now(UTC) + timedelta(hours=config.approval.expire_after_hours),
     )

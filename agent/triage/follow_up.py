@@ -24,18 +24,10 @@ def picks(text: str, offered: int) -> list[int]:
     """The positions, from 0, that the text picks out of a list that we offered."""
     if offered == 1 and says("yes", text) and not says("only_thanks", text):
         return [0]
-    if "?" in text or "不" in text or "n't" in text or len(text) > 40:
+    if not offered or "?" in text or says("says_no", text) or len(text) > 40:
         return []
     if offered > 1 and says("all", text):
         return list(range(offered))
     if says("last", text):
         return [offered - 1]
     return [place for place, words in enumerate(_ORDINALS[:offered]) if words.search(text)]
-
-
-def says_never_mind(text: str) -> bool:
-    return says("never_mind", text)
-
-
-def asks_for_news(text: str) -> bool:
-    return says("any_news", text)

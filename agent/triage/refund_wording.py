@@ -7,7 +7,7 @@ from typing import Literal
 
 from agent.text import clauses, sentences
 from agent.triage.intent import Want
-from agent.triage.wording import says, without
+from agent.triage.wording import before, says, without
 
 Reading = Literal["demand", "label", "question", "status", "withdrawal", "negation"]
 
@@ -18,8 +18,21 @@ def claims_duplicate(text: str) -> bool:
     return says("duplicate", text)
 
 
+def mentions_money_back(text: str) -> bool:
+    return says("refund", without("not_money", text))
+
+
 def mentions_refund(text: str) -> bool:
-    return says("refund", without("not_money", text)) or claims_duplicate(text)
+    return mentions_money_back(text) or claims_duplicate(text)
+
+
+def without_denials(text: str) -> str:
+    """What is left of "I don't want a refund, only a receipt" is about a receipt."""
+    for sentence in sentences(text):
+        for clause in clauses(sentence):
+            if says("negation", clause) and len(clause) < 40:
+                text = text.replace(clause, "")
+    return text
 
 
 def refund_want(text: str) -> Want | None:
@@ -48,7 +61,8 @@ def _read_sentence(sentence: str) -> list[Reading]:
     readings: list[Reading] = []
     supposing = False
     for clause in clauses(sentence):
-        supposing |= says("supposing", clause)
+        # In "refund it if you must", the request has been made before the condition comes.
+        supposing |= says("supposing", clause) and not says("outright", before("supposing", clause))
         if says("refund", clause) and not says("thanks", clause):
             reading = _read_clause(clause)
             readings.append("question" if supposing and reading in ("demand", "label") else reading)
@@ -58,17 +72,21 @@ def _read_sentence(sentence: str) -> list[Reading]:
 def _read_clause(clause: str) -> Reading:
     if says("withdrawal", clause):
         return "question" if says("about_the_rules", clause) else "withdrawal"
+    if says("outright", before("about_the_rules", clause)):
+        return "demand"
     if says("status", clause) or says("in_the_past", clause):
         return "status"
     if says("negation", clause):
         return "negation"
     if says("about_the_rules", clause):
         return "question"
+    if says("known_refund", clause):
+        return "status"
     if says("polite_request", clause):
         return "demand"
     if says("question", clause):
         return "question"
     if says("demand", clause):
         return "demand"
-    # "Refund" alone, as in a subject line: a demand only if nothing else says otherwise.
-    return "label" if len(clause) <= _LONGEST_LABEL else "question"
+    # A label is a demand only if nothing else in the message says otherwise.
+    return "label" if len(clause) <= _LONGEST_LABEL and says("label", clause) else "question"

@@ -1,39 +1,41 @@
-"""Triage by rules."""
+"""The first layer: wording that leaves no doubt."""
 
 from agent.refunds.clues import clues_in, named_invoices
 from agent.situation import Situation
-from agent.text import pattern
 from agent.triage import follow_up
 from agent.triage.intent import Intent
 from agent.triage.refund_wording import refund_want
+from agent.triage.wording import says
 from db.records import Category
 
-_TOPICS: dict[Category, str] = {
-    "complaint": r"投诉|12315|转人工|人工客服|\bcomplain|\b(?:speak|talk)_to_(?:a|an|the|your)_",
-    "invoice": r"发票|专票|普票|抬头|fapiao|tax_invoice|\bvat\b",
-    "bug": r"报错|卡在|闪退|崩溃|打不开|\berror|\bcrash|\bblank|\bbug",
-    "account": r"登录|密码|验证码|账号|log_?in|password|sign_?in",
-    "billing": r"扣款|续费|收费|账单|付了|\bbill|\bcharge|\brenew|\bprice",
-    "chitchat": r"^(?:你好|在吗|谢谢|hi\b|hello|thank)",
-}
-_TOPIC_PATTERNS = {category: pattern(words) for category, words in _TOPICS.items()}
+_TOPICS: tuple[Category, ...] = ("invoice", "account", "billing", "bug")
 
 
-def triage(situation: Situation) -> list[Intent]:
+def about_a_refund(situation: Situation) -> Intent | None:
+    """Judged on the whole message, since a later sentence can take back an earlier one."""
     text = situation.text
     want = refund_want(text)
     if want in (None, "refund") and _answers_our_question(situation):
-        return [Intent("refund", "choice", text)]
-    if want is None and situation.refunds_here:
-        if follow_up.says_never_mind(text):
+        want = "choice"
+    elif want is None and situation.refunds_here and not topics_of(text):
+        if says("never_mind", text):
             want = "withdrawal"
-        elif follow_up.asks_for_news(text):
+        elif says("any_news", text):
             want = "refund_status"
-    if want:
-        return [Intent("refund", want, text)]
-    topics = (category for category, words in _TOPIC_PATTERNS.items() if words.search(text))
-    category: Category = next(topics, "other")
-    return [Intent(category, "person" if category == "complaint" else "help", text)]
+    return Intent("refund", want, text) if want else None
+
+
+def needs_a_person(situation: Situation) -> Intent | None:
+    text, last = situation.text, situation.last_turn
+    if says("complaint", text) or says("wants_a_person", text):
+        return Intent("complaint", "person", text)
+    if last and last.outcome == "answered" and says("did_not_help", text):
+        return Intent(last.category, "not_helped", text)
+    return None
+
+
+def topics_of(text: str) -> list[Category]:
+    return [topic for topic in _TOPICS if says(f"about_{topic}", text)]
 
 
 def _answers_our_question(situation: Situation) -> bool:
@@ -42,7 +44,8 @@ def _answers_our_question(situation: Situation) -> bool:
         return False
     if follow_up.picks(text, len(question.offered)):
         return True
-    if len(text) > 40 or any(mark in text for mark in ("?", "吗", "不", "n't", "发票")):
+    if len(text) > 40 or says("asks", text) or says("says_no", text) or says("about_invoice", text):
         return False
     own = situation.invoices
-    return bool(named_invoices(text, own)[0] or any(clues_in(text, own, situation.today)))
+    named, names_another = named_invoices(text, own)
+    return bool(named or names_another or any(clues_in(text, own, situation.today)))

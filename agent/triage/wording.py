@@ -12,6 +12,12 @@ def says(name: str, text: str) -> bool:
     return _patterns()[name].search(text) is not None
 
 
+def before(name: str, text: str) -> str:
+    """The text up to the first match, or all of it."""
+    found = _patterns()[name].search(text)
+    return text[: found.start()] if found else text
+
+
 def without(name: str, text: str) -> str:
     return _patterns()[name].sub(" ", text)
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import ask, data, deliveries, demo, refunds, service
+from bot.cli import ask, data, deliveries, demo, evaluate, kb, refunds, service
 
 app = typer.Typer(
     help="A support bot for Feishu groups that pays refunds once finance has signed.",
@@ -15,5 +15,7 @@ app.command()(service.serve)
 app.command()(service.worker)
 app.command("import")(data.import_)
 app.command()(ask.ask)
+app.command("eval")(evaluate.evaluate)
+app.add_typer(kb.app, name="kb")
 app.add_typer(refunds.app, name="refunds")
 app.add_typer(deliveries.app, name="deliveries")

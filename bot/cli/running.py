@@ -59,7 +59,11 @@ async def until_stopped() -> None:
 
 
 def print_json(row: Mapping[str, object]) -> None:
-    print(json.dumps(row, ensure_ascii=False, default=datetime.isoformat), flush=True)
+    print(json.dumps(row, ensure_ascii=False, default=_as_text), flush=True)
+
+
+def _as_text(value: object) -> str:
+    return value.isoformat() if isinstance(value, datetime) else f"{value:f}"
 
 
 def print_rows(

@@ -34,8 +34,6 @@ async def serve(
         log.info("Serving on %s", address_of(listener))
         if services.ticket_secret is None:
             log.info("TICKET_WEBHOOK_SECRET is not set, so /webhooks/tickets is not served")
-        if services.today:
-            log.warning("SUPPORTPILOT_TODAY pins the refund policy to %s", services.today)
         await until_stopped()
 
 

@@ -8,7 +8,7 @@ from bot.services import Services
 from cards.card import Card
 from cards.handover import handover_card
 from cards.refund import RENEW_CARD_AFTER
-from cards.wording import Phrasebook, excerpt, mask_emails
+from cards.wording import Phrasebook, mask_emails
 from db import outbox, posted_cards, refunds, tickets
 from db.outbox import Delivery
 from db.outgoing import Handover, Notice, RefundCard, Reply
@@ -42,7 +42,7 @@ async def send(services: Services, delivery: Delivery) -> None:
         case Notice():
             text = mask_emails(payload.text)
             if ticket and (payload.to or ticket.thread is None):
-                text = say("notice.about_ticket", ticket=excerpt(ticket.label), text=text)
+                text = say("notice.about_ticket", ticket=mask_emails(ticket.label), text=text)
             if ticket and payload.to is None:
                 await _post_in_thread(services, ticket, text, key)
             else:
@@ -83,7 +83,9 @@ async def _show_refund(services: Services, refund_id: str, key: str) -> None:
         # If an answer was lost, this is the earlier post, which shows an earlier state.
         digest = ""
     async with services.db.connection() as conn:
-        await posted_cards.record(conn, refund_id, group.platform, message_id, digest)
+        await posted_cards.record(
+            conn, refund_id, group.platform, message_id, digest, services.signer.key_ids[0]
+        )
 
 
 def _group(services: Services, purpose: Purpose) -> Group:

@@ -4,7 +4,10 @@ import logging
 
 from procrastinate.manager import JobManager
 
+from agent.knowledge.library import Library
+from agent.model.errors import ModelFailed
 from cards.refund import RENEW_CARD_AFTER
+from cards.signing import Signer
 from db import decisions, posted_cards, transitions
 from db.connection import Database
 from db.queue import PRESUMED_DEAD
@@ -18,8 +21,15 @@ async def revive_stalled_jobs(jobs: JobManager) -> None:
         await jobs.retry_job(job)
 
 
-async def sweep_refunds(db: Database) -> None:
+async def sweep_refunds(db: Database, signer: Signer) -> None:
     async with db.transaction() as conn:
         await decisions.expire_overdue(conn)
-        for refund in await posted_cards.due_for_renewal(conn, RENEW_CARD_AFTER):
+        for refund in await posted_cards.due_for_renewal(conn, RENEW_CARD_AFTER, signer.key_ids):
             await transitions.show_card(conn, refund)
+
+
+async def embed_missing(library: Library) -> None:
+    try:
+        await library.embed_missing()
+    except ModelFailed as failure:
+        log.warning("Some passages have no vector yet, so search goes by words alone: %s", failure)

@@ -18,5 +18,7 @@ EXAMPLES = {
         "emma.clarke@example.com",
         "Hi, I bought the annual Pro plan on Friday and it isn't what we need. Please refund it.",
     ),
+    "how_to": Example("chenjing@example.com", "怎么关闭自动续费？另外专票怎么开？"),
+    "account": Example("yangfan@example.com", "为什么这个月扣款失败了"),
     "person": Example("zhangwei@example.com", "三天都没人理，我要投诉。回电 13800138000"),
 }

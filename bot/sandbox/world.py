@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 from fastapi import FastAPI
 
+from bot.help_centre import load_help_centre
 from bot.importing import import_file
 from bot.sandbox.back_office import BillingSystem, TicketSystem, new_secret
 from bot.sandbox.feishu.api import create_api
@@ -85,3 +86,4 @@ def sample_rows(table: str) -> list[dict[str, str]]:
 async def load_sample_company(db: Database) -> None:
     for table in ("customers", "subscriptions", "invoices"):
         await import_file(db, table, COMPANY / f"{table}.csv")
+    await load_help_centre(db, COMPANY / "help")

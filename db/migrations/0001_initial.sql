@@ -53,6 +53,8 @@ CREATE TABLE tickets (
     source      text NOT NULL,  -- 'webhook', or the chat platform where it began
     external_id text NOT NULL,
     subject     text NOT NULL DEFAULT '',
+    email       text,  -- of whoever opened it, and so reads our replies
+    verified    boolean NOT NULL DEFAULT true,  -- as of their latest message
     customer_id text REFERENCES customers,
     -- Where staff talk about it: the mention that began it, or our first notice.
     thread_platform   text,
@@ -99,8 +101,9 @@ CREATE TABLE refunds (
     customer_words text NOT NULL,
     warnings       text[] NOT NULL,
     language       text NOT NULL,  -- the requester's
-    requester_name    text,
-    requester_account text,
+    -- The staff who asked for it, pair by pair. One may ask and another say which invoice.
+    requester_names    text[] NOT NULL DEFAULT '{}',
+    requester_accounts text[] NOT NULL DEFAULT '{}',
     roles          text[] NOT NULL CHECK (cardinality(roles) > 0),
     automatic      boolean NOT NULL DEFAULT false,
     state          text NOT NULL DEFAULT 'pending',
@@ -141,8 +144,16 @@ CREATE TABLE refund_cards (
     platform   text NOT NULL,
     message_id text NOT NULL,
     digest     text NOT NULL,  -- of what it shows, to skip updates that change nothing
+    key_id     text NOT NULL,  -- of the key that signed its buttons
     posted_at  timestamptz NOT NULL DEFAULT now(),
     UNIQUE (platform, message_id)
+);
+
+-- Other tickets that asked after an open refund, and so are owed its outcome.
+CREATE TABLE refund_followers (
+    refund_id text NOT NULL REFERENCES refunds,
+    ticket_id bigint NOT NULL REFERENCES tickets,
+    PRIMARY KEY (refund_id, ticket_id)
 );
 
 CREATE FUNCTION guard_signature() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -153,7 +164,7 @@ BEGIN
     IF refund.state <> 'pending' OR NEW.step > cardinality(refund.roles) THEN
         RAISE check_violation USING MESSAGE = 'the refund is not waiting for this signature';
     END IF;
-    IF NEW.name = refund.requester_name OR NEW.account = refund.requester_account THEN
+    IF NEW.name = ANY(refund.requester_names) OR NEW.account = ANY(refund.requester_accounts) THEN
         RAISE check_violation USING MESSAGE = 'nobody signs a refund that they asked for';
     END IF;
     RETURN NEW;
@@ -225,6 +236,8 @@ CREATE TABLE turns (
     -- The invoices that the reply asked about, in its order, and the day of the first request.
     offered     text[] NOT NULL,
     asked_on    date NOT NULL,
+    summary     text NOT NULL,  -- of the conversation up to and including this turn
+    steps       jsonb NOT NULL,  -- how the answer was reached
     created_at  timestamptz NOT NULL DEFAULT now()
 );
 
@@ -254,3 +267,97 @@ CREATE TABLE audit_log (
 );
 CREATE INDEX audit_log_by_refund ON audit_log (refund_id) WHERE refund_id IS NOT NULL;
 CREATE INDEX audit_log_by_ticket ON audit_log (ticket_id) WHERE ticket_id IS NOT NULL;
+
+-- The help centre. Workers search it in memory, and reload it when the revision changes.
+
+CREATE TABLE passages (
+    id        text PRIMARY KEY,
+    position  integer NOT NULL,
+    article   text NOT NULL,
+    title     text NOT NULL,
+    heading   text NOT NULL,
+    text      text NOT NULL,
+    language  text NOT NULL,
+    vector    bytea,  -- float32, little-endian
+    vector_by text    -- the embedding model
+);
+CREATE TABLE help_centre (revision uuid NOT NULL);
+INSERT INTO help_centre VALUES (gen_random_uuid());
+
+CREATE TABLE model_calls (
+    id            bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    at            timestamptz NOT NULL DEFAULT now(),
+    ticket_id     bigint NOT NULL,
+    purpose       text NOT NULL,
+    model         text NOT NULL,
+    input_tokens  integer NOT NULL,
+    cached_tokens integer NOT NULL,  -- part of the input
+    output_tokens integer NOT NULL,
+    cost          numeric NOT NULL
+);
+CREATE INDEX model_calls_by_time ON model_calls (at);
+CREATE INDEX model_calls_by_ticket ON model_calls (ticket_id);
+
+-- SQL written by a model. It runs inside customer_data.run, as a role that can read only the views
+-- below. PostgreSQL forbids changing role inside a SECURITY DEFINER function, and the views take
+-- their customer from a row that the role cannot write, not from a setting that it could.
+
+CREATE SCHEMA customer_data;
+CREATE UNLOGGED TABLE customer_data.scope (customer_id text NOT NULL);  -- never committed
+
+CREATE VIEW customer_data.customers WITH (security_barrier) AS
+    SELECT id, name, company, is_vip FROM customers
+    WHERE id = (SELECT customer_id FROM customer_data.scope);
+CREATE VIEW customer_data.subscriptions WITH (security_barrier) AS
+    SELECT id, customer_id, plan, billing_cycle, status, seats, started_at, current_period_end,
+           auto_renew
+    FROM subscriptions WHERE customer_id = (SELECT customer_id FROM customer_data.scope);
+CREATE VIEW customer_data.invoices WITH (security_barrier) AS
+    SELECT id, customer_id, subscription_id, amount, currency, status, issued_at, paid_at,
+           period_start, period_end, is_first_purchase
+    FROM invoices WHERE customer_id = (SELECT customer_id FROM customer_data.scope);
+
+CREATE FUNCTION customer_data.run(query text, most_rows integer) RETURNS SETOF json
+    LANGUAGE plpgsql SECURITY DEFINER SET search_path = customer_data, pg_temp AS $$
+DECLARE
+    found_row record;
+    answer    json;
+BEGIN
+    -- As after a restore that dropped the owners.
+    IF current_user <> (session_user || '_reader')::name THEN
+        RAISE invalid_authorization_specification USING MESSAGE = 'the reader role is not set up';
+    END IF;
+    FOR found_row IN EXECUTE query LOOP
+        answer := to_json(found_row);
+        IF octet_length(answer::text) > 2000 THEN
+            RAISE program_limit_exceeded USING MESSAGE = 'a row is too large';
+        END IF;
+        RETURN NEXT answer;
+        most_rows := most_rows - 1;
+        EXIT WHEN most_rows <= 0;
+    END LOOP;
+END $$;
+REVOKE ALL ON FUNCTION customer_data.run FROM PUBLIC;
+
+-- Roles belong to the cluster and are not in a dump, so this runs at every start. Without the
+-- right to make one it does nothing, and the SQL tool stays off.
+CREATE PROCEDURE customer_data.set_up_reader() LANGUAGE plpgsql AS $$
+DECLARE
+    reader name := session_user || '_reader';
+BEGIN
+    IF (SELECT pg_get_userbyid(proowner) FROM pg_proc WHERE oid = 'customer_data.run'::regproc)
+       = reader THEN
+        RETURN;
+    END IF;
+    IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = reader) THEN
+        EXECUTE format('CREATE ROLE %1$I NOLOGIN; GRANT %1$I TO %2$I', reader, session_user);
+    END IF;
+    EXECUTE format(
+        'GRANT USAGE, CREATE ON SCHEMA customer_data TO %1$I;'
+        'ALTER FUNCTION customer_data.run OWNER TO %1$I;'
+        'REVOKE CREATE ON SCHEMA customer_data FROM %1$I;'
+        'GRANT SELECT ON customer_data.customers, customer_data.subscriptions,'
+        ' customer_data.invoices TO %1$I', reader);
+EXCEPTION WHEN insufficient_privilege OR unique_violation THEN
+    RETURN;
+END $$;

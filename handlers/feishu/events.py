@@ -9,10 +9,11 @@ from pydantic import BaseModel, ValidationError
 
 from cards import feishu as feishu_cards
 from db.records import Thread
+from db.text import storable
 from handlers import approvals, mentions
 from handlers.context import Context
 from handlers.events import Click, Mention
-from handlers.wire import Text, faults_in, json_object, storable
+from handlers.wire import Text, faults_in, json_object
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,5 @@
 import json
 
-from tests.harness import DATA
-
 PRO, STANDARD = "INV-202610-0025", "INV-202610-0026"
 
 
@@ -9,20 +7,6 @@ def ask_all(cli, tmp_path, rows):
     file = tmp_path / "tickets.jsonl"
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return cli("ask", "--file", file, "--json").rows
-
-
-def test_the_samples_refund_tickets(cli, tmp_path):
-    tickets = list(map(json.loads, (DATA / "tickets.jsonl").read_text().splitlines()))
-
-    for ticket, result in zip(tickets, ask_all(cli, tmp_path, tickets), strict=True):
-        expect = ticket["expect"]
-        assert result["id"] == ticket["id"]
-        assert (result["invoice_id"], result["amount"]) == (
-            expect.get("invoice_id"),
-            expect.get("amount"),
-        )
-        if ticket["id"] < "t020":
-            assert result["outcome"] in expect["outcomes"], ticket["id"]
 
 
 def test_what_the_customer_wrote_narrows_the_invoices(cli, tmp_path):

@@ -73,6 +73,7 @@ def test_ask_stores_nothing(cli, env):
         "reply": "",
         "citations": [],
         "model_calls": 0,
+        "cost": "0",
     }
     with psycopg.connect(env["DATABASE_URL"]) as conn:
         for table in ("tickets", "refunds", "outbox", "audit_log", "procrastinate_jobs"):

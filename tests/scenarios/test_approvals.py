@@ -60,11 +60,15 @@ async def test_a_rotated_key_still_verifies_and_a_retired_one_does_not(world):
     assert (await world.click(AMY, first, APPROVE))["type"] == "success"
     _, third = await world.propose("lina@example.com", "申请退款")
 
+    retired = token_of(second, APPROVE)
     await world.start(CARD_SIGNING_KEYS=new)
-    assert (await world.click(AMY, second, APPROVE))["type"] == "error"
+    assert (await press(world, AMY, second, retired))["type"] == "error"
     assert (await world.click(AMY, third, APPROVE))["type"] == "success"
     assert await world.states() == ["paid", "pending", "paid"]
     assert await world.refusals() == ["retired_key"]
+
+    await world.until("SELECT count(DISTINCT key_id) = 1 FROM refund_cards")
+    assert (await world.click(AMY, second, APPROVE))["type"] == "success"
 
 
 async def test_a_form_submitted_without_its_value_still_rejects(world):
@@ -143,3 +147,24 @@ async def test_a_refund_that_nobody_could_sign_gets_no_card(world):
     assert above_every_tier.replies[0]["outcome"] == "escalated"
     assert "¥28,500.00，超出了最高审批额度" in world.sandbox.support[-1].text
     assert world.sandbox.finance == []
+
+
+@pytest.mark.parametrize(
+    ("request_", "answer"),
+    [("zhulin@example.com 要退款", "第一个"), ("帮客户退一下款", "lina@example.com")],
+)
+async def test_a_requester_stays_one_when_a_colleague_answers_for_them(world, request_, answer):
+    thread, _ = await world.mention(ZHOU, request_)
+    await world.mention(LIN, answer, thread)
+
+    await world.click(ZHOU, world.sandbox.finance[0], APPROVE)
+
+    assert await world.refusals() == ["own_request"]
+
+
+async def test_an_edit_that_loses_a_group_leaves_the_last_good_configuration(world):
+    world.configure('purpose = "finance"', 'purpose = "support"')
+
+    await world.propose(*DUPLICATE)
+
+    assert (await world.until_ready()).json()["config"] == "stale"

@@ -95,8 +95,8 @@ async def test_a_thread_keeps_its_request_and_its_customer(world):
     assert "朱琳 有多笔账单可退" in answer.text
 
     await world.mention(LIN, "1", mention)
-    assert await world.sql("SELECT invoice_id, requester_name FROM refunds") == [
-        ("INV-202610-0025", "小林")
+    assert await world.sql("SELECT invoice_id, requester_names FROM refunds") == [
+        ("INV-202610-0025", ["小林"])
     ]
 
 
@@ -104,6 +104,8 @@ async def test_a_customers_thread_cannot_be_turned_to_another_customer(world):
     ticket, _ = await world.propose(*DUPLICATE)
 
     _, answer = await world.mention(LIN, "请退款 INV-202610-0004", world.sandbox.support[0])
+
+    await world.mention(LIN, "抱歉发错了", world.sandbox.support[0])
 
     assert "另一位客户" in answer.text
     assert await world.states() == ["pending"]
@@ -120,3 +122,68 @@ async def test_strangers_and_unknown_groups_get_no_customer_data(world):
     assert "你的 ID 是 ou_visitor" in to_stranger.text
     assert "群 ID 是 oc_lunch" in in_lunch.text
     assert await world.sql("SELECT count(*) FROM tickets") == [(0,)]
+
+
+async def test_a_request_for_an_unknown_customer_does_not_fall_on_the_threads_own(world):
+    thread, _ = await world.mention(LIN, "lina@example.com 什么时候到期")
+
+    await world.mention(LIN, "nobody@example.com 要退款", thread)
+    await world.mention(LIN, "抱歉发错了", thread)
+
+    assert await world.states() == []
+
+
+async def test_staff_who_pass_on_an_unverified_request_do_not_verify_it(world):
+    world.configure('auto_up_to = "0"', 'auto_up_to = "100"')
+    await world.write("liuyang@example.com", "转人工", verified=False)
+    (handover,) = world.sandbox.support
+
+    await world.mention(LIN, "帮他退一笔", handover)
+
+    assert await world.states() == ["pending"]
+    assert all("身份未经验证" in card.text for card in (handover, *world.sandbox.finance))
+
+
+async def test_a_second_sender_on_a_ticket_has_nothing_of_theirs_said_on_it(world):
+    ticket = await world.write("lina@example.com", "你好")
+
+    await world.write(*DUPLICATE, ticket)
+
+    assert ticket.replies[1]["outcome"] == "escalated"
+    assert await world.states() == []
+
+
+async def test_a_withdrawal_is_never_swallowed_or_misapplied(world):
+    ticket, _ = await world.propose(*DUPLICATE)
+
+    await world.write(DUPLICATE[0], "INV-202601-0001 不用退了", ticket)
+    assert ticket.replies[-1]["outcome"] == "escalated"
+    assert await world.states() == ["pending"]
+
+    other = await world.write(DUPLICATE[0], "INV-202609-0008 不用退了")  # the original of the pair
+    assert [each["refund_state"] for each in other.replies] == ["withdrawn"]
+    assert ticket.replies[-1]["refund_state"] == "withdrawn"
+
+
+async def test_the_customer_hears_when_staff_withdraw_their_request(world):
+    ticket, _ = await world.propose(*DUPLICATE)
+
+    await world.mention(LIN, "撤回退款申请", world.sandbox.support[0])
+
+    assert [each["refund_state"] for each in ticket.replies] == ["pending", "withdrawn"]
+
+
+async def test_every_ticket_that_asked_hears_the_outcome(world):
+    await world.mention(LIN, "liuyang@example.com 扣了两次，帮他退一笔")
+    ticket = await world.write(*DUPLICATE)
+
+    await world.click(AMY, world.sandbox.finance[0], APPROVE)
+
+    assert [each["refund_state"] for each in ticket.replies] == ["pending", "paid"]
+
+
+async def test_a_long_ticket_number_is_not_taken_for_a_card_number(world):
+    await world.sandbox.tickets.write(*DUPLICATE, "20261012000123")
+    await world.settle()
+
+    assert "工单 20261012000123" in world.sandbox.finance[0].text

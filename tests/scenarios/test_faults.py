@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from bot.sandbox.world import FINANCE
+from bot.sandbox.world import COMPANY, FINANCE
 from tests.harness import AMY, APPROVE, CANCEL, DUPLICATE, MARK_PAID
 
 
@@ -35,7 +35,7 @@ async def test_killed_just_after_proposing_it_does_not_decline_its_own_refund(st
     async with world.conn.transaction():
         await world.sql("LOCK checkpoints IN SHARE MODE")
         async with world.process("worker"), asyncio.timeout(60):
-            while await world.states() == []:  # noqa: ASYNC110
+            while await world.states() == []:
                 await asyncio.sleep(0.02)
     assert await world.sql(
         "SELECT status::text FROM procrastinate_jobs WHERE task_name = 'run_ticket'"
@@ -199,3 +199,23 @@ async def test_a_message_that_keeps_failing_reaches_a_person(world):
 
     assert [each["outcome"] for each in ticket.replies] == ["escalated"]
     assert "反复出错" in world.sandbox.support[0].text
+
+
+@pytest.mark.parametrize(("button", "state"), [(MARK_PAID, "paid"), (CANCEL, "cancelled")])
+async def test_finance_is_not_left_paying_by_hand_what_an_import_shows_refunded(
+    world, tmp_path, button, state
+):
+    await world.start(PAYOUT_WEBHOOK_URL=None)
+    _, card = await world.propose(*DUPLICATE)
+    await world.click(AMY, card, APPROVE)
+    export = tmp_path / "invoices.csv"
+    rows = (COMPANY / "invoices.csv").read_text().splitlines()
+    export.write_text(f"{rows[0]}\n{rows[9].replace(',paid,', ',refunded,')}\n")
+
+    async with world.process("import", "invoices", export) as importing:
+        assert await importing.wait() == 0
+    await world.settle()
+    assert "不要再退" in card.text
+
+    await world.click(AMY, card, button)
+    assert await world.states() == [state]

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.harness import AMY, APPROVE, DUPLICATE, LIN, MARK_PAID, PRORATED, REJECT
+from tests.harness import AMY, APPROVE, CANCEL, DUPLICATE, LIN, MARK_PAID, PRORATED, REJECT
 
 
 def timeless(text):
@@ -117,7 +117,7 @@ async def test_without_a_gateway_finance_pays_by_hand(world):
     ticket, card = await world.propose(*DUPLICATE)
 
     await world.click(AMY, card, APPROVE)
-    assert list(card.buttons) == [MARK_PAID]
+    assert list(card.buttons) == [MARK_PAID, CANCEL]
     assert "pay_0009" in card.text
     assert len(ticket.replies) == 1
 

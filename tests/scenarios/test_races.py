@@ -28,7 +28,7 @@ async def test_tickets_racing_for_one_invoice_make_one_refund(world):
     async with world.conn.transaction():
         await world.sql("SELECT FROM customers WHERE id = 'C0003' FOR NO KEY UPDATE")
         tickets = [await world.sandbox.tickets.write(*PRORATED) for _ in range(3)]
-        while await world.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") != [(3,)]:  # noqa: ASYNC110
+        while await world.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") != [(3,)]:
             await asyncio.sleep(0.02)
     await world.settle()
 

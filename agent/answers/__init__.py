@@ -1,0 +1,1 @@
+"""Ways of answering what is not a request for a refund."""

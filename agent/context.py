@@ -1,0 +1,30 @@
+from collections.abc import Callable, MutableMapping
+from dataclasses import dataclass, field
+from datetime import date
+
+from cachetools import TTLCache
+
+from agent.answer import Answer
+from agent.knowledge.library import Library
+from agent.model.chat import Models
+from agent.settings import AgentConfig
+from db.connection import Database
+from db.records import Step
+
+
+def new_cache() -> MutableMapping[object, Answer]:
+    return TTLCache(maxsize=2000, ttl=24 * 3600)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What `bot` hands to the agent."""
+
+    db: Database
+    config: Callable[[], AgentConfig]
+    library: Library
+    models: Models | None = None
+    today: date | None = None  # pins the policy's date
+    is_dry: bool = False  # nothing is stored
+    on_step: Callable[[Step], None] | None = None
+    cache: MutableMapping[object, Answer] = field(default_factory=new_cache)

@@ -1,0 +1,1 @@
+"""The help centre: reading articles, cutting them into passages, and finding the one that fits."""

@@ -1,0 +1,69 @@
+"""Cuts an article into passages, one for each heading."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agent.knowledge.markup import Block, Document, read_html, read_markdown
+from agent.text import language_of
+from db.records import Passage
+
+READERS = {
+    ".md": read_markdown,
+    ".markdown": read_markdown,
+    ".mdx": read_markdown,
+    ".html": read_html,
+    ".htm": read_html,
+}
+
+_LONGEST_PASSAGE = 1500  # bytes of UTF-8: about 500 Chinese characters, or 250 English words
+_BREAK = re.compile(r"(?<=[。！？\n])|(?<=[.!?] )")
+
+
+def passages_of(article: str, document: Document) -> list[Passage]:
+    blocks = document.blocks
+    title = document.title
+    if blocks and blocks[0].level == 1:
+        title, blocks = title or blocks[0].text, blocks[1:]
+    title = title or article.rpartition("/")[2]
+    whole = " ".join([title, *(block.text for block in blocks)])
+    # Manuals are full of code and product names, so a little Chinese is enough to tell.
+    language = language_of(whole, han_weight=5) or "en"
+    cut = ((heading, text) for heading, parts in _sections(blocks) for text in _pack(parts))
+    return [
+        Passage(f"{article}#{number}", article, title, heading, text, language)
+        for number, (heading, text) in enumerate(cut, start=1)
+    ]
+
+
+def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str]]]:
+    above: list[Block] = []
+    paragraphs: list[str] = []
+    for block in [*blocks, Block("", level=1)]:
+        if not block.level:
+            paragraphs.append(block.text)
+            continue
+        if paragraphs:
+            yield " > ".join(heading.text for heading in above), paragraphs
+        above = [*(heading for heading in above if heading.level < block.level), block]
+        paragraphs = []
+
+
+def _pack(paragraphs: Sequence[str]) -> Iterator[str]:
+    """Whole paragraphs where they fit, and whole sentences where they do not."""
+    passage = ""
+    for paragraph in paragraphs:
+        for piece in _pieces(paragraph + "\n"):
+            if passage.strip() and len((passage + piece).encode()) > _LONGEST_PASSAGE:
+                yield passage.strip()
+                passage = ""
+            passage += piece
+    if passage.strip():
+        yield passage.strip()
+
+
+def _pieces(paragraph: str) -> list[str]:
+    if len(paragraph.encode()) <= _LONGEST_PASSAGE:
+        return [paragraph]
+    size = _LONGEST_PASSAGE // 3
+    sentences = _BREAK.split(paragraph)
+    return [each[at : at + size] for each in sentences for at in range(0, len(each), size)]

@@ -1,0 +1,86 @@
+"""The help centre as a worker holds it: reloaded when it changes, hybrid when it can be."""
+
+import asyncio
+import logging
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+import numpy as np
+
+from agent.knowledge.index import Hit, Index
+from agent.model.errors import ModelFailed
+from cards.wording import mask_numbers
+from db import help_centre
+from db.connection import Database
+from db.records import Language
+
+if TYPE_CHECKING:
+    from agent.model.embedder import Embedder
+
+log = logging.getLogger(__name__)
+
+_BATCH = 10  # the most that some providers take
+
+
+class Library:
+    def __init__(self, db: Database, embedder: "Embedder | None" = None) -> None:
+        self._db = db
+        self._embedder = embedder
+        self._index = Index([])
+        self._loading = asyncio.Lock()
+        self.revision: UUID | None = None
+
+    async def search(
+        self,
+        query: str,
+        limit: int,
+        *,
+        language: Language | None = None,
+        one_per_article: bool = False,
+    ) -> list[Hit]:
+        index, vector = await self._current(), None
+        if self._embedder and index.vectors is not None and query.strip():
+            try:
+                (vector,) = await self._embedder.embed([mask_numbers(query)], seconds=3)
+            except ModelFailed as failure:
+                log.warning("Searching by words alone: %s", failure)
+        return index.search(
+            query, vector, limit, language=language, one_per_article=one_per_article
+        )
+
+    async def embed_missing(self) -> None:
+        """Until every passage has its vector, search goes by words alone. Raises ModelFailed."""
+        if self._embedder is None:
+            return
+        async with self._db.connection() as conn:
+            missing = await help_centre.without_vector(conn, self._embedder.model)
+        found = {}
+        try:
+            for start in range(0, len(missing), _BATCH):
+                batch = missing[start : start + _BATCH]
+                texts = [f"{each.full_title}\n{each.text}" for each in batch]
+                vectors = await self._embedder.embed(texts, seconds=60)
+                for passage, vector in zip(batch, vectors, strict=True):
+                    found[passage] = vector.astype("<f4").tobytes()
+        finally:
+            if found:
+                async with self._db.transaction() as conn:
+                    await help_centre.store_vectors(conn, self._embedder.model, found)
+
+    async def _current(self) -> Index:
+        async with self._loading:
+            async with self._db.connection() as conn:
+                revision = await help_centre.revision(conn)
+                if revision == self.revision:
+                    return self._index
+                passages = await help_centre.passages(conn)
+                stored = (
+                    await help_centre.vectors(conn, self._embedder.model) if self._embedder else {}
+                )
+            rows = [np.frombuffer(stored.get(each.id, b""), "<f4") for each in passages]
+            is_whole = len({len(row) for row in rows}) == 1 and len(rows[0]) > 0
+            self._index = await asyncio.to_thread(
+                Index, passages, np.stack(rows) if is_whole else None
+            )
+            self.revision = revision
+            return self._index

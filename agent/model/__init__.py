@@ -1,0 +1,1 @@
+"""Access to any OpenAI-compatible model. Nothing that one says is trusted."""

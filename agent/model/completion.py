@@ -1,0 +1,142 @@
+"""A provider's answer, read into one shape whatever its quirks."""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from agent.model.errors import Filtered, ModelFailed
+from db.text import storable
+
+Json = dict[str, Any]
+Count = Annotated[int, Field(ge=0, lt=10**8)] | None
+
+_REASONING_FIELDS = ("reasoning_content", "reasoning")
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Json | None  # None if they were not a JSON object
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    text: str
+    tool_calls: list[ToolCall]
+    message: Json  # to be sent back in the next request
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input: int
+    cached: int
+    output: int
+
+
+class _Function(BaseModel):
+    name: str
+    arguments: Any = None
+
+
+class _ToolCall(BaseModel):
+    id: Any = None
+    function: _Function
+
+
+class _Message(BaseModel, extra="allow"):
+    content: Any = None
+    tool_calls: list[_ToolCall] | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Answer(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+
+
+class _Details(BaseModel):
+    cached_tokens: Count = None
+
+
+class _Usage(_Details):
+    prompt_tokens: Count
+    completion_tokens: Count
+    prompt_cache_hit_tokens: Count = None
+    prompt_tokens_details: _Details | None = None
+
+
+def read_completion(answer: Json, used_ids: set[str]) -> Completion:
+    try:
+        choice = _Answer.model_validate(answer).choices[0]
+    except ValidationError:
+        raise ModelFailed("the answer holds no message") from None
+    if choice.finish_reason in ("sensitive", "content_filter"):
+        raise Filtered("the provider's content filter stopped it")
+    if choice.finish_reason in ("length", "network_error", "model_context_window_exceeded"):
+        raise ModelFailed(f"the answer was cut off ({choice.finish_reason})")
+
+    taken = set(used_ids)
+    calls = [_tool_call(call, taken) for call in choice.message.tool_calls or ()]
+    text = _without_reasoning(choice.message.content)
+    # Some providers refuse the next request unless their reasoning comes back, even when empty.
+    extra = choice.message.model_extra or {}
+    message: Json = {
+        name: storable(extra[name])
+        for name in _REASONING_FIELDS
+        if isinstance(extra.get(name), str)
+    }
+    message |= {"role": "assistant", "content": text}
+    if calls:
+        message["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                # Broken arguments sent back would get the whole request refused.
+                "function": {"name": call.name, "arguments": json.dumps(call.arguments or {})},
+            }
+            for call in calls
+        ]
+    return Completion(text, calls, message)
+
+
+def read_usage(answer: Json, request: object) -> Usage:
+    try:
+        usage = _Usage.model_validate(answer.get("usage"))
+    except ValidationError:
+        usage = _Usage(prompt_tokens=None, completion_tokens=None)
+    details = usage.prompt_tokens_details
+    cached = (
+        (details and details.cached_tokens) or usage.prompt_cache_hit_tokens or usage.cached_tokens
+    )
+    # Guessed where it is not reported, or the budgets would never run out.
+    prompt = usage.prompt_tokens or len(str(request)) // 2
+    return Usage(prompt, min(cached or 0, prompt), usage.completion_tokens or len(str(answer)) // 2)
+
+
+def _tool_call(call: _ToolCall, taken: set[str]) -> ToolCall:
+    arguments = call.function.arguments or {}
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments)
+        except (ValueError, RecursionError):
+            arguments = None
+    usable = isinstance(call.id, str) and call.id.isascii() and call.id and call.id not in taken
+    call_id = call.id if usable else f"call_{secrets.token_hex(8)}"
+    taken.add(call_id)
+    name = re.sub(r"[^\w-]", "_", call.function.name, flags=re.ASCII)[:64] or "unnamed"
+    return ToolCall(call_id, name, arguments if isinstance(arguments, dict) else None)
+
+
+def _without_reasoning(content: object) -> str:
+    """Either tag can be missing. What follows one that never closes is no answer."""
+    text: str = storable(content) if isinstance(content, str) else ""
+    text = text.rpartition("</think>")[2]
+    return "" if "<think>" in text else text.strip()

@@ -1,0 +1,111 @@
+"""Tools that read this customer's account."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from datetime import date
+from decimal import Decimal
+
+from pydantic import Field
+
+from agent.run import Run
+from agent.tools.tool import Arguments, Result, ToolError, customer_of, tool
+from cards.wording import excerpt
+from db import billing, customer_sql, tickets
+from db.records import InvoiceStatus
+
+
+class InvoiceFilter(Arguments):
+    status: InvoiceStatus | None = None
+    since: date = Field(date.min, description="The first day to include.")
+    until: date = Field(date.max, description="The last day to include.")
+    limit: int = Field(10, ge=1, le=25)
+
+
+class Query(Arguments):
+    sql: str = Field(max_length=2000)
+
+
+@tool()
+async def get_customer(run: Run, arguments: Arguments) -> Result:
+    """The customer who wrote: their id, name and company."""
+    customer = customer_of(run)
+    return {"id": customer.id, "name": customer.name, "company": customer.company}
+
+
+@tool()
+async def list_subscriptions(run: Run, arguments: Arguments) -> Result:
+    """The customer's subscriptions: plan, seats, status, the period's end, whether it renews."""
+    async with run.context.db.connection() as conn:
+        found = await billing.subscriptions_of(conn, customer_of(run).id)
+    return {"subscriptions": [asdict(each) for each in found]}
+
+
+@tool()
+async def list_invoices(run: Run, arguments: InvoiceFilter) -> Result:
+    """The customer's invoices, newest first. `total` and the sums cover all that match, even if
+    fewer are `returned`."""
+    matching = [
+        invoice
+        for invoice in reversed(run.situation.invoices)
+        if arguments.status in (None, invoice.status)
+        and arguments.since <= invoice.day <= arguments.until
+    ]
+    paid: dict[str, Decimal] = defaultdict(Decimal)
+    given_back: dict[str, Decimal] = defaultdict(Decimal)
+    for invoice in matching:
+        if invoice.was_paid:
+            paid[invoice.currency] += invoice.amount
+            given_back[invoice.currency] += invoice.given_back
+    shown = [
+        {
+            "id": invoice.id,
+            "day": invoice.day,
+            "plan": invoice.plan,
+            "amount": invoice.amount,
+            "currency": invoice.currency,
+            "status": invoice.status,
+            "given_back": invoice.given_back,
+            "period": [invoice.period_start, invoice.period_end],
+            "failure_reason": invoice.failure_reason,
+        }
+        for invoice in matching[: arguments.limit]
+    ]
+    return {
+        "total": len(matching),
+        "returned": len(shown),
+        "sum_paid": dict(paid),
+        "sum_given_back": dict(given_back),
+        "invoices": shown,
+    }
+
+
+@tool()
+async def past_tickets(run: Run, arguments: Arguments) -> Result:
+    """The customer's latest other tickets, and how each began."""
+    async with run.context.db.connection() as conn:
+        found = await tickets.past_tickets(conn, customer_of(run).id, run.situation.ticket, 5)
+    return {
+        "tickets": [
+            asdict(each) | {"first_message": excerpt(each.first_message, 200)} for each in found
+        ]
+    }
+
+
+@tool()
+async def query_billing(run: Run, arguments: Query) -> Result:
+    """One PostgreSQL SELECT over this customer's rows, for sums that the other tools do not give.
+    At most 50 rows. Tables:
+    customers(id, name, company, is_vip)
+    subscriptions(id, plan, billing_cycle, status, seats, started_at, current_period_end,
+    auto_renew)
+    invoices(id, subscription_id, amount, currency, status, issued_at, paid_at, period_start,
+    period_end, is_first_purchase)"""
+    from agent.guardrails import sql  # sqlglot is large, and most workers never need it
+
+    customer_id = customer_of(run).id
+    try:
+        confined = sql.confine(arguments.sql, customer_id)
+        rows = await customer_sql.run(run.context.db.url, customer_id, confined)
+    except (sql.NotAllowed, customer_sql.QueryFailed) as error:
+        raise ToolError(f"The query was not run: {error}.") from None
+    return {"returned": len(rows), "maybe_more": len(rows) == customer_sql.MOST_ROWS, "rows": rows}

@@ -1,0 +1,63 @@
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from inspect import getdoc
+from typing import Any, Literal, get_type_hints
+
+from pydantic import BaseModel
+
+from agent.run import Run
+from db.records import Customer
+
+Result = dict[str, Any]
+Function = Callable[[Run, Any], Awaitable[Result]]
+Level = Literal["read", "propose"]
+
+
+class ToolError(Exception):
+    """Worded so that a model can correct its call."""
+
+
+class Arguments(BaseModel, extra="forbid"):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[Arguments]
+    function: Function
+    level: Level
+    reads_account: bool
+    seconds: float
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        function = {
+            "name": self.name,
+            "description": self.description,
+            "parameters": self.arguments.model_json_schema(),
+        }
+        return {"type": "function", "function": function}
+
+
+def tool(
+    *, level: Level = "read", reads_account: bool = True, seconds: float = 5
+) -> Callable[[Function], Tool]:
+    """The function's name, docstring and `arguments` are what a model is told about it."""
+
+    def describe(function: Function) -> Tool:
+        arguments = get_type_hints(function)["arguments"]
+        description = getdoc(function) or ""
+        return Tool(
+            function.__name__, description, arguments, function, level, reads_account, seconds
+        )
+
+    return describe
+
+
+def customer_of(run: Run) -> Customer:
+    """Filled in by us. No tool takes a customer as an argument."""
+    if run.situation.customer is None:
+        raise ToolError("The sender is not a known customer.")
+    return run.situation.customer

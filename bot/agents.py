@@ -1,0 +1,65 @@
+"""Builds what the agent works with, from the settings. `openai` is imported only if it is used."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from agent.context import Context
+from agent.knowledge.library import Library
+from agent.model.chat import ChatModel, Models
+from bot.config import ConfigFile
+from bot.settings import EmbeddingSettings, Environment, ModelSettings, PolicySettings
+from bot.storage import open_storage
+from db.connection import Database
+
+if TYPE_CHECKING:
+    from agent.model.endpoint import Endpoint
+
+
+@asynccontextmanager
+async def open_agent(env: Environment, db: Database, config: ConfigFile) -> AsyncIterator[Context]:
+    async with AsyncExitStack() as stack, open_library(env, db) as library:
+        models = _models(stack, ModelSettings.of(env))
+        yield Context(db, config, library, models, PolicySettings.of(env).supportpilot_today)
+
+
+@asynccontextmanager
+async def open_agent_alone(env: Environment) -> AsyncIterator[Context]:
+    """For a command that needs no chat platform."""
+    config = ConfigFile(PolicySettings.of(env).supportpilot_config)
+    async with open_storage(env) as db, open_agent(env, db, config) as context:
+        yield context
+
+
+@asynccontextmanager
+async def open_library(env: Environment, db: Database) -> AsyncIterator[Library]:
+    settings, embedder = EmbeddingSettings.of(env), None
+    async with AsyncExitStack() as stack:
+        if settings.embedding_model:
+            from agent.model.embedder import Embedder
+
+            endpoint = _endpoint(stack, settings.embedding_base_url, settings.embedding_api_key)
+            embedder = Embedder(endpoint, settings.embedding_model)
+        yield Library(db, embedder)
+
+
+def _models(stack: AsyncExitStack, settings: ModelSettings) -> Models | None:
+    if settings.llm_model is None:
+        return None
+    endpoint = _endpoint(stack, settings.llm_base_url, settings.llm_api_key)
+    main, fallback = ChatModel(endpoint, settings.llm_model, settings.llm_extra_body), None
+    if settings.llm_fallback_model:
+        endpoint = _endpoint(stack, settings.llm_fallback_base_url, settings.llm_fallback_api_key)
+        fallback = ChatModel(
+            endpoint, settings.llm_fallback_model, settings.llm_fallback_extra_body
+        )
+    return Models(main, replace(main, name=settings.llm_triage_model or main.name), fallback)
+
+
+def _endpoint(stack: AsyncExitStack, base_url: object, api_key: str | None) -> "Endpoint":
+    from agent.model.endpoint import Endpoint
+
+    endpoint = Endpoint(str(base_url), api_key)
+    stack.push_async_callback(endpoint.client.close)
+    return endpoint

@@ -1,0 +1,87 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.running import AsJson, command, json_lines, print_json, print_rows
+from db.errors import SetupError
+
+if TYPE_CHECKING:
+    from agent.knowledge.library import Library
+
+app = typer.Typer(help="Load and search the help centre.", no_args_is_help=True)
+
+
+@app.command()
+@command
+async def load(
+    folder: Annotated[Path, typer.Argument(help="Markdown, MDX and HTML, at any depth.")],
+    as_json: AsJson = False,
+) -> None:
+    """Make this folder the help centre. Running workers pick it up by themselves."""
+    from bot.agents import open_library
+    from bot.help_centre import load_help_centre
+    from bot.settings import environment
+    from bot.storage import open_storage
+
+    env = environment()
+    async with open_storage(env) as db, open_library(env, db) as library:
+        loaded = await load_help_centre(db, folder)
+        await _embed(library)
+    for path in loaded.skipped:
+        print(f"Skipped {path}: it is a draft, or has no text.", file=sys.stderr)
+    if as_json:
+        print_json({"articles": len(loaded.articles), "passages": len(loaded.passages)})
+    else:
+        print(f"Loaded {len(loaded.articles)} articles as {len(loaded.passages)} passages.")
+
+
+@app.command()
+@command
+async def search(
+    query: Annotated[str | None, typer.Argument()] = None,
+    file: Annotated[Path | None, typer.Option(help="Lines of {query}.")] = None,
+    limit: Annotated[int, typer.Option(min=1)] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Show the articles that match best, each by its best passage."""
+    if (query is None) == (file is None):
+        raise SetupError("Give either a query or --file.")
+    rows = json_lines(file, "query") if file else [{"query": query}]
+
+    from bot.agents import open_library
+    from bot.settings import environment
+    from bot.storage import open_storage
+    from db.text import storable
+
+    env = environment()
+    async with open_storage(env) as db, open_library(env, db) as library:
+        await _embed(library)
+        for asked in (storable(row["query"]) for row in rows):
+            hits = [
+                {
+                    "id": hit.passage.id,
+                    "article": hit.passage.article,
+                    "title": hit.passage.full_title,
+                    "text": hit.passage.text,
+                    "score": round(hit.score, 3),
+                }
+                for hit in await library.search(asked, limit, one_per_article=True)
+            ]
+            if as_json:
+                print_json({"query": asked, "hits": hits})
+            else:
+                print(asked)
+                print_rows(hits, ["score", "id", "title"], as_json=False)
+
+
+async def _embed(library: "Library") -> None:
+    from agent.model.errors import ModelFailed
+
+    try:
+        await library.embed_missing()
+    except ModelFailed as failure:
+        print(
+            f"EMBEDDING_BASE_URL failed ({failure}). Search goes by words for now.", file=sys.stderr
+        )
