@@ -7,6 +7,7 @@ from agent.answer import Answer, hand_over
 from agent.answers import account
 from agent.answers.drafted import draft
 from agent.answers.quoted import quote
+from agent.knowledge.terms import words
 from agent.model import prompts
 from agent.model.errors import ModelFailed, StepLimit
 from agent.model.tool_loop import converse
@@ -39,7 +40,8 @@ async def work_on(run: Run, intent: Intent) -> Answer:
 
 async def _answer_in_doubt(run: Run, intent: Intent) -> Answer:
     """Nothing is done on a guess: quote a passage that plainly fits, or ask."""
-    return await quote(run, intent) or Answer("asked", run.situation.voice("say_more"))
+    quoted = await quote(run, intent) if len(words(intent.text)) > 1 else None
+    return quoted or Answer("asked", run.situation.voice("say_more"))
 
 
 async def _answer(run: Run, intent: Intent) -> Answer | None:

@@ -7,7 +7,7 @@ from uuid import UUID
 from db.connection import Connection, many, value
 from db.records import Passage
 
-_PASSAGES = "SELECT id, article, title, heading, text, language FROM passages"
+_PASSAGES = "SELECT id, article, title, heading, text, language, asked_as FROM passages"
 
 
 async def replace(conn: Connection, passages: Sequence[Passage]) -> None:
@@ -16,12 +16,13 @@ async def replace(conn: Connection, passages: Sequence[Passage]) -> None:
     await conn.execute("DELETE FROM passages WHERE id <> ALL(%s)", [[each.id for each in passages]])
     await conn.cursor().executemany(
         """
-        INSERT INTO passages AS old (position, id, article, title, heading, text, language)
-        VALUES (%s, %s, %s, %s, %s, %s, %s)
+        INSERT INTO passages AS old
+            (position, id, article, title, heading, text, language, asked_as)
+        VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
         ON CONFLICT (id) DO UPDATE SET
-            (position, title, heading, text, language) =
-                (excluded.position, excluded.title, excluded.heading, excluded.text,
-                 excluded.language),
+            (position, title, heading, text, language, asked_as) = (excluded.position,
+                excluded.title, excluded.heading, excluded.text, excluded.language,
+                excluded.asked_as),
             vector_by = CASE WHEN (old.title, old.heading, old.text) =
                 (excluded.title, excluded.heading, excluded.text) THEN old.vector_by END
         """,

@@ -207,6 +207,7 @@ class Passage:
     heading: str  # the headings above it, outermost first
     text: str
     language: Language
+    asked_as: str = ""  # other wordings of its question, one a line: searched, and never shown
 
     @property
     def full_title(self) -> str:

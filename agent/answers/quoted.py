@@ -9,8 +9,8 @@ from agent.triage.intent import Intent
 from agent.triage.refund_wording import mentions_refund
 
 _CANDIDATES = 3
-# A passage on another subject than the ticket's has to fit this much better.
-_OFF_TOPIC_MARGIN = 0.3
+# How much better a passage has to fit if it is on another subject, or the subject is not known.
+_OFF_TOPIC_MARGIN, _IN_DOUBT_MARGIN = 0.2, 0.45
 
 
 async def quote(run: Run, intent: Intent) -> Answer | None:
@@ -21,7 +21,7 @@ async def quote(run: Run, intent: Intent) -> Answer | None:
     run.note(
         "search", ", ".join(f"{hit.passage.id} ({hit.coverage:.0%})" for hit in hits) or "nothing"
     )
-    close = (hit for hit in hits if hit.score >= 0.8 * hits[0].score)
+    close = (hit for hit in hits if hit.score >= 0.9 * hits[0].score)
     best = next((hit for hit in close if _fits(run, intent, hit)), None)
     if best is None:
         return None
@@ -33,14 +33,16 @@ async def quote(run: Run, intent: Intent) -> Answer | None:
 
 def _fits(run: Run, intent: Intent, hit: Hit) -> bool:
     needed = run.situation.config.knowledge
-    title = normalise(hit.passage.full_title)
+    title = normalise(f"{hit.passage.full_title}\n{hit.passage.asked_as}")
     on_topic = (
         mentions_refund(title)
         if intent.category == "refund"
         else intent.category in rules.topics_of(title)
     )
-    margin = 0 if on_topic and intent.is_sure else _OFF_TOPIC_MARGIN
+    margin = 0 if on_topic else _OFF_TOPIC_MARGIN
+    if not intent.is_sure:
+        margin = _IN_DOUBT_MARGIN
     return (
         hit.coverage >= min(needed.min_coverage + margin, 1)
-        or (hit.similarity or 0) >= needed.min_similarity + margin / 3
+        or (hit.similarity or 0) >= needed.min_similarity + margin / 2
     )

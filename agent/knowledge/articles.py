@@ -28,24 +28,25 @@ def passages_of(article: str, document: Document) -> list[Passage]:
     whole = " ".join([title, *(block.text for block in blocks)])
     # Manuals are full of code and product names, so a little Chinese is enough to tell.
     language = language_of(whole, han_weight=5) or "en"
-    cut = ((heading, text) for heading, parts in _sections(blocks) for text in _pack(parts))
-    return [
-        Passage(f"{article}#{number}", article, title, heading, text, language)
-        for number, (heading, text) in enumerate(cut, start=1)
-    ]
+    passages: list[Passage] = []
+    for heading, parts in _sections(blocks):
+        asked_as = "\n".join(part.text for part in parts if part.is_hint)
+        for text in _pack([part.text for part in parts if not part.is_hint]):
+            passage_id = f"{article}#{len(passages) + 1}"
+            passages.append(Passage(passage_id, article, title, heading, text, language, asked_as))
+    return passages
 
 
-def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str]]]:
+def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:
     above: list[Block] = []
-    paragraphs: list[str] = []
+    parts: list[Block] = []
     for block in [*blocks, Block("", level=1)]:
         if not block.level:
-            paragraphs.append(block.text)
+            parts.append(block)
             continue
-        if paragraphs:
-            yield " > ".join(heading.text for heading in above), paragraphs
+        yield " > ".join(heading.text for heading in above), parts
         above = [*(heading for heading in above if heading.level < block.level), block]
-        paragraphs = []
+        parts = []
 
 
 def _pack(paragraphs: Sequence[str]) -> Iterator[str]:

@@ -29,7 +29,9 @@ class Index:
         self.passages = passages
         self.vectors = vectors
         # A heading says what its passage answers, so it counts twice.
-        own = [terms(each.heading) * 2 + terms(each.text) for each in passages]
+        own = [
+            terms(each.heading) * 2 + terms(f"{each.asked_as}\n{each.text}") for each in passages
+        ]
         titles = {each.article: terms(each.title) for each in passages}
         whole = {article: title * 2 for article, title in titles.items()}
         for passage, found in zip(passages, own, strict=True):
@@ -57,6 +59,7 @@ class Index:
     ) -> list[Hit]:
         if not self.passages:
             return []
+        weighted = self._weighted(words(query))
         asked = list(dict.fromkeys(terms(query)))
         lexical = self._by_passage.scores(asked) + self._by_article.scores(asked)[self._article_of]
         scores, wanted, similarities = lexical, lexical > 0, None
@@ -66,10 +69,10 @@ class Index:
             and vector.shape == self.vectors.shape[1:]
         ):
             similarities = self.vectors @ vector
-            scores, wanted = (
-                _fused(lexical, similarities, self._known_share(query)),
-                np.full(len(lexical), True),
-            )
+            # Words count for less if few of them are known, as in a query in another language.
+            known = sum(bool(holders) for _, holders in weighted) / max(len(weighted), 1)
+            scores = _z(lexical) * np.float32(known) + _z(similarities)
+            wanted = np.full(len(lexical), True)
         if language:
             wanted &= self._languages == language
 
@@ -78,7 +81,6 @@ class Index:
             places.setdefault(self._article_of[place] if one_per_article else place, int(place))
             if len(places) == limit:
                 break
-        weighted = self._weighted(words(query))
         return [
             Hit(
                 self.passages[place],
@@ -97,10 +99,6 @@ class Index:
     def _holding(self, word: str) -> set[int]:
         pairs = [self._holders.get(f"{a}|{b}", set()) for a, b in pairwise(word)]
         return self._holders.get(word, set()) | (set.intersection(*pairs) if pairs else set())
-
-    def _known_share(self, query: str) -> float:
-        asked = words(query)
-        return sum(bool(self._holding(word)) for word in asked) / max(len(asked), 1)
 
 
 class _Bm25:
@@ -123,11 +121,6 @@ def _share(weighted: list[tuple[float, set[int]]], place: int) -> float:
     return sum(weight for weight, holders in weighted if place in holders) / total if total else 0
 
 
-def _fused(lexical: Vector, similarities: Vector, known_share: float) -> Vector:
-    """A sum of z-scores. Words count for less if few are known, as in another language."""
-
-    def z(scores: Vector) -> Vector:
-        spread: Vector = (scores - scores.mean()) / (scores.std() or 1)
-        return spread
-
-    return z(lexical) * np.float32(known_share) + z(similarities)
+def _z(scores: Vector) -> Vector:
+    spread: Vector = (scores - scores.mean()) / (scores.std() or 1)
+    return spread

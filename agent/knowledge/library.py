@@ -12,7 +12,7 @@ from agent.model.errors import ModelFailed
 from cards.wording import mask_numbers
 from db import help_centre
 from db.connection import Database
-from db.records import Language
+from db.records import Language, Passage
 
 if TYPE_CHECKING:
     from agent.model.embedder import Embedder
@@ -58,7 +58,7 @@ class Library:
         try:
             for start in range(0, len(missing), _BATCH):
                 batch = missing[start : start + _BATCH]
-                texts = [f"{each.full_title}\n{each.text}" for each in batch]
+                texts = list(map(_to_embed, batch))
                 vectors = await self._embedder.embed(texts, seconds=60)
                 for passage, vector in zip(batch, vectors, strict=True):
                     found[passage] = vector.astype("<f4").tobytes()
@@ -84,3 +84,9 @@ class Library:
             )
             self.revision = revision
             return self._index
+
+
+def _to_embed(passage: Passage) -> str:
+    # A file's name that stands in for a title is mostly noise to a model.
+    titled = not passage.article.endswith(passage.title)
+    return f"{passage.full_title if titled else passage.heading}\n{passage.text}".strip()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import yaml
 from bs4 import BeautifulSoup
-from bs4.element import NavigableString, Tag
+from bs4.element import Comment, NavigableString, Tag
 from markdown_it import MarkdownIt
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)??\1[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -33,6 +33,7 @@ _BLOCKS = re.compile(
 class Block:
     text: str
     level: int = 0  # of a heading
+    is_hint: bool = False  # from <!-- asked: one wording | another -->
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +86,8 @@ def _blocks_of(root: Tag) -> list[Block]:
 def _walk(parent: Tag) -> Iterator[Block]:
     loose = ""
     for node in parent.children:
+        if isinstance(node, Comment) and node.strip().startswith("asked:"):
+            yield Block(_tidy(node.strip().removeprefix("asked:").replace("|", "\n")), is_hint=True)
         if not (isinstance(node, Tag) and _is_or_holds_block(node)):
             loose += _inline(node)
             continue

@@ -7,11 +7,13 @@ from datetime import date
 from agent.refunds.clues import clues_in, named_invoices
 from agent.refunds.policy import Verdict, earlier_twins
 from agent.text import clauses, pattern, sentences
-from agent.triage.refund_wording import claims_duplicate
+from agent.triage.refund_wording import claims_duplicate, mentions_money_back
 
 _KEEPS = pattern(
-    r"留着|保留|留下|继续用|不退|别退|不要退|不用退|别动|\bkeep|\bnot_(?:the|inv)|n't_refund"
+    r"""留着|保留|留下|继续用|接着用|够了|够用|不退|别退|不要退|不用退|别动|不动
+    |\b(?:keep|leave|stay)|\bnot_(?:the|inv)|n't_refund"""
 )
+_BOTH = pattern(r"都退|全退|全部退|一起退|两个都|\bboth\b|\ball\b|\band_(?:the|my)\b")
 _LATEST = pattern(
     r"最近(?:一|那|的那?一?)[笔张次]|最新|最后一[笔张次]|latest|most_recent|last_(?:invoice|payment|charge)"
 )
@@ -42,7 +44,12 @@ Choice = Chosen | Unsure | NoSuchInvoice | NoDuplicate
 
 def choose(text: str, verdicts: Sequence[Verdict], today: date) -> Choice:
     """`verdicts` cover all of the customer's invoices, oldest first, and there is at least one."""
-    parts = [clause for sentence in sentences(text) for clause in clauses(sentence)]
+    parts = [
+        part
+        for sentence in sentences(text)
+        for clause in clauses(sentence)
+        for part in clause.split(" and ")
+    ]
     wanted = ", ".join(part for part in parts if not _KEEPS.search(part))
     own = [verdict.invoice for verdict in verdicts]
     if named_invoices(wanted, own)[1]:
@@ -57,6 +64,13 @@ def choose(text: str, verdicts: Sequence[Verdict], today: date) -> Choice:
     for part in filter(_KEEPS.search, parts):
         kept, _ = _narrow(part, pool, today)
         pool = [verdict for verdict in pool if verdict not in kept] or pool
+
+    # Several are mentioned, so go by the words nearest to the request.
+    if asking := [place for place, part in enumerate(parts) if mentions_money_back(part)]:
+        nearest = (", ".join(parts[max(asking[-1] - back, 0) : asking[-1] + 1]) for back in (0, 1))
+        narrowed = (_narrow(words, pool, today)[0] for words in nearest)
+        if not named_invoices(wanted, own)[0] and not _BOTH.search(text):
+            pool = next((fewer for fewer in narrowed if len(fewer) < len(pool)), pool)
 
     refundable = [verdict for verdict in pool if verdict.eligible]
     # Asking again for a refund that we have dealt with must not refund the next invoice instead.

@@ -43,7 +43,8 @@ def answer_request(situation: Situation, intent: Intent) -> Answer:
     in_doubt = intent.want == "refund_hint" or situation.names_another_address
     if in_doubt and isinstance(choice, Chosen) and choice.verdict.eligible:
         choice = Unsure([choice.verdict])
-    return replace(answer_choice(situation, choice), asked_on=day)
+    answer = answer_choice(situation, choice, by_model=intent.layer != "rules")
+    return replace(answer, asked_on=day)
 
 
 def answer_choice(situation: Situation, choice: Choice, *, by_model: bool = False) -> Answer:

@@ -1,4 +1,4 @@
-"""Softmax regression over TF-IDF of words and character runs, trained at start in under a second.
+"""Softmax regression over TF-IDF of words and character runs, trained at start in about a second.
 
 It is written on numpy because scikit-learn would add half again to a worker's memory.
 """
@@ -10,16 +10,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agent.knowledge.terms import usual_spelling
-from agent.triage.examples import OURS, Example, read_examples
-from db.records import Category
-
-CATEGORIES: tuple[Category, ...] = get_args(Category)
+from agent.triage.examples import LABELS, OURS, Example, Label, read_examples
 
 _TOKEN = re.compile(r"[\u3400-\u9fff]|[a-z']+|\d+")
 _ROUNDS, _RATE, _MOMENTUM, _DECAY = 60, 60.0, 0.9, 2e-5
@@ -33,14 +29,14 @@ class Classifier:
         self._rarity = np.log((1 + len(found)) / (1 + np.array(list(counts.values())))) + 1
         self._weights = self._train(
             [self._encode(features) for features in found],
-            np.eye(len(CATEGORIES))[[CATEGORIES.index(category) for _, category in examples]],
+            np.eye(len(LABELS))[[LABELS.index(label) for _, label in examples]],
         )
 
-    def classify(self, text: str) -> dict[Category, float]:
-        """The probability of each category. Text unlike any example comes out nearly even."""
+    def classify(self, text: str) -> dict[Label, float]:
+        """The probability of each label. Text unlike any example comes out nearly even."""
         places, values = self._encode(_features(text))
         chances = _softmax(self._weights[:, places] @ values)
-        return dict(zip(CATEGORIES, map(float, chances), strict=True))
+        return dict(zip(LABELS, map(float, chances), strict=True))
 
     def _encode(self, features: list[str]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         places = np.array(
@@ -55,7 +51,7 @@ class Classifier:
         """Gradient descent with momentum, over the non-zero entries only."""
         row_of = np.repeat(np.arange(len(rows)), [len(places) for places, _ in rows])
         places, values = (np.concatenate(part) for part in zip(*rows, strict=True))
-        weights = np.zeros((len(CATEGORIES), len(self._places)))
+        weights = np.zeros((len(LABELS), len(self._places)))
         speed = np.zeros_like(weights)
         for _ in range(_ROUNDS):
             scores = [np.bincount(row_of, each[places] * values, len(rows)) for each in weights]

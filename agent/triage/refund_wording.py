@@ -35,6 +35,16 @@ def without_denials(text: str) -> str:
     return text
 
 
+def rules_out_a_demand(text: str) -> bool:
+    """The grammar of a denial, a supposition or a question, which a bag of words cannot see."""
+    text = without("if_possible", text)
+    if any(says(name, text) for name in ("negation", "withdrawal", "only_asking", "supposing")):
+        return True
+    parts = [clause for sentence in sentences(text) for clause in clauses(sentence)]
+    about_it = [part for part in parts if mentions_money_back(part)] or parts
+    return all(says("open_question", part) for part in about_it)
+
+
 def refund_want(text: str) -> Want | None:
     """What normalised text wants where refunds are concerned, if anything."""
     text = without("if_possible", without("no_request", without("not_money", text)))

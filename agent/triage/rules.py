@@ -11,18 +11,18 @@ from db.records import Category
 _TOPICS: tuple[Category, ...] = ("invoice", "account", "billing", "bug")
 
 
-def about_a_refund(situation: Situation) -> Intent | None:
-    """Judged on the whole message, since a later sentence can take back an earlier one."""
+def follows_up_a_refund(situation: Situation) -> Intent | None:
+    """A short message that makes sense only after what was said before."""
     text = situation.text
     want = refund_want(text)
     if want in (None, "refund") and _answers_our_question(situation):
-        want = "choice"
-    elif want is None and situation.refunds_here and not topics_of(text):
+        return Intent("refund", "choice", text)
+    if want is None and situation.refunds_here and not topics_of(text):
         if says("never_mind", text):
-            want = "withdrawal"
-        elif says("any_news", text):
-            want = "refund_status"
-    return Intent("refund", want, text) if want else None
+            return Intent("refund", "withdrawal", text)
+        if says("any_news", text):
+            return Intent("refund", "refund_status", text)
+    return None
 
 
 def needs_a_person(situation: Situation) -> Intent | None:

@@ -278,6 +278,7 @@ CREATE TABLE passages (
     heading   text NOT NULL,
     text      text NOT NULL,
     language  text NOT NULL,
+    asked_as  text NOT NULL,
     vector    bytea,  -- float32, little-endian
     vector_by text    -- the embedding model
 );

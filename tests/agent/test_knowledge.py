@@ -24,6 +24,7 @@ import {
 | 标准版 | ¥39 |
 
 ### 折扣
+<!-- asked: 学生便宜吗 | 有活动吗 -->
 
 <Tabs values={[{label: 'a'}]}>
     <TabItem value="a">
@@ -89,7 +90,13 @@ def test_load_replaces_the_help_centre_and_search_names_passages(cli, tmp_path):
 
     assert loaded.rows == [{"articles": 2, "passages": 6}]
     assert "d.md" in loaded.stderr
-    for query, found in [("有折扣嗎", ["a/b#3"]), ("sharing", ["s#2"]), ("退款", []), ("?", [])]:
+    for query, found in [
+        ("有折扣嗎", ["a/b#3"]),
+        ("学生", ["a/b#3"]),
+        ("sharing", ["s#2"]),
+        ("退款", []),
+        ("?", []),
+    ]:
         (row,) = cli("kb", "search", query, "--json").rows
         assert [hit["id"] for hit in row["hits"]] == found
 
