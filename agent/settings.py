@@ -123,7 +123,7 @@ class Triage(Section):
 
 class Knowledge(Section):
     # How closely a passage has to fit before it is quoted with no model to judge it.
-    min_coverage: float = Field(0.28, gt=0, le=1)
+    min_coverage: float = Field(0.25, gt=0, le=1)
     min_similarity: float = Field(0.7, gt=0, le=1)
 
 

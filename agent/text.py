@@ -26,6 +26,8 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "–": "-", "—": "-", "‑": "
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _WORD = re.compile(r"(?<![\w@.-])[a-z']{2,20}(?![\w@-])", re.IGNORECASE | re.ASCII)
 _SENTENCE = re.compile(r"(?:[^。!?;\n.]|\.(?=\S))+[?]?")
+# Chinese chat often has a space where a comma would be.
+_PAUSE = re.compile(r"(?<!\d),|,(?!\d{3})|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])| but ")
 
 
 def own_words(body: str) -> str:
@@ -58,9 +60,8 @@ def sentences(normalised: str) -> list[str]:
     return [found for match in _SENTENCE.findall(normalised) if (found := match.strip(" ,"))]
 
 
-def clauses(sentence: str) -> list[str]:
-    # Chinese chat often has a space where a comma would be.
-    parts = re.split(r",(?!\d{3})|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])| but ", sentence)
+def clauses(normalised: str) -> list[str]:
+    parts = (part for sentence in sentences(normalised) for part in _PAUSE.split(sentence))
     return [part.strip() for part in parts if part.strip()]
 
 

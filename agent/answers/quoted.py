@@ -2,11 +2,13 @@
 
 from agent.answer import Answer
 from agent.knowledge.index import Hit
+from agent.knowledge.terms import words
 from agent.run import Run
-from agent.text import normalise
+from agent.text import clauses, normalise
 from agent.triage import rules
 from agent.triage.intent import Intent
 from agent.triage.refund_wording import mentions_refund
+from agent.triage.wording import says
 
 _CANDIDATES = 3
 # How much better a passage has to fit if it is on another subject, or the subject is not known.
@@ -17,18 +19,26 @@ async def quote(run: Run, intent: Intent) -> Answer | None:
     situation = run.situation
     if "search_help" not in situation.config.tools_for(intent.category):
         return None
-    hits = await run.context.library.search(intent.text, _CANDIDATES, language=situation.language)
-    run.note(
-        "search", ", ".join(f"{hit.passage.id} ({hit.coverage:.0%})" for hit in hits) or "nothing"
-    )
-    close = (hit for hit in hits if hit.score >= 0.9 * hits[0].score)
-    best = next((hit for hit in close if _fits(run, intent, hit)), None)
+    # The reasons around a question can drown it, so it gets a second chance by itself.
+    parts = clauses(intent.text)
+    question = " ".join(part for part in parts if says("asks", part) and rules.topics_of(part))
+    best = await _best(run, intent, intent.text)
+    if best is None and len(words(intent.text)) > len(words(question)) > 2:
+        best = await _best(run, intent, question)
     if best is None:
         return None
     passage = best.passage
     run.passages[passage.id] = passage
     text = situation.voice("quoted", text=passage.text, title=passage.full_title)
     return Answer("answered", text, citations=(passage.id,))
+
+
+async def _best(run: Run, intent: Intent, query: str) -> Hit | None:
+    hits = await run.context.library.search(query, _CANDIDATES, language=run.situation.language)
+    found = (f"{hit.passage.id} ({hit.coverage:.0%})" for hit in hits)
+    run.note("search", ", ".join(found) or "nothing")
+    close = (hit for hit in hits if hit.score >= 0.9 * hits[0].score)
+    return next((hit for hit in close if _fits(run, intent, hit)), None)
 
 
 def _fits(run: Run, intent: Intent, hit: Hit) -> bool:

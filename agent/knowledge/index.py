@@ -1,5 +1,6 @@
 """Search in memory: BM25 over passages and their articles, and vectors where there are any."""
 
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from agent.knowledge.terms import terms, words
 from db.records import Language, Passage
+
+logging.getLogger("bm25s").setLevel(logging.WARNING)  # it turns on its own debugging
 
 Vector = NDArray[np.float32]
 

@@ -6,11 +6,11 @@ from datetime import date
 
 from agent.refunds.clues import clues_in, named_invoices
 from agent.refunds.policy import Verdict, earlier_twins
-from agent.text import clauses, pattern, sentences
+from agent.text import clauses, pattern
 from agent.triage.refund_wording import claims_duplicate, mentions_money_back
 
 _KEEPS = pattern(
-    r"""留着|保留|留下|继续用|接着用|够了|够用|不退|别退|不要退|不用退|别动|不动
+    r"""留着|保留|留下|^[^不没]*(?:继续用|接着用|够了|够用)|不退|别退|不要退|不用退|别动|不动
     |\b(?:keep|leave|stay)|\bnot_(?:the|inv)|n't_refund"""
 )
 _BOTH = pattern(r"都退|全退|全部退|一起退|两个都|\bboth\b|\ball\b|\band_(?:the|my)\b")
@@ -44,12 +44,7 @@ Choice = Chosen | Unsure | NoSuchInvoice | NoDuplicate
 
 def choose(text: str, verdicts: Sequence[Verdict], today: date) -> Choice:
     """`verdicts` cover all of the customer's invoices, oldest first, and there is at least one."""
-    parts = [
-        part
-        for sentence in sentences(text)
-        for clause in clauses(sentence)
-        for part in clause.split(" and ")
-    ]
+    parts = [part for clause in clauses(text) for part in clause.split(" and ")]
     wanted = ", ".join(part for part in parts if not _KEEPS.search(part))
     own = [verdict.invoice for verdict in verdicts]
     if named_invoices(wanted, own)[1]:

@@ -6,6 +6,7 @@ from typing import get_args
 
 from agent.run import Run
 from agent.situation import Situation
+from agent.text import clauses
 from agent.triage import rules
 from agent.triage.by_model import ask_model
 from agent.triage.classifier import Classifier, classifier_for
@@ -41,10 +42,18 @@ async def triage(run: Run) -> list[Intent]:
 def _about_a_refund(classifier: Classifier, situation: Situation) -> Intent | None:
     """Judged on the whole message, since a later sentence can take back an earlier one."""
     text = situation.text
-    intent = refund_intent(text, refund_want(text), classifier.classify(without_courtesies(text)))
+    by_rule, rest = refund_want(text), without_denials(text)
+    if by_rule is None and rest != text and says("asks", rest) and not says("supposing", rest):
+        text = rest  # "not a refund, but ..."
+    chances = classifier.classify(without_courtesies(text))
+    if by_rule == "refund":  # which other subjects in the message must not drown
+        parts = clauses(text)
+        alone = classifier.classify(" ".join(filter(mentions_refund, parts)))
+        chances = max(chances, alone, key=lambda each: each["refund_demand"])
+    intent = refund_intent(text, by_rule, chances)
     if intent and intent.layer == "classifier" and intent.want == "withdrawal":
-        if rules.topics_of(without_denials(text)) and says("asks", without_denials(text)):
-            return None  # "not a refund, but ..."
+        if rules.topics_of(rest) and says("asks", rest):
+            return None
         if any(refund.is_open for refund in situation.refunds):
             return replace(intent, want="person")  # nothing is withdrawn on a guess
     return intent
@@ -97,5 +106,7 @@ def _classify(classifier: Classifier, text: str) -> Intent:
     confidence = odds[best] / sum(odds.values())
     if best == "chitchat":  # taking a real question for small talk would drop it unanswered
         confidence **= 3 if says("asks", text) else 1.5
+    elif best == "complaint":  # and handing one over is safe even if it is not one
+        confidence **= 0.7
     want: Want = "person" if best == "complaint" else "help"
     return Intent(best, want, text, confidence, "rules" if topics == [best] else "classifier")

@@ -22,27 +22,31 @@ WANTS: dict[Label, Want] = {
 }
 
 _LIKELY, _SURE = 0.45, 0.7
-_UNLIKELY = 0.1
+_UNLIKELY = 0.2
 
 
 def refund_intent(text: str, by_rule: Want | None, chances: Mapping[Label, float]) -> Intent | None:
     label = max(WANTS, key=chances.__getitem__)
     guess = Intent("refund", WANTS[label], text, sum(chances[each] for each in WANTS), "classifier")
     demand = 0 if rules_out_a_demand(text) else chances["refund_demand"]
+    wonders = says("supposing", text) or says("only_asking", text)
+    needed = _LIKELY if wonders else _SURE
 
     match by_rule:
         case "refund":
-            doubted = chances["refund_demand"] < _UNLIKELY and chances[label] > 0.5
-            if doubted and label != "double_charge" and not says("outright", text):
-                # Nothing is withdrawn on a guess either, so that one is put to the customer.
-                return replace(guess, want="refund_hint") if guess.want == "withdrawal" else guess
+            is_firm = says("outright", text) or says("firm", text) or label == "double_charge"
+            if not is_firm and chances["refund_demand"] < _UNLIKELY:
+                # Nothing is done on a guess, so a demand or a withdrawal is put to the customer.
+                acts = guess.want in ("refund", "withdrawal")
+                doubt = replace(guess, want="refund_hint") if acts else guess
+                return doubt if guess.is_sure else None
         case "refund_question" if demand >= _LIKELY and guess.is_sure:
             return replace(guess, want="refund")
         case "refund_question" if label == "refund_status" and chances[label] >= _SURE:
             return guess
         case "refund_hint" if demand >= _SURE:
             return replace(guess, want="refund")
-        case None if guess.confidence < _SURE or not says("about_money", text):
+        case None if guess.confidence < needed or not says("about_money", text):
             return None
         case None if label == "refund_demand":
             if demand >= _SURE and says("giving_back", text):

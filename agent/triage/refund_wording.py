@@ -28,10 +28,9 @@ def mentions_refund(text: str) -> bool:
 
 def without_denials(text: str) -> str:
     """What is left of "I don't want a refund, only a receipt" is about a receipt."""
-    for sentence in sentences(text):
-        for clause in clauses(sentence):
-            if says("negation", clause) and len(clause) < 40:
-                text = text.replace(clause, "")
+    for clause in clauses(text):
+        if says("negation", clause) and len(clause) < 40:
+            text = text.replace(clause, "")
     return text
 
 
@@ -40,7 +39,7 @@ def rules_out_a_demand(text: str) -> bool:
     text = without("if_possible", text)
     if any(says(name, text) for name in ("negation", "withdrawal", "only_asking", "supposing")):
         return True
-    parts = [clause for sentence in sentences(text) for clause in clauses(sentence)]
+    parts = clauses(text)
     about_it = [part for part in parts if mentions_money_back(part)] or parts
     return all(says("open_question", part) for part in about_it)
 
@@ -63,7 +62,7 @@ def refund_want(text: str) -> Want | None:
     if "question" in readings:
         return "refund_question"
     if "label" in readings and "negation" not in readings:
-        return "refund"
+        return "refund_question" if says("only_asking", text) else "refund"
     return None
 
 

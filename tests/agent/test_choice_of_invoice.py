@@ -12,6 +12,9 @@ def ask_all(cli, tmp_path, rows):
 def test_what_the_customer_wrote_narrows_the_invoices(cli, tmp_path):
     cases = [
         ("zhulin", "374块那笔请退掉", STANDARD),
+        ("zhulin", "有专业版就够了，374那单给我退了吧", STANDARD),
+        ("zhaomin", "今年没打算接着用，钱退给我", "INV-202610-0015"),
+        ("wangfang", "税号填错，票被财务退回来了", "answered"),
         ("zhulin", "请退 ¥950.00 的", PRO),
         ("zhulin", "Please refund the Standard plan", STANDARD),
         ("zhulin", "标准版留着，另一个请退掉", PRO),
