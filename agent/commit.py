@@ -53,7 +53,7 @@ async def commit(
     await tickets.record_turn(conn, ticket, turn, steps)
     await audit.record(conn, f"ticket.{answer.outcome}", ticket_id=ticket.id, message_id=message.id)
     messages = _messages(situation, answer, refund)
-    if answer.handover and not message.staff:
+    if answer.handover and not message.staff and not situation.is_silenced:
         messages.append(
             Handover(
                 reason=answer.handover,
@@ -89,6 +89,12 @@ def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> li
         # Whoever asked is the person to whom we would hand it over.
         return [Notice(text="\n".join(filter(None, [answer.text, answer.handover])))]
 
+    if situation.is_silenced:
+        said = say("notice.customer_wrote", words=excerpt(situation.words or message.body, 2000))
+        done = say("notice.withdrawn_meanwhile") if answer.withdraws else answer.handover
+        text = "\n".join(filter(None, [said, done]))
+        return [Notice(text=text, calls_on=(situation.ticket.taken_by or "",))]
+
     messages: list[Outgoing] = [
         Reply(
             text=answer.text,
@@ -100,5 +106,5 @@ def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> li
     if refund:
         voice = Voice(say.language, situation.customer, to_staff=True)
         text = voice("proposed", invoice=refund.invoice_id, arithmetic=refund.arithmetic)
-        messages.append(Notice(text=text))
+        messages.append(Notice(text=text, for_robots=True))
     return messages

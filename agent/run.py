@@ -28,7 +28,8 @@ class Run:
     @property
     def has_model(self) -> bool:
         """Text that tries to give a model orders is never shown to one."""
-        return bool(self.context.models) and not self.model_is_off and not self.situation.is_suspect
+        is_barred = self.model_is_off or self.situation.is_suspect or self.situation.is_silenced
+        return bool(self.context.models) and not is_barred
 
     @property
     def tokens(self) -> int:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal
 
 from agent.settings import AgentConfig
-from agent.text import language_of, normalise, own_words
+from agent.text import language_of, normalise, own_words, unquoted
 from agent.triage.wording import says
 from agent.voice import Voice
 from cards.wording import Phrasebook
@@ -35,6 +35,7 @@ class Situation:
     invoices: list[Invoice] = field(default_factory=list)
     refunds: list[Refund] = field(default_factory=list)
     history: list[tuple[Message, Turn]] = field(default_factory=list)
+    reissues: Refund | None = None
 
     @property
     def voice(self) -> Voice:
@@ -63,13 +64,19 @@ class Situation:
     def requesters(self) -> list[Actor]:
         """The staff behind this request: whoever wrote now, and whoever we had to ask back."""
         asked = [message for message, turn in self.history if turn.outcome == "asked"]
-        return list(dict.fromkeys(each.staff for each in (*asked, self.message) if each.staff))
+        staff = [each.staff for each in (*asked, self.message) if each.staff]
+        return list(dict.fromkeys((self.reissues.requesters if self.reissues else []) + staff))
 
     @property
     def names_another_address(self) -> bool:
         """A customer may be writing about an account that is not theirs."""
         others = self.text.replace((self.message.email or "@@").lower(), " ")
         return not self.message.staff and says("another_account", others)
+
+    @property
+    def is_silenced(self) -> bool:
+        """A person has taken the ticket, and the customer has written."""
+        return self.ticket.taken_by is not None and self.message.staff is None
 
     @property
     def is_suspect(self) -> bool:
@@ -88,11 +95,17 @@ async def recall(
     conn: Connection, config: AgentConfig, ticket: Ticket, message: Message, today: date | None
 ) -> Situation:
     history = await tickets.history(conn, message, RECENT_TURNS)
-    words = own_words(message.body)
+    reissues = await refunds.get(conn, message.reissues) if message.reissues else None
+    if reissues and (first := await tickets.turn_on(conn, reissues.message_id)):
+        today = first.asked_on  # our delay does not cost the customer their deadline
+    # What a colleague pastes or quotes is the customer's request, and not an earlier mail.
+    words = unquoted(message.body) if message.staff else own_words(message.body)
     if not history and ticket.subject and not re.match(r"(?i)re:|回复|答复", ticket.subject):
         words = f"{ticket.subject[:200]}\n{words}".strip()
     text = normalise(words)
     customer, unidentified = await _identify(conn, ticket, message, text)
+    if reissues:
+        customer, unidentified = await billing.customer(conn, reissues.customer_id), None
     # A turn about another customer, or with another kind of sender, is not this conversation.
     history = [
         (earlier, turn)
@@ -116,6 +129,7 @@ async def recall(
         invoices=await billing.invoices_of(conn, customer.id) if customer else [],
         refunds=await refunds.of_customer(conn, customer.id) if customer else [],
         history=history,
+        reissues=reissues,
     )
 
 

@@ -41,6 +41,10 @@ def own_words(body: str) -> str:
     return _QUOTED_LINE.sub("", body).strip()
 
 
+def unquoted(body: str) -> str:
+    return re.sub(r"(?m)^[ \t>＞]+", "", body[:LONGEST_READ]).strip()
+
+
 def normalise(text: str) -> str:
     """One spelling to match against: simplified, half-width and lower-case."""
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))

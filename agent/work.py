@@ -20,9 +20,15 @@ from agent.tools.toolbox import Toolbox
 from agent.triage.intent import Intent
 from agent.triage.wording import says
 
+# After this many words, asking for more would be rude. A person can read it.
+_SAID_ENOUGH = 12
+
 
 async def work_on(run: Run, intent: Intent) -> Answer:
     situation = run.situation
+    # A withdrawal counts even then, or a refund that nobody wants could still be paid.
+    if situation.is_silenced and intent.want != "withdrawal":
+        return Answer("escalated", "")
     try:
         answer = (
             await _answer(run, intent) if intent.is_sure else await _answer_in_doubt(run, intent)
@@ -38,10 +44,13 @@ async def work_on(run: Run, intent: Intent) -> Answer:
     return hand_over(situation, "two_failed_turns") if no_further else answer
 
 
-async def _answer_in_doubt(run: Run, intent: Intent) -> Answer:
+async def _answer_in_doubt(run: Run, intent: Intent) -> Answer | None:
     """Nothing is done on a guess: quote a passage that plainly fits, or ask."""
-    quoted = await quote(run, intent) if len(words(intent.text)) > 1 else None
-    return quoted or Answer("asked", run.situation.voice("say_more"))
+    said = len(words(intent.text))
+    quoted = await quote(run, intent) if said > 1 else None
+    if quoted or said >= _SAID_ENOUGH:
+        return quoted
+    return Answer("asked", run.situation.voice("say_more"))
 
 
 async def _answer(run: Run, intent: Intent) -> Answer | None:

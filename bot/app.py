@@ -1,32 +1,29 @@
 """The web app: the handlers' routes, the health checks and one shape for errors."""
 
-import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from socket import socket
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from psycopg import OperationalError
 
 from bot.clients.errors import CallFailed
+from bot.server import serving
 from bot.services import Services
+from bot.transports import Transports, open_transports
 from db import health
 from handlers import tickets
-from handlers.context import Context
-from handlers.feishu import webhook as feishu
 from handlers.wire import BadRequest
 
 log = logging.getLogger(__name__)
 
 
-def create_app(services: Services) -> FastAPI:
+def create_app(services: Services, transports: Transports) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    context = Context(services.db, services.config, services.signer, services.payout_method)
-
-    async def own_id() -> str:
-        async with asyncio.timeout(2):  # Feishu waits 3 s, and sends the event again after a 503
-            return await services.feishu.own_id()
-
-    app.include_router(feishu.router(context, services.feishu_keys, own_id))
+    for router in transports.routers:
+        app.include_router(router)
     if services.ticket_secret:
         app.include_router(tickets.router(services.db, services.ticket_secret))
 
@@ -35,22 +32,36 @@ def create_app(services: Services) -> FastAPI:
         return {"status": "ok"}
 
     @app.get("/readyz")
-    async def readyz() -> dict[str, object]:
-        """Ready means able to commit what comes in. The rest is for whoever is on call."""
+    async def readyz() -> JSONResponse:
+        """Ready means able to take what comes in. The rest is for whoever is on call."""
         async with services.db.connection() as conn:
             pulse = await health.pulse(conn)
         services.config()
-        return {
-            "status": "ready",
+        connections = {each.name.lower(): each.is_open for each in transports.connections}
+        is_ready = all(connections.values())
+        report = {
+            "status": "ready" if is_ready else "disconnected",
+            "connections": connections,
             "workers_alive": pulse.workers_alive,
             "undelivered": pulse.undelivered,
             "config": "stale" if services.config.error else "ok",
         }
+        return JSONResponse(report, 200 if is_ready else 503)
 
     app.add_exception_handler(Exception, _answer_error)
     for expected in (BadRequest, OperationalError, CallFailed, TimeoutError):
         app.add_exception_handler(expected, _answer_error)
     return app
+
+
+@asynccontextmanager
+async def receiving(services: Services, listener: socket) -> AsyncIterator[None]:
+    """Take requests on the socket, and events over the platforms' connections."""
+    async with (
+        open_transports(services) as transports,
+        serving(create_app(services, transports), listener),
+    ):
+        yield
 
 
 async def _answer_error(request: Request, error: Exception) -> JSONResponse:

@@ -3,26 +3,34 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import httpx
 
-from bot.clients.feishu import Feishu
+from bot.clients.chat import Chat, Pace
+from bot.clients.dingtalk.api import DingTalk
+from bot.clients.errors import TryLater
+from bot.clients.feishu.api import Feishu
 from bot.clients.http import DEADLINE_SECONDS
+from bot.clients.robots import DingTalkRobot, FeishuRobot, Robot, WeComRobot
 from bot.clients.webhooks import PayoutWebhook, ReplyWebhook
 from bot.config import ConfigFile
 from bot.settings import (
+    DingTalkSettings,
     Environment,
     FeishuSettings,
     PolicySettings,
+    RobotSettings,
     SigningSettings,
     WebhookSettings,
 )
 from bot.storage import open_storage
 from cards.signing import Signer
+from cards.wording import Phrasebook
 from db.connection import Database
 from db.errors import SetupError
-from db.records import PayoutMethod
-from handlers.feishu.webhook import Keys
+from db.records import PayoutMethod, Platform
+from handlers.context import Context
 from handlers.settings import Config
 
 
@@ -32,8 +40,9 @@ class Services:
     config: ConfigFile
     env: Environment
     signer: Signer
-    feishu: Feishu
-    feishu_keys: Keys
+    feishu: Feishu | None
+    dingtalk: DingTalk | None
+    robots: dict[str, Robot]
     ticket_secret: str | None
     replies: ReplyWebhook | None
     payouts: PayoutWebhook | None
@@ -42,18 +51,35 @@ class Services:
     def payout_method(self) -> PayoutMethod:
         return "webhook" if self.payouts else "by_hand"
 
+    @property
+    def say(self) -> Phrasebook:
+        return Phrasebook(self.config().language)
+
+    @property
+    def for_handlers(self) -> Context:
+        today = PolicySettings.of(self.env).supportpilot_today
+        return Context(self.db, self.config, self.signer, self.payout_method, today)
+
+    def chat(self, platform: Platform) -> Chat:
+        if chat := (self.feishu if platform == "feishu" else self.dingtalk):
+            return chat
+        raise TryLater(f"{platform} is no longer set up")
+
 
 @asynccontextmanager
 async def open_services(env: Environment) -> AsyncIterator[Services]:
-    policy = PolicySettings.of(env)
-    config = ConfigFile(policy.supportpilot_config, _check_groups)
-    signing, hooks, feishu = (
-        SigningSettings.of(env),
-        WebhookSettings.of(env),
-        FeishuSettings.of(env),
-    )
+    """A platform is in use if a group was on it at the start."""
+    path = PolicySettings.of(env).supportpilot_config
+    platforms = {group.platform for group in ConfigFile(path)().groups}
+    config = ConfigFile(path, partial(_check_groups, platforms))
+    signing, hooks, robots = SigningSettings.of(env), WebhookSettings.of(env), RobotSettings.of(env)
+    feishu = FeishuSettings.of(env) if "feishu" in platforms else None
+    dingtalk = DingTalkSettings.of(env) if "dingtalk" in platforms else None
     secret = hooks.outbound_webhook_secret or ""
     reply_url, payout_url = hooks.reply_webhook_url, hooks.payout_webhook_url
+
+    def say() -> Phrasebook:
+        return Phrasebook(config().language)
 
     timeout = httpx.Timeout(DEADLINE_SECONDS, connect=5)
     async with open_storage(env) as db, httpx.AsyncClient(timeout=timeout) as http:
@@ -62,22 +88,28 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
             config=config,
             env=env,
             signer=Signer(signing.card_signing_keys),
-            feishu=Feishu(
-                http, str(feishu.feishu_base_url), feishu.feishu_app_id, feishu.feishu_app_secret
-            ),
-            feishu_keys=Keys(
-                feishu.feishu_app_id, feishu.feishu_encrypt_key, feishu.feishu_verification_token
-            ),
+            feishu=Feishu(http, feishu, Pace(db)) if feishu else None,
+            dingtalk=DingTalk(http, dingtalk, Pace(db), say) if dingtalk else None,
+            robots=_robots(http, robots),
             ticket_secret=hooks.ticket_webhook_secret,
             replies=ReplyWebhook(http, str(reply_url), secret) if reply_url else None,
             payouts=PayoutWebhook(http, str(payout_url), secret) if payout_url else None,
         )
 
 
-def _check_groups(config: Config) -> None:
+def _robots(http: httpx.AsyncClient, settings: RobotSettings) -> dict[str, Robot]:
+    robots = [
+        FeishuRobot(http, str(settings.feishu_robot_url or ""), settings.feishu_robot_secret),
+        DingTalkRobot(http, str(settings.dingtalk_robot_url or ""), settings.dingtalk_robot_secret),
+        WeComRobot(http, str(settings.wecom_robot_url or "")),
+    ]
+    return {robot.name: robot for robot in robots if robot.url}
+
+
+def _check_groups(platforms: set[Platform], config: Config) -> None:
     if not (config.group_for("support") and config.group_for("finance")):
         raise SetupError(
             'Add one [[groups]] entry with purpose = "support" and one with purpose = "finance".'
         )
-    if any(group.platform != "feishu" for group in config.groups):
-        raise SetupError('Set platform = "feishu" in each of [[groups]].')
+    if any(group.platform not in platforms for group in config.groups):
+        raise SetupError("A group on another platform than before needs a restart.")

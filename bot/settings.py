@@ -115,10 +115,49 @@ class WebhookSettings(Settings):
 class FeishuSettings(Settings):
     feishu_app_id: str
     feishu_app_secret: str = Field(repr=False)
-    feishu_encrypt_key: str = Field(repr=False)
-    feishu_verification_token: str = Field(repr=False)
+    feishu_encrypt_key: str | None = Field(None, repr=False)
+    feishu_verification_token: str | None = Field(None, repr=False)
     feishu_base_url: HttpUrl = HttpUrl("https://open.feishu.cn")
-    feishu_mode: Literal["webhook"] = "webhook"
+    feishu_mode: Literal["websocket", "webhook"] = "websocket"
+
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        has_keys = self.feishu_encrypt_key and self.feishu_verification_token
+        if self.feishu_mode == "webhook" and not has_keys:
+            raise ValueError("webhook mode needs FEISHU_ENCRYPT_KEY and FEISHU_VERIFICATION_TOKEN")
+        return self
+
+
+class DingTalkSettings(Settings):
+    dingtalk_client_id: str
+    dingtalk_client_secret: str = Field(repr=False)
+    dingtalk_corp_id: str
+    dingtalk_card_secret: str | None = Field(None, repr=False)
+    dingtalk_card_template_id: str | None = None
+    dingtalk_base_url: HttpUrl = HttpUrl("https://api.dingtalk.com")
+    dingtalk_mode: Literal["stream", "webhook"] = "stream"
+    public_url: HttpUrl | None = None
+
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        if self.dingtalk_mode == "webhook" and not (self.dingtalk_card_secret and self.public_url):
+            raise ValueError("webhook mode needs DINGTALK_CARD_SECRET and PUBLIC_URL")
+        return self
+
+
+class RobotSettings(Settings):
+    feishu_robot_url: HttpUrl | None = Field(None, repr=False)
+    feishu_robot_secret: str | None = Field(None, repr=False)
+    dingtalk_robot_url: HttpUrl | None = Field(None, repr=False)
+    dingtalk_robot_secret: str | None = Field(None, repr=False)
+    wecom_robot_url: HttpUrl | None = Field(None, repr=False)
+
+    @field_validator("wecom_robot_url", mode="before")
+    @classmethod
+    def _key_alone(cls, text: str) -> str:
+        return (
+            text if "/" in text else f"https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={text}"
+        )
 
 
 JsonObject = Json[dict[str, Any]]

@@ -11,7 +11,7 @@ from procrastinate import App, JobContext, PsycopgConnector
 from agent.knowledge.library import Library
 from agent.runner import Agent
 from bot.agents import open_agent
-from bot.jobs import deliver, pay, sweep, tickets
+from bot.jobs import deliver, pay, reminders, sweep, tickets
 from bot.jobs.retry import UntilDone
 from bot.services import Services
 from db import queue
@@ -69,6 +69,7 @@ def _register_jobs(app: App, services: Services, agent: Agent, library: Library)
     async def sweep_up(timestamp: int) -> None:
         await sweep.revive_stalled_jobs(app.job_manager)
         await sweep.sweep_refunds(services.db, services.signer)
+        await reminders.speak_up(services)
 
     @app.periodic(cron="*/5 * * * *")
     @app.task(name="sweep_vectors", queue=queue.TICKETS)

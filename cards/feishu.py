@@ -1,8 +1,10 @@
 """Cards and text as Feishu takes them: card JSON 2.0, with no markup that a user could steer."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from cards.card import Button, Card, Fact, Toast, Tone
+from cards.wording import cut_to_bytes
 
 Json = dict[str, Any]
 
@@ -15,12 +17,14 @@ _TEMPLATES: dict[Tone, str] = {
     "bad": "red",
     "closed": "grey",
 }
+_BUTTON_TYPES = {"primary": "primary_filled", "danger": "danger", "plain": "default"}
 # Even a plain text message acts on <at> and [label](url), and shows entities literally.
 _INERT = str.maketrans("<[", "＜［")
 
 
-def text(content: str) -> Json:
-    return {"text": content.translate(_INERT)}
+def text(content: str, calls_on: Sequence[str] = ()) -> Json:
+    mentions = "".join(f' <at user_id="{user_id}"></at>' for user_id in calls_on)
+    return {"text": cut_to_bytes(content.translate(_INERT), 18_000) + mentions}
 
 
 def card(view: Card) -> Json:
@@ -67,7 +71,7 @@ def _row(facts: tuple[Fact, ...]) -> Json:
 def _button(button: Button) -> Json:
     element: Json = {
         "tag": "button",
-        "type": "primary_filled" if button.style == "primary" else "danger",
+        "type": _BUTTON_TYPES[button.style],
         "text": _plain(button.label),
         "behaviors": [{"type": "callback", "value": {"token": button.token}}],
     }
@@ -82,7 +86,7 @@ def _button(button: Button) -> Json:
         "tag": "input",
         "name": REASON_FIELD,
         "required": True,
-        "max_length": 200,
+        "max_length": 1000,
         "placeholder": _plain(button.asks),
     }
     # Some clients submit a form without the button's value, so its name carries the token too.

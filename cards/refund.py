@@ -29,6 +29,11 @@ _TONES: dict[RefundState, Tone] = {
 }
 
 
+def card_expiry(now: datetime) -> datetime:
+    # From midnight, so that drawing a card twice in a day gives the same card.
+    return now.replace(hour=0, minute=0, second=0, microsecond=0) + CARD_LIFE
+
+
 def actions_on(case: Case) -> tuple[Action, ...]:
     """The buttons that a refund has in its present state."""
     by_hand = case.refund.payout_method == "by_hand"
@@ -75,7 +80,7 @@ class RefundCards:
                 Fact(say("card.paid_on", day=invoice.day), paid),
             ),
             (Fact(say("card.rule", rule=refund.rule), refund.grounds),),
-            (Fact(words, refund.customer_words),),
+            (Fact(words, refund.customer_words, is_quote=True),),
             (Fact(say("card.signatures"), "\n".join(self._signatures(case, candidates))),),
         ]
         if status := self._status(case, heading):
@@ -113,7 +118,7 @@ class RefundCards:
             case "pending":
                 return Fact(say("card.deadline"), self._time(refund.expires_at))
             case "rejected":
-                return Fact(say("card.reject_reason"), excerpt(refund.note or ""))
+                return Fact(say("card.reject_reason"), excerpt(refund.note or ""), is_quote=True)
             case "approved" | "paying":
                 return None
             case "paid" if refund.payout_method == "by_hand":
@@ -129,13 +134,12 @@ class RefundCards:
 
     def _button(self, case: Case, action: Action, now: datetime) -> Button:
         say, refund = self.say, case.refund
-        # From midnight, so that drawing the card twice in a day gives the same card.
-        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-        expiry = refund.expires_at if refund.state == "pending" else midnight + CARD_LIFE
+        expiry = refund.expires_at if refund.state == "pending" else card_expiry(now)
         token = self.signer.sign(refund, case.step, action, expiry)
         label = say(f"button.{action}")
         if action == "reject":
-            return Button(label, token, "danger", asks=say("button.reject_prompt"))
+            reasons = tuple(say.section("reject_reason").values())
+            return Button(label, token, "danger", asks=say("button.reject_prompt"), presets=reasons)
         terms = say(
             f"confirm.{action}",
             amount=money(refund.amount, refund.currency),

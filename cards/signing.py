@@ -1,7 +1,7 @@
-"""The token on each button: proof that we made it, for this refund on these terms.
+"""The token on each button: proof that we made it, for this subject on these terms.
 
 It grants nothing, since everyone in the group sees the same one. Cards outlive releases, so this
-is a stored format: `action_refund_step_expiry_key_mac`, in characters that may name a form button.
+is a stored format: `action_subject_step_expiry_key_mac`, in characters that may name a form button.
 """
 
 import hashlib
@@ -11,17 +11,25 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Self, cast
+from typing import Literal, Protocol, Self, cast, get_args
 
-from db.records import Refund
-
-Action = Literal["approve", "reject", "paid", "cancel"]
+Action = Literal["approve", "reject", "paid", "cancel", "claim", "send", "edit", "discard", "test"]
 Flaw = Literal["retired_key", "bad_signature", "expired"]
 
 _TOKEN = re.compile(
-    r"(approve|reject|paid|cancel)_([0-9A-Z]{1,32})_([1-9][0-9]?)_([1-9][0-9]{0,10})"
+    rf"({'|'.join(get_args(Action))})"
+    r"_([0-9A-Z]{1,32})_([1-9][0-9]?)_([1-9][0-9]{0,10})"
     r"_([0-9a-f]{8})_([0-9a-f]{32})"
 )
+
+
+class Subject(Protocol):
+    """What a card is about: a refund or a prompt."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def terms(self) -> list[str]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +37,7 @@ class Token:
     """What a token claims. None of it is known to be true until it has been checked."""
 
     action: Action
-    refund_id: str
+    subject_id: str
     step: int
     expiry: int
     key_id: str
@@ -40,8 +48,8 @@ class Token:
         found = _TOKEN.fullmatch(text)
         if found is None:
             return None
-        action, refund_id, step, expiry, key_id, mac = found.groups()
-        return cls(cast("Action", action), refund_id, int(step), int(expiry), key_id, mac)
+        action, subject_id, step, expiry, key_id, mac = found.groups()
+        return cls(cast("Action", action), subject_id, int(step), int(expiry), key_id, mac)
 
 
 class Signer:
@@ -54,22 +62,21 @@ class Signer:
     def key_ids(self) -> list[str]:
         return list(self._keys)
 
-    def sign(self, refund: Refund, step: int, action: Action, expires_at: datetime) -> str:
+    def sign(self, subject: Subject, step: int, action: Action, expires_at: datetime) -> str:
         key_id, expiry = self.key_ids[0], int(expires_at.timestamp())
-        mac = self._mac(key_id, refund, step, action, expiry)
-        return f"{action}_{refund.id}_{step}_{expiry}_{key_id}_{mac}"
+        mac = self._mac(key_id, subject, step, action, expiry)
+        return f"{action}_{subject.id}_{step}_{expiry}_{key_id}_{mac}"
 
-    def flaw_in(self, token: Token, refund: Refund, now: datetime) -> Flaw | None:
+    def flaw_in(self, token: Token, subject: Subject, now: datetime) -> Flaw | None:
         if token.key_id not in self._keys:
             return "retired_key"
-        expected = self._mac(token.key_id, refund, token.step, token.action, token.expiry)
-        if token.refund_id != refund.id or not hmac.compare_digest(expected, token.mac):
+        expected = self._mac(token.key_id, subject, token.step, token.action, token.expiry)
+        if token.subject_id != subject.id or not hmac.compare_digest(expected, token.mac):
             return "bad_signature"
         return "expired" if now.timestamp() >= token.expiry else None
 
-    def _mac(self, key_id: str, refund: Refund, step: int, action: Action, expiry: int) -> str:
-        terms = [refund.invoice_id, f"{refund.amount:.2f}", refund.currency]
-        signed = json.dumps([key_id, refund.id, *terms, step, action, expiry])
+    def _mac(self, key_id: str, subject: Subject, step: int, action: Action, expiry: int) -> str:
+        signed = json.dumps([key_id, subject.id, *subject.terms, step, action, expiry])
         return _digest(self._keys[key_id], signed)[:32]
 
 

@@ -1,13 +1,17 @@
 """The connection pool, and rows read into typed records."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from psycopg import AsyncConnection
 from psycopg.rows import DictRow, class_row, dict_row, scalar_row
 from psycopg.sql import SQL, Identifier, Placeholder
+from psycopg.types.json import Jsonb
 from psycopg_pool import AsyncConnectionPool
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from db.migrate import migrate
 
@@ -80,3 +84,16 @@ async def insert(conn: Connection, table: str, /, **values: object) -> DictRow:
     )
     (row,) = await (await conn.execute(statement, values)).fetchall()
     return row
+
+
+async def parsed(conn: Connection, record: type[Record], sql: str, params: Params) -> list[Record]:
+    """Like `many`, for records that have JSON inside."""
+    cursor = await conn.execute(sql, params)
+    return [_adapter(record).validate_python(row) for row in await cursor.fetchall()]
+
+
+def as_jsonb(record: object) -> Jsonb:
+    return Jsonb(to_jsonable_python(record))
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -21,3 +21,20 @@ async def pulse(conn: Connection) -> Pulse:
         """,
         [PRESUMED_DEAD],
     )
+
+
+@dataclass(frozen=True, slots=True)
+class Stock:
+    version: str
+    invoices: int
+    passages: int
+
+
+async def stock(conn: Connection) -> Stock:
+    return await one(
+        conn,
+        Stock,
+        "SELECT split_part(current_setting('server_version'), ' ', 1) AS version,"
+        " (SELECT count(*) FROM invoices) AS invoices, (SELECT count(*) FROM passages) AS passages",
+        (),
+    )

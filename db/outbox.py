@@ -5,12 +5,9 @@ from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
-from psycopg.types.json import Jsonb
-from pydantic import TypeAdapter
-
 from db import queue
-from db.connection import Connection, value
-from db.outgoing import Notice, Outgoing, RefundCard, Reply
+from db.connection import Connection, as_jsonb, parsed, value
+from db.outgoing import Notice, Outgoing, RefundCard, Reply, RobotNotice
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +20,6 @@ class Delivery:
     attempts: int
     last_error: str | None
     queued_at: datetime
-
-
-_DELIVERIES = TypeAdapter(list[Delivery])
 
 
 async def add(
@@ -41,7 +35,7 @@ async def add(
         conn,
         "INSERT INTO outbox (cause, ticket_id, payload) VALUES (%s, %s, %s)"
         " ON CONFLICT (cause) DO NOTHING RETURNING id",
-        [cause, ticket_id, Jsonb(payload.model_dump(mode="json"))],
+        [cause, ticket_id, as_jsonb(payload)],
     )
     if outbox_id is not None:
         await queue.deliver(conn, outbox_id, _lane(outbox_id, ticket_id, payload), delay)
@@ -50,6 +44,21 @@ async def add(
 async def get(conn: Connection, outbox_id: int) -> Delivery:
     (delivery,) = await _read(conn, "SELECT * FROM outbox WHERE id = %s", outbox_id)
     return delivery
+
+
+async def is_first(conn: Connection, cause: str) -> bool:
+    """Whether this cause has yet to produce a message. Racers for it wait until we commit."""
+    await conn.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [cause])
+    return not await value(conn, "SELECT true FROM outbox WHERE cause = %s", [cause])
+
+
+async def waiting_for_robot(conn: Connection, robot: str) -> list[Delivery]:
+    return await _read(
+        conn,
+        "SELECT * FROM outbox WHERE state = 'waiting' AND payload ->> 'robot' = %s"
+        " ORDER BY id LIMIT 100",
+        robot,
+    )
 
 
 async def unsent(conn: Connection) -> list[Delivery]:
@@ -86,6 +95,8 @@ def _lane(outbox_id: int, ticket_id: int | None, payload: Outgoing) -> str:
     match payload:
         case RefundCard():
             return f"card:{payload.refund_id}"
+        case RobotNotice():
+            return f"robot:{payload.robot}"
         case Reply():
             return f"customer:{ticket_id}"
         case Notice() if payload.to is not None:
@@ -95,5 +106,4 @@ def _lane(outbox_id: int, ticket_id: int | None, payload: Outgoing) -> str:
 
 
 async def _read(conn: Connection, sql: str, *params: object) -> list[Delivery]:
-    cursor = await conn.execute(sql, params)
-    return _DELIVERIES.validate_python(await cursor.fetchall())
+    return await parsed(conn, Delivery, sql, params)

@@ -1,5 +1,6 @@
 """What the outbox holds. Rows outlive releases, so a field that is added needs a default."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -15,6 +16,7 @@ class Reply(BaseModel, frozen=True):
     outcome: Outcome
     refund_state: RefundState | None = None
     citations: tuple[str, ...] = ()
+    sent_by: str | None = None  # the person who wrote it or pressed Send
 
 
 class Notice(BaseModel, frozen=True):
@@ -23,6 +25,8 @@ class Notice(BaseModel, frozen=True):
     kind: Literal["notice"] = "notice"
     text: str
     to: Literal["support", "finance"] | Thread | None = None
+    calls_on: tuple[str, ...] = ()  # the names of people to @mention
+    for_robots: bool = False  # news, which the send-only robots carry too
     reports_failure: bool = False  # so that its own failure is not reported in turn
 
 
@@ -47,4 +51,44 @@ class RefundCard(BaseModel, frozen=True):
     refund_id: str
 
 
-Outgoing = Annotated[Reply | Notice | Handover | RefundCard, Field(discriminator="kind")]
+class PromptCard(BaseModel, frozen=True):
+    """Likewise for a prompt."""
+
+    kind: Literal["prompt_card"] = "prompt_card"
+    prompt_id: str
+
+
+class RobotNotice(BaseModel, frozen=True):
+    kind: Literal["robot_notice"] = "robot_notice"
+    robot: str
+    text: str
+
+
+class SetupTest(BaseModel, frozen=True):
+    """The card that `doctor --send` waits on. It is a prompt's content, and is never queued."""
+
+    kind: Literal["setup_test"] = "setup_test"
+
+
+Outgoing = Annotated[
+    Reply | Notice | Handover | RefundCard | PromptCard | RobotNotice, Field(discriminator="kind")
+]
+
+PromptState = Literal["open", "claimed", "sent", "discarded", "overtaken", "clicked"]
+
+
+class Prompt(BaseModel, frozen=True):
+    """A card that waits for a click, other than a refund's. A `Reply` in one is a draft."""
+
+    id: str
+    ticket_id: int | None
+    content: Handover | Reply | SetupTest = Field(discriminator="kind")
+    state: PromptState
+    closed_by: str | None
+    closed_at: datetime | None
+    sent_text: str | None
+
+    @property
+    def terms(self) -> list[str]:
+        text = self.content.text if isinstance(self.content, Reply) else ""
+        return [self.content.kind, str(self.ticket_id), text]

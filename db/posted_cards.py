@@ -1,31 +1,28 @@
-"""Which message in the finance group is each refund's card."""
+"""Which chat message is the card of each refund or prompt."""
 
+from dataclasses import asdict
 from datetime import timedelta
 
 from db.connection import Connection, many, maybe
-from db.records import Platform, PostedCard, Refund
+from db.records import PostedCard, Refund
 
 
-async def of_refund(conn: Connection, refund_id: str) -> PostedCard | None:
+async def of(conn: Connection, subject_id: str) -> PostedCard | None:
     return await maybe(
-        conn, PostedCard, "SELECT * FROM refund_cards WHERE refund_id = %s", [refund_id]
+        conn, PostedCard, "SELECT * FROM posted_cards WHERE subject_id = %s", [subject_id]
     )
 
 
-async def record(
-    conn: Connection, refund_id: str, platform: Platform, message_id: str, digest: str, key_id: str
-) -> None:
+async def record(conn: Connection, card: PostedCard) -> None:
     await conn.execute(
         """
-        INSERT INTO refund_cards AS card (refund_id, platform, message_id, digest, key_id)
-        VALUES (%s, %s, %s, %s, %s)
-        ON CONFLICT (refund_id) DO UPDATE SET
-            (platform, message_id, digest, key_id) =
-                (excluded.platform, excluded.message_id, excluded.digest, excluded.key_id),
-            posted_at = CASE WHEN card.message_id = excluded.message_id
-                        THEN card.posted_at ELSE now() END
+        INSERT INTO posted_cards VALUES (%(subject_id)s, %(platform)s, %(message_id)s, %(digest)s,
+                                         %(key_id)s, %(is_plain)s, %(posted_at)s)
+        ON CONFLICT (subject_id) DO UPDATE SET
+            (platform, message_id, digest, key_id, is_plain, posted_at) = (%(platform)s,
+             %(message_id)s, %(digest)s, %(key_id)s, %(is_plain)s, %(posted_at)s)
         """,
-        [refund_id, platform, message_id, digest, key_id],
+        asdict(card),
     )
 
 
@@ -35,7 +32,7 @@ async def due_for_renewal(conn: Connection, age: timedelta, key_ids: list[str]) 
         conn,
         Refund,
         """
-        SELECT refunds.* FROM refunds JOIN refund_cards ON refund_id = refunds.id
+        SELECT refunds.* FROM refunds JOIN posted_cards ON subject_id = refunds.id
         WHERE is_open AND (posted_at < now() - %s OR key_id <> ALL(%s)) AND NOT EXISTS (
             SELECT FROM outbox WHERE state <> 'sent' AND payload ->> 'refund_id' = refunds.id
         )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, get_args
 
 Language = Literal["zh-CN", "en"]
 Platform = Literal["feishu", "dingtalk"]
@@ -119,8 +119,10 @@ class Actor:
 @dataclass(frozen=True, slots=True)
 class Thread:
     platform: Platform
-    chat_id: str
-    message_id: str
+    chat_id: str  # `user:ID` for a direct chat that has no id of its own
+    message_id: str = ""  # of its first message; without one, just the chat
+    reply_url: str | None = None  # DingTalk's temporary address for answering
+    reply_until: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,24 +134,17 @@ class Ticket:
     email: str | None = None
     verified: bool = True
     customer_id: str | None = None
-    thread_platform: Platform | None = None
-    thread_chat_id: str | None = None
-    thread_message_id: str | None = None
+    thread: Thread | None = None
+    taken_by: str | None = None
 
     @property
     def began_in_chat(self) -> bool:
-        return self.source == self.thread_platform
+        return self.source in get_args(Platform)
 
     @property
     def label(self) -> str:
         """What staff call it. A platform's message id is too long to read out."""
         return f"G{self.id}" if self.began_in_chat else self.external_id
-
-    @property
-    def thread(self) -> Thread | None:
-        if self.thread_platform and self.thread_chat_id and self.thread_message_id:
-            return Thread(self.thread_platform, self.thread_chat_id, self.thread_message_id)
-        return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,6 +157,7 @@ class Message:
     verified: bool = True
     staff_name: str | None = None
     staff_account: str | None = None
+    reissues: str | None = None
 
     @property
     def staff(self) -> Actor | None:
@@ -267,6 +263,10 @@ class Refund(Proposal):
     created_at: datetime
     changed_at: datetime
 
+    @property
+    def terms(self) -> list[str]:
+        return [self.invoice_id, f"{self.amount:.2f}", self.currency]
+
 
 @dataclass(frozen=True, slots=True)
 class Signature:
@@ -279,11 +279,12 @@ class Signature:
 
 @dataclass(frozen=True, slots=True)
 class PostedCard:
-    refund_id: str
+    subject_id: str
     platform: Platform
     message_id: str
     digest: str
     key_id: str
+    is_plain: bool
     posted_at: datetime
 
 

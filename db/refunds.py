@@ -72,6 +72,23 @@ async def lock(conn: Connection, refund_id: str) -> Refund | None:
     )
 
 
+async def waiting_on_people(conn: Connection) -> list[Refund]:
+    """Open refunds that will not move until somebody acts, oldest first."""
+    return await many(
+        conn,
+        Refund,
+        "SELECT * FROM refunds WHERE is_open AND (state IN ('pending', 'held', 'failed')"
+        " OR payout_method = 'by_hand') ORDER BY created_at",
+        (),
+    )
+
+
+async def of_ticket(conn: Connection, ticket_id: int) -> list[Refund]:
+    return await many(
+        conn, Refund, "SELECT * FROM refunds WHERE ticket_id = %s ORDER BY created_at", [ticket_id]
+    )
+
+
 async def of_customer(conn: Connection, customer_id: str) -> list[Refund]:
     return await many(
         conn,

@@ -1,22 +1,20 @@
 """Tickets, their messages, and the agent's turn on each message."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import get_args
 
 from psycopg import Rollback
 from psycopg.types.json import Jsonb
 
-from db import queue
-from db.connection import Connection, insert, many, maybe, one, value
-from db.records import Actor, Message, PastTicket, Step, Thread, Ticket, Turn
+from db import audit, queue
+from db.connection import Connection, Params, as_jsonb, insert, many, maybe, one, parsed, value
+from db.records import Actor, Message, PastTicket, Platform, Step, Thread, Ticket, Turn
 
-_TICKET = """
-    SELECT id, source, external_id, subject, email, verified, customer_id,
-           thread_platform, thread_chat_id, thread_message_id
-    FROM tickets
-"""
 _MESSAGE = """
-    SELECT id, ticket_id, body, received_at, email, verified, staff_name, staff_account
+    SELECT id, ticket_id, body, received_at, email, verified, staff_name, staff_account, reissues
     FROM messages
 """
 _TURN = """
@@ -49,66 +47,115 @@ async def receive_from_customer(
             " THEN tickets.verified ELSE excluded.verified END RETURNING id",
             [source, external_id, subject, email or None, verified],
         )
-        await _append(conn, ticket_id, f"{source}:{delivery_id}", body, email, verified, None)
+        message = Message(0, ticket_id, body, datetime.now(UTC), email, verified)
+        await _append(conn, f"{source}:{delivery_id}", message)
         return True
     return False
 
 
 async def receive_from_staff(
-    conn: Connection, *, thread: Thread, delivery_id: str, body: str, staff: Actor
-) -> bool:
-    """Like `receive_from_customer`. A thread that has no ticket yet begins one."""
+    conn: Connection,
+    ticket: Ticket | None,
+    *,
+    thread: Thread,
+    delivery_id: str,
+    body: str,
+    staff: Actor,
+    reissues: str | None = None,
+) -> None:
+    """Like `receive_from_customer`. Without a ticket, the thread begins one."""
     async with conn.transaction():
         ticket_id = await value(
             conn,
-            "UPDATE tickets SET updated_at = now()"
-            " WHERE thread_platform = %(platform)s AND thread_message_id = %(message_id)s"
-            " RETURNING id",
-            asdict(thread),
-        ) or await value(
-            conn,
-            "INSERT INTO tickets"
-            " (source, external_id, thread_platform, thread_chat_id, thread_message_id)"
-            " VALUES (%(platform)s, %(message_id)s, %(platform)s, %(chat_id)s, %(message_id)s)"
+            "INSERT INTO tickets (source, external_id, thread) VALUES (%s, %s, %s)"
             " ON CONFLICT (source, external_id) DO UPDATE SET updated_at = now() RETURNING id",
-            asdict(thread),
+            [
+                ticket.source if ticket else thread.platform,
+                ticket.external_id if ticket else thread.message_id,
+                as_jsonb(thread),
+            ],
         )
-        await _append(conn, ticket_id, f"{thread.platform}:{delivery_id}", body, None, True, staff)
-        return True
-    return False
+        if (
+            ticket
+            and ticket.thread
+            and ticket.thread.chat_id == thread.chat_id
+            and thread.reply_url
+        ):
+            await set_thread(conn, ticket_id, replace(thread, message_id=ticket.thread.message_id))
+        await link(conn, ticket_id, thread.platform, thread.message_id, delivery_id)
+        message = Message(
+            0, ticket_id, body, datetime.now(UTC), None, True, staff.name, staff.account, reissues
+        )
+        await _append(conn, f"{thread.platform}:{delivery_id}", message)
 
 
-async def _append(
-    conn: Connection,
-    ticket_id: int,
-    delivery_key: str,
-    body: str,
-    email: str | None,
-    verified: bool,
-    staff: Actor | None,
-) -> None:
+async def _append(conn: Connection, delivery_key: str, message: Message) -> None:
     message_id = await value(
         conn,
-        "INSERT INTO messages"
-        " (ticket_id, delivery_key, body, email, verified, staff_name, staff_account)"
-        " VALUES (%s, %s, %s, %s, %s, %s, %s) ON CONFLICT (delivery_key) DO NOTHING RETURNING id",
-        [
-            ticket_id,
-            delivery_key,
-            body,
-            email,
-            verified,
-            staff and staff.name,
-            staff and staff.account,
-        ],
+        """
+        INSERT INTO messages
+            (ticket_id, delivery_key, body, email, verified, staff_name, staff_account, reissues)
+        VALUES (%(ticket_id)s, %(key)s, %(body)s, %(email)s, %(verified)s, %(staff_name)s,
+                %(staff_account)s, %(reissues)s)
+        ON CONFLICT (delivery_key) DO NOTHING RETURNING id
+        """,
+        {**asdict(message), "key": delivery_key},
     )
     if message_id is None:
         raise Rollback
-    await queue.run_ticket(conn, ticket_id, message_id)
+    await queue.run_ticket(conn, message.ticket_id, message_id)
 
 
 async def ticket(conn: Connection, ticket_id: int) -> Ticket:
-    return await one(conn, Ticket, _TICKET + "WHERE id = %s", [ticket_id])
+    (found,) = await parsed(conn, Ticket, "SELECT * FROM tickets WHERE id = %s", [ticket_id])
+    return found
+
+
+async def labelled(conn: Connection, label: str) -> Ticket | None:
+    number = int(label[1:]) if re.fullmatch(r"[Gg][0-9]{1,15}", label) else None
+    return await _first(
+        conn,
+        "SELECT * FROM tickets WHERE lower(external_id) = lower(%s) OR id = %s AND source = ANY(%s)"
+        " ORDER BY external_id = %s DESC",
+        [label, number, list(get_args(Platform)), label],
+    )
+
+
+async def linked_to(
+    conn: Connection, platform: Platform, message_ids: Sequence[str]
+) -> Ticket | None:
+    return await _first(
+        conn,
+        "SELECT tickets.* FROM chat_messages JOIN tickets ON tickets.id = ticket_id"
+        " WHERE platform = %s AND message_id = ANY(%s)",
+        [platform, list(message_ids)],
+    )
+
+
+async def last_from(conn: Connection, staff: Actor, *, if_we_asked: bool) -> Ticket | None:
+    """The ticket of this person's latest message, if that was in the last half hour."""
+    return await _first(
+        conn,
+        """
+        SELECT tickets.*
+        FROM (SELECT * FROM messages WHERE staff_account = %s ORDER BY id DESC LIMIT 1) latest
+        JOIN tickets ON tickets.id = latest.ticket_id
+        LEFT JOIN turns ON turns.message_id = latest.id
+        WHERE received_at > now() - interval '30 minutes' AND (outcome = 'asked' OR NOT %s)
+        """,
+        [staff.account, if_we_asked],
+    )
+
+
+async def _first(conn: Connection, sql: str, params: Params) -> Ticket | None:
+    return next(iter(await parsed(conn, Ticket, f"{sql} LIMIT 1", params)), None)
+
+
+async def last_turn(conn: Connection, ticket_id: int) -> Turn | None:
+    latest = "SELECT id FROM messages WHERE ticket_id = %s"
+    return await maybe(
+        conn, Turn, f"{_TURN} WHERE message_id IN ({latest}) ORDER BY 1 DESC LIMIT 1", [ticket_id]
+    )
 
 
 async def message(conn: Connection, message_id: int) -> Message:
@@ -168,7 +215,20 @@ async def record_turn(conn: Connection, ticket: Ticket, turn: Turn, steps: Seque
 
 async def set_thread(conn: Connection, ticket_id: int, thread: Thread) -> None:
     await conn.execute(
-        "UPDATE tickets SET thread_platform = %(platform)s, thread_chat_id = %(chat_id)s,"
-        " thread_message_id = %(message_id)s WHERE id = %(id)s",
-        {**asdict(thread), "id": ticket_id},
+        "UPDATE tickets SET thread = %s WHERE id = %s", [as_jsonb(thread), ticket_id]
     )
+
+
+async def link(conn: Connection, ticket_id: int, platform: Platform, *message_ids: str) -> None:
+    await conn.execute(
+        "INSERT INTO chat_messages SELECT %s, unnest(%s::text[]), %s ON CONFLICT DO NOTHING",
+        [platform, [each for each in message_ids if each], ticket_id],
+    )
+
+
+async def set_taken(conn: Connection, ticket_id: int, by: Actor, *, taken: bool) -> None:
+    await conn.execute(
+        "UPDATE tickets SET taken_by = %s WHERE id = %s", [by.name if taken else None, ticket_id]
+    )
+    action = "ticket.taken_over" if taken else "ticket.handed_back"
+    await audit.record(conn, action, actor=by.name, ticket_id=ticket_id, account=by.account)

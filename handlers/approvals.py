@@ -1,70 +1,45 @@
-"""A click on a refund's card. The platform has been verified; our token and the person are next."""
+"""A verified button on a refund's card: may this person, and what does it do?"""
 
-import asyncio
 from datetime import UTC, datetime
 
 from agent.refunds import signers
 from agent.settings import Person
-from cards.card import Card, Toast
+from cards.card import Card
 from cards.refund import RefundCards, actions_on
 from cards.signing import Action, Signer, Token
 from cards.wording import Phrasebook
-from db import audit, decisions, payouts, posted_cards, refunds
+from db import decisions, payouts, refunds
 from db.connection import Connection
 from db.records import Actor, Case, Refund
 from handlers.context import Context
 from handlers.events import Click
+from handlers.refusal import Refusal
 from handlers.settings import Config
 
 _LONGEST_REASON = 1000
 
 
-class Refusal(Exception):
-    """`why` names both the toast and the audit row's cause."""
-
-    def __init__(self, why: str, role: str = "") -> None:
-        super().__init__(why)
-        self.why = why
-        self.role = role
-
-
-async def decide(context: Context, click: Click) -> tuple[Toast, Card | None]:
-    """The clicker's toast, and the new card if anything changed. Everyone sees the card."""
-    config = context.config()
-    say = Phrasebook(config.language)
-    person = config.person(click.platform, click.user_id)
-    token = Token.parse(click.token)
-    if token:
-        await _let_delivery_finish(context, token.refund_id)
-
-    async with context.db.transaction() as conn:
-        refund = await refunds.lock(conn, token.refund_id) if token else None
-        try:
-            if token is None or refund is None:
-                raise Refusal("bad_signature")
-            case = await refunds.case_of(conn, refund)
-            await _check_button(conn, context.signer, click, token, case)
-            by = Actor(check_person(config, person, token.action, case).name, click.account)
-            refund = await _act(conn, context, case, token.action, by, click.reason)
-        except Refusal as refusal:
-            await audit.record(
-                conn,
-                "click.refused",
-                actor=person.name if person else click.account,
-                refund=refund,
-                why=refusal.why,
-                account=click.account,
-                card_id=click.card_id,
-                button=token and token.action,
-            )
-            text = say(f"toast.{refusal.why}", role=say.term("role", refusal.role))
-            return Toast("info" if refusal.why == "already_decided" else "error", text), None
-        case = await refunds.case_of(conn, refund)
-    return Toast("success", say(f"toast.{token.action}")), card_for(case, config, context.signer)
+async def decide(
+    conn: Connection,
+    context: Context,
+    click: Click,
+    token: Token,
+    refund: Refund,
+    person: Person | None,
+) -> Card:
+    """The refund is locked. Raises Refusal before anything has changed."""
+    config, case = context.config(), await refunds.case_of(conn, refund)
+    if token.step != case.step or token.action not in actions_on(case):
+        raise Refusal("already_decided")
+    if refund.state == "pending" and datetime.now(UTC) >= refund.expires_at:
+        raise Refusal("expired")
+    by = Actor(check_person(config, person, token.action, case).name, click.account)
+    refund = await _act(conn, context, case, token.action, by, click.typed)
+    return card_for(await refunds.case_of(conn, refund), config, context.signer)
 
 
 def card_for(case: Case, config: Config, signer: Signer) -> Card:
-    names = [person.name for person in _candidates(config, case)]
+    names = [person.name for person in candidates_for(config, case)]
     cards = RefundCards(Phrasebook(config.language), config.timezone, signer)
     return cards.draw(case, names, datetime.now(UTC))
 
@@ -85,30 +60,15 @@ def check_person(config: Config, person: Person | None, action: Action, case: Ca
         raise Refusal("own_request")
     if person.is_among(case.involved):
         raise Refusal("already_signed")
-    if action == "approve" and person not in _candidates(config, case):
+    if action == "approve" and person not in candidates_for(config, case):
         raise Refusal("would_strand")
     return person
 
 
-def _candidates(config: Config, case: Case) -> list[Person]:
+def candidates_for(config: Config, case: Case) -> list[Person]:
     if case.refund.state != "pending":
         return []
     return signers.candidates(case.refund.roles[case.step - 1 :], config.people, case.involved)
-
-
-async def _check_button(
-    conn: Connection, signer: Signer, click: Click, token: Token, case: Case
-) -> None:
-    now = datetime.now(UTC)
-    if flaw := signer.flaw_in(token, case.refund, now):
-        raise Refusal(flaw)
-    card = await posted_cards.of_refund(conn, case.refund.id)
-    if card is None or (card.platform, card.message_id) != (click.platform, click.card_id):
-        raise Refusal("stray_card")
-    if token.step != case.step or token.action not in actions_on(case):
-        raise Refusal("already_decided")
-    if case.refund.state == "pending" and now >= case.refund.expires_at:
-        raise Refusal("expired")
 
 
 async def _act(
@@ -123,14 +83,5 @@ async def _act(
             return await decisions.reject(conn, case, by, reason.strip()[:_LONGEST_REASON])
         case "paid":
             return await payouts.mark_paid_by_hand(conn, case.refund, by)
-        case "cancel":
+        case _:
             return await payouts.cancel(conn, case.refund, by)
-
-
-async def _let_delivery_finish(context: Context, refund_id: str) -> None:
-    """A card shows in the group a moment before the worker has recorded which message it is."""
-    for _ in range(10):
-        async with context.db.connection() as conn:
-            if await posted_cards.of_refund(conn, refund_id):
-                return
-        await asyncio.sleep(0.05)

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 
 from cards.signing import Signer
 from db.connection import Database
@@ -15,3 +16,4 @@ class Context:
     config: Callable[[], Config]  # as it is now: a role that was taken away is gone at once
     signer: Signer
     payout_method: PayoutMethod
+    today: date | None = None  # pins the policy's date

@@ -11,9 +11,16 @@ class Mention:
 
     message_id: str
     thread: Thread
-    user_id: str
+    user_id: str  # empty for someone outside the organisation
     text: str
     direct: bool
+    quoted: str = ""  # another person's message that it quotes or forwards
+    replies_to: tuple[str, ...] = ()  # ids under which we may know the message that it answers
+    quotes_the_bot: bool = False
+
+    @property
+    def account(self) -> str:
+        return f"{self.thread.platform}:{self.user_id}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +29,7 @@ class Click:
     card_id: str
     user_id: str
     token: str
-    reason: str = ""
+    typed: str = ""  # a reason, or an edited reply
 
     @property
     def account(self) -> str:

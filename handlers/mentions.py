@@ -1,30 +1,69 @@
-"""A message to the bot, from any platform."""
+"""A message to the bot, from any platform: a command, or work for the agent."""
 
 from cards.wording import Phrasebook
 from db import outbox, tickets
+from db.connection import Connection
 from db.outgoing import Notice
-from db.records import Actor
+from db.records import Actor, Ticket
+from handlers import commands
 from handlers.context import Context
 from handlers.events import Mention
 
 
 async def receive(context: Context, mention: Mention) -> None:
-    config, thread = context.config(), mention.thread
-    say = Phrasebook(config.language)
-    person = config.person(thread.platform, mention.user_id)
-
+    cause = f"{mention.thread.platform}:{mention.message_id}"
     async with context.db.transaction() as conn:
-        if not mention.direct and not config.has_group(thread.platform, thread.chat_id):
-            text = say("notice.unknown_group", id=thread.chat_id)
-        elif person is None:
-            text = say("notice.stranger", id=mention.user_id)
-        elif not mention.text:
-            text = say("notice.no_text")
-        else:
-            staff = Actor(person.name, f"{thread.platform}:{mention.user_id}")
-            await tickets.receive_from_staff(
-                conn, thread=thread, delivery_id=mention.message_id, body=mention.text, staff=staff
+        if await outbox.is_first(conn, cause) and (text := await _answer(conn, context, mention)):
+            await outbox.add(
+                conn, Notice(text=text, to=mention.thread), cause=cause, ticket_id=None
             )
-            return
-        cause = f"{thread.platform}:{mention.message_id}"
-        await outbox.add(conn, Notice(text=text, to=thread), cause=cause, ticket_id=None)
+
+
+async def _answer(conn: Connection, context: Context, mention: Mention) -> str | None:
+    """What to say at once. None if the agent will answer."""
+    config = context.config()
+    say, thread = Phrasebook(config.language), mention.thread
+    person = config.person(thread.platform, mention.user_id)
+    if not mention.user_id:
+        return say("notice.no_staff_id", chat=thread.chat_id)
+    if answer := commands.for_anyone(config, mention, person):
+        return answer
+    if not mention.direct and not config.has_group(thread.platform, thread.chat_id):
+        return say("notice.unknown_group", id=thread.chat_id)
+    if person is None:
+        return say("notice.stranger", id=mention.user_id)
+
+    staff = Actor(person.name, mention.account)
+    ticket = await _ticket_of(conn, mention, staff)
+    if answer := await commands.for_staff(conn, context, mention, staff, ticket):
+        return answer
+    body = "\n".join(filter(None, [mention.text, mention.quoted]))
+    if not body:
+        return say("notice.no_text")
+    await tickets.receive_from_staff(
+        conn,
+        ticket if _is_here(ticket, mention) else None,
+        thread=thread,
+        delivery_id=mention.message_id,
+        body=body,
+        staff=staff,
+    )
+    return None
+
+
+async def _ticket_of(conn: Connection, mention: Mention, staff: Actor) -> Ticket | None:
+    thread = mention.thread
+    ticket = await tickets.linked_to(
+        conn, thread.platform, [thread.message_id, *mention.replies_to]
+    )
+    has_threads = thread.platform == "feishu" and not mention.direct
+    if ticket or has_threads or mention.quoted:
+        return ticket
+    # With no thread to go by, a message carries on only if it answers our question or quotes us.
+    ticket = await tickets.last_from(conn, staff, if_we_asked=not mention.quotes_the_bot)
+    return ticket if _is_here(ticket, mention) else None
+
+
+def _is_here(ticket: Ticket | None, mention: Mention) -> bool:
+    """The agent answers in the ticket's thread, which is no use to someone in another chat."""
+    return bool(ticket and ticket.thread and ticket.thread.chat_id == mention.thread.chat_id)

@@ -1,8 +1,9 @@
 """The settings that the handlers add to the agent's."""
 
-from typing import Literal
+from datetime import datetime, time, timedelta
+from typing import Annotated, Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from agent.settings import AgentConfig, Name, Section
 from db.records import Platform
@@ -16,10 +17,30 @@ class Group(Section):
     chat_id: Name
 
 
+class Replies(Section):
+    mode: Literal["send", "draft"] = "send"
+
+
+class WorkingHours(Section):
+    days: tuple[Annotated[int, Field(ge=1, le=7)], ...] = (1, 2, 3, 4, 5)  # Monday is 1
+    start: time = time(9)
+    end: time = time(18)
+
+    def include(self, moment: datetime) -> bool:
+        """An end that is not after the start is on the next day."""
+        now = moment.time()
+        if self.start < self.end:
+            return moment.isoweekday() in self.days and self.start <= now < self.end
+        began = moment if now >= self.start else moment - timedelta(days=1)
+        return began.isoweekday() in self.days and not self.end <= now < self.start
+
+
 class Config(AgentConfig):
     """The whole of `supportpilot.toml`."""
 
     groups: tuple[Group, ...] = ()
+    replies: Replies = Replies()
+    working_hours: WorkingHours = WorkingHours()
 
     @field_validator("groups")
     @classmethod

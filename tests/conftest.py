@@ -3,6 +3,7 @@ import json
 import os
 import secrets
 import shutil
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -35,6 +36,7 @@ def _only_loopback():
         "LLM_",
         "EMBEDDING_",
         "LANG",
+        "WECOM_",
         "PG",
     )
     for name in list(os.environ):
@@ -89,13 +91,23 @@ def config():
 
 
 @pytest.fixture
-async def stopped_world(env):
+def transports():
+    """Of the support group and the finance group."""
+    return ("feishu-webhook", "feishu-webhook")
+
+
+@pytest.fixture
+async def stopped_world(env, transports):
     with listen() as spare:
         port = spare.getsockname()[1]
     connecting = psycopg.AsyncConnection.connect(
         env["DATABASE_URL"], autocommit=True, row_factory=dict_row
     )
-    async with running_sandbox(f"http://127.0.0.1:{port}") as sandbox, await connecting as conn:
+    async with (
+        running_sandbox(f"http://127.0.0.1:{port}", *transports) as sandbox,
+        await connecting as conn,
+    ):
+        Path(env["SUPPORTPILOT_CONFIG"]).write_text(sandbox.configuration())
         world = World(sandbox, sandbox.settings() | env, port, conn)
         yield world
         await world.stop()

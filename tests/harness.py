@@ -9,9 +9,9 @@ from pathlib import Path
 
 import httpx
 
-from bot.app import create_app
+from bot.app import receiving
 from bot.sandbox.world import SUPPORT, Sandbox
-from bot.server import listen, serving
+from bot.server import listen
 from bot.services import open_services
 from bot.worker import working
 from db.connection import Connection
@@ -54,9 +54,8 @@ class World:
         services = await self._running.enter_async_context(open_services(self.env))
         if worker:
             await self._running.enter_async_context(working(services))
-        await self._running.enter_async_context(
-            serving(create_app(services), listen(port=self.port))
-        )
+        await self._running.enter_async_context(receiving(services, listen(port=self.port)))
+        await self.until_ready()
 
     async def stop(self):
         await self._running.aclose()
@@ -77,7 +76,7 @@ class World:
                 try:
                     return (await self.http.get(f"{self.url}/readyz")).raise_for_status()
                 except httpx.HTTPError:
-                    await asyncio.sleep(0.1)
+                    await asyncio.sleep(0.03)
 
     def configure(self, old, new):
         path = Path(self.env["SUPPORTPILOT_CONFIG"])
@@ -91,18 +90,27 @@ class World:
             [tuple(row.values()) for row in await cursor.fetchall()] if cursor.description else []
         )
 
-    async def until(self, query, *params):
+    async def until(self, query, *params, hurry=True):
         """Wait for a query to give true, letting every back-off and delay pass at once."""
         async with asyncio.timeout(60):
             while await self.sql(query, *params) != [(True,)]:
                 await self.sql(
                     "UPDATE procrastinate_jobs SET scheduled_at = NULL"
-                    " WHERE status = 'todo' AND scheduled_at > now()"
+                    " WHERE status = 'todo' AND scheduled_at > now() AND %s",
+                    hurry,
                 )
                 await asyncio.sleep(0.03)
 
     async def settle(self):
         await self.until("SELECT count(*) = 0 FROM procrastinate_jobs WHERE task_name !~ '^sweep'")
+
+    async def sweep(self):
+        """Run now what runs every few seconds."""
+        await self.sql(
+            "INSERT INTO procrastinate_jobs (queue_name, task_name, args)"
+            """ VALUES ('money', 'sweep', '{"timestamp": 0}')"""
+        )
+        await self.until("SELECT count(*) = 0 FROM procrastinate_jobs")
 
     async def write(self, email, text, ticket=None, **options):
         ticket = await self.sandbox.tickets.write(email, text, ticket and ticket.id, **options)
@@ -117,13 +125,13 @@ class World:
 
     async def mention(self, user, text, thread=None, chat=SUPPORT):
         """The staff member's message, and the bot's answer to it."""
-        message = await self.sandbox.people.mention(user, chat, text, thread)
+        message = await self.sandbox.mention(user, chat, text, thread)
         await self.settle()
-        return message, self.sandbox.feishu.chat(chat)[-1]
+        return message, self.sandbox.chat(chat)[-1]
 
     async def click(self, user, card, label, reason=None):
         form = None if reason is None else {"reason": reason}
-        toast = await self.sandbox.people.click(user, card, label, form)
+        toast = await self.sandbox.click(user, card, label, form)
         await self.settle()
         return toast
 

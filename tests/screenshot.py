@@ -12,9 +12,9 @@ from tests.browser import open_page
 async def main(path):
     async with running_demo(0, "zh-CN") as sandbox:
         _, card = await story.open_first_ticket(sandbox)
-        await sandbox.people.click("ou_amy", card, "批准")
+        await sandbox.click("ou_amy", card, "批准")
         await story.eventually(lambda: "已退款" in card.text, "the payout")
-        await sandbox.people.mention("ou_lin", "oc_support", "C0003 " + EXAMPLES["prorated"].text)
+        await sandbox.mention("ou_lin", "oc_support", "C0003 " + EXAMPLES["prorated"].text)
         await story.eventually(lambda: sandbox.finance[1:] and sandbox.support[3:], "the card")
         async with open_page(sandbox.url, device_scale_factor=1.5) as page:
             await page.locator("#finance form").wait_for()

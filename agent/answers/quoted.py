@@ -50,7 +50,7 @@ def _fits(run: Run, intent: Intent, hit: Hit) -> bool:
         else intent.category in rules.topics_of(title)
     )
     margin = 0 if on_topic else _OFF_TOPIC_MARGIN
-    if not intent.is_sure:
+    if not intent.is_sure or intent.category == "other":
         margin = _IN_DOUBT_MARGIN
     return (
         hit.coverage >= min(needed.min_coverage + margin, 1)

@@ -25,7 +25,7 @@ _BATCH = 10  # the most that some providers take
 class Library:
     def __init__(self, db: Database, embedder: "Embedder | None" = None) -> None:
         self._db = db
-        self._embedder = embedder
+        self.embedder = embedder
         self._index = Index([])
         self._loading = asyncio.Lock()
         self.revision: UUID | None = None
@@ -39,9 +39,9 @@ class Library:
         one_per_article: bool = False,
     ) -> list[Hit]:
         index, vector = await self._current(), None
-        if self._embedder and index.vectors is not None and query.strip():
+        if self.embedder and index.vectors is not None and query.strip():
             try:
-                (vector,) = await self._embedder.embed([mask_numbers(query)], seconds=3)
+                (vector,) = await self.embedder.embed([mask_numbers(query)], seconds=3)
             except ModelFailed as failure:
                 log.warning("Searching by words alone: %s", failure)
         return index.search(
@@ -50,22 +50,22 @@ class Library:
 
     async def embed_missing(self) -> None:
         """Until every passage has its vector, search goes by words alone. Raises ModelFailed."""
-        if self._embedder is None:
+        if self.embedder is None:
             return
         async with self._db.connection() as conn:
-            missing = await help_centre.without_vector(conn, self._embedder.model)
+            missing = await help_centre.without_vector(conn, self.embedder.model)
         found = {}
         try:
             for start in range(0, len(missing), _BATCH):
                 batch = missing[start : start + _BATCH]
                 texts = list(map(_to_embed, batch))
-                vectors = await self._embedder.embed(texts, seconds=60)
+                vectors = await self.embedder.embed(texts, seconds=60)
                 for passage, vector in zip(batch, vectors, strict=True):
                     found[passage] = vector.astype("<f4").tobytes()
         finally:
             if found:
                 async with self._db.transaction() as conn:
-                    await help_centre.store_vectors(conn, self._embedder.model, found)
+                    await help_centre.store_vectors(conn, self.embedder.model, found)
 
     async def _current(self) -> Index:
         async with self._loading:
@@ -75,7 +75,7 @@ class Library:
                     return self._index
                 passages = await help_centre.passages(conn)
                 stored = (
-                    await help_centre.vectors(conn, self._embedder.model) if self._embedder else {}
+                    await help_centre.vectors(conn, self.embedder.model) if self.embedder else {}
                 )
             rows = [np.frombuffer(stored.get(each.id, b""), "<f4") for each in passages]
             is_whole = len({len(row) for row in rows}) == 1 and len(rows[0]) > 0

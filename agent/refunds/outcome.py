@@ -61,7 +61,7 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Outgo
         if ticket.began_in_chat:
             yield Notice(text=to_staff("ended", state=say(f"refund_state.{refund.state}"), **terms))
     elif is_settled:
-        yield Notice(text=to_staff(saying, **terms))
+        yield Notice(text=to_staff(saying, **terms), for_robots=True)
     else:
         why = say.term("objection", note) if refund.state == "held" else excerpt(note)
         yield Handover(

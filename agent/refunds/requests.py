@@ -22,7 +22,9 @@ _MOST_CHOICES = 5
 def answer_request(situation: Situation, intent: Intent) -> Answer:
     if not situation.invoices:
         return Answer("declined", situation.voice("no_invoices"))
-    question = situation.open_question if intent.want == "choice" else None
+    question = (
+        situation.open_question if intent.want == "choice" and not situation.reissues else None
+    )
     # Our question must not cost the customer a deadline, but nor does it hold one open for ever.
     day = situation.today
     if question and day - question.asked_on <= timedelta(days=7):
@@ -32,6 +34,8 @@ def answer_request(situation: Situation, intent: Intent) -> Answer:
     choice: Choice
     offered = question.offered if question else []
     picked = [offered[place] for place in follow_up.picks(intent.text, len(offered))]
+    if situation.reissues:
+        picked = [situation.reissues.invoice_id]
     if len(picked) > 1:
         return hand_over(
             situation, "several_refunds", invoices=situation.tell_staff.listing(picked)
@@ -128,7 +132,7 @@ def _propose(situation: Situation, verdict: Verdict, warnings: list[str]) -> Ans
         arithmetic=explain.arithmetic(say, verdict),
         customer_words=excerpt(_request_as_written(situation)),
         warnings=warnings,
-        language=situation.language,
+        language=situation.reissues.language if situation.reissues else situation.language,
         requester_names=[each.name for each in requesters],
         requester_accounts=[each.account for each in requesters],
         roles=list(tier.roles),
@@ -140,6 +144,8 @@ def _propose(situation: Situation, verdict: Verdict, warnings: list[str]) -> Ans
 
 def _request_as_written(situation: Situation) -> str:
     """A bare "the second one" tells finance nothing without the message that it follows."""
+    if situation.reissues:
+        return situation.reissues.customer_words
     if situation.open_question:
         return f"{excerpt(own_words(situation.history[-1][0].body), 300)}\n{situation.words}"
     return situation.words

@@ -22,7 +22,7 @@ WANTS: dict[Label, Want] = {
 }
 
 _LIKELY, _SURE = 0.45, 0.7
-_UNLIKELY = 0.2
+_UNLIKELY = 0.25
 
 
 def refund_intent(text: str, by_rule: Want | None, chances: Mapping[Label, float]) -> Intent | None:
@@ -34,8 +34,9 @@ def refund_intent(text: str, by_rule: Want | None, chances: Mapping[Label, float
 
     match by_rule:
         case "refund":
-            is_firm = says("outright", text) or says("firm", text) or label == "double_charge"
-            if not is_firm and chances["refund_demand"] < _UNLIKELY:
+            is_firm = says("outright", text) or says("firm", text)
+            seconded = chances["refund_demand"] + chances["double_charge"]
+            if not is_firm and seconded < (_LIKELY if rules_out_a_demand(text) else _UNLIKELY):
                 # Nothing is done on a guess, so a demand or a withdrawal is put to the customer.
                 acts = guess.want in ("refund", "withdrawal")
                 doubt = replace(guess, want="refund_hint") if acts else guess
@@ -52,6 +53,8 @@ def refund_intent(text: str, by_rule: Want | None, chances: Mapping[Label, float
             if demand >= _SURE and says("giving_back", text):
                 return replace(guess, want="refund")
             return replace(guess, want="refund_hint" if demand else "refund_question")
+        case None if label == "refund_status" and not says("giving_back", text):
+            return None
         case None:
             return guess
     return Intent("refund", by_rule, text)

@@ -57,7 +57,7 @@ def refund_want(text: str) -> Want | None:
     if "status" in readings:
         return "refund_status"
     if claims_duplicate(text):
-        asks = "label" in readings or says("put_it_right", text)
+        asks = "label" in readings or (says("put_it_right", text) and not rules_out_a_demand(text))
         return "refund" if asks and "negation" not in readings else "refund_hint"
     if "question" in readings:
         return "refund_question"

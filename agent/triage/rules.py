@@ -14,6 +14,8 @@ _TOPICS: tuple[Category, ...] = ("invoice", "account", "billing", "bug")
 def follows_up_a_refund(situation: Situation) -> Intent | None:
     """A short message that makes sense only after what was said before."""
     text = situation.text
+    if situation.reissues:
+        return Intent("refund", "choice", text)
     want = refund_want(text)
     if want in (None, "refund") and _answers_our_question(situation):
         return Intent("refund", "choice", text)

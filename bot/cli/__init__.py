@@ -2,15 +2,17 @@
 
 import typer
 
-from bot.cli import ask, data, deliveries, demo, evaluate, kb, refunds, service
+from bot.cli import ask, data, deliveries, demo, evaluate, kb, refunds, service, setup
 
 app = typer.Typer(
-    help="A support bot for Feishu groups that pays refunds once finance has signed.",
+    help="A support bot for Feishu and DingTalk that pays refunds once finance has signed.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 app.command()(demo.demo)
+app.command()(setup.init)
+app.command()(setup.doctor)
 app.command()(service.serve)
 app.command()(service.worker)
 app.command("import")(data.import_)

@@ -11,6 +11,7 @@ async def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, help="For the page.")] = 8800,
     play: Annotated[bool, typer.Option("--play", help="Run the story here, and exit.")] = False,
     language: Annotated[Literal["zh-CN", "en"], typer.Option(help="Of the cards.")] = "zh-CN",
+    platform: Annotated[Literal["feishu", "dingtalk"], typer.Option()] = "feishu",
 ) -> None:
     """Try it on a sample company. No account, key or model is needed, and none is touched."""
     from bot import logs
@@ -18,7 +19,7 @@ async def demo(
     from bot.sandbox.demo import running_demo
 
     logs.configure(logging.WARNING)
-    async with running_demo(0 if play else port, language) as sandbox:
+    async with running_demo(0 if play else port, language, platform) as sandbox:
         if play:
             if not await story.play(sandbox):
                 raise typer.Exit(1)

@@ -17,8 +17,8 @@ async def serve(
 ) -> None:
     """Run the service."""
     from bot import logs
-    from bot.app import create_app
-    from bot.server import address_of, listen, serving
+    from bot.app import receiving
+    from bot.server import address_of, listen
     from bot.services import open_services
     from bot.settings import environment
 
@@ -30,7 +30,7 @@ async def serve(
 
             await stack.enter_async_context(working(services))
         listener = stack.enter_context(listen(host, port))
-        await stack.enter_async_context(serving(create_app(services), listener))
+        await stack.enter_async_context(receiving(services, listener))
         log.info("Serving on %s", address_of(listener))
         if services.ticket_secret is None:
             log.info("TICKET_WEBHOOK_SECRET is not set, so /webhooks/tickets is not served")

@@ -14,6 +14,10 @@ class Refused(CallFailed):
     """The same call will be refused again."""
 
 
+class Moderated(Refused):
+    """Refused for its wording. Plainer wording may pass."""
+
+
 class TryLater(CallFailed):
     """It had no effect, and may work later."""
 

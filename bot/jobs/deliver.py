@@ -10,7 +10,7 @@ from cards.wording import Phrasebook, excerpt
 from db import outbox
 from db.connection import Connection
 from db.outbox import Delivery
-from db.outgoing import Handover, Notice, RefundCard, Reply
+from db.outgoing import Handover, Notice, PromptCard, RefundCard, Reply
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,9 @@ async def _tell_staff(
             what, to_finance = say("notice.a_notice", text=payload.reason), True
         case Notice() if payload.to is None and not payload.reports_failure:
             what, to_finance = say("notice.a_notice", text=excerpt(payload.text)), True
-        case Notice():
+        case PromptCard():
+            what, subject, to_finance = say("notice.a_prompt"), payload.prompt_id, True
+        case _:
             return
     if to_finance and trouble == "delayed":
         return  # the platform is down for everyone, and this would only arrive beside it

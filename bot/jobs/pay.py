@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.clients.errors import CallFailed, OutcomeUnknown, TryLater
 from bot.services import Services
-from cards.wording import Phrasebook, money
+from cards.wording import money
 from db import decisions, outbox, payouts, refunds, transitions
 from db.outgoing import Notice
 from db.records import Refund
@@ -78,7 +78,7 @@ async def _tell_finance_if_overdue(
 ) -> None:
     if datetime.now(UTC) - refund.changed_at < patience:
         return
-    say = Phrasebook(services.config().language)
+    say = services.say
     amount = money(refund.amount, refund.currency)
     text = say("notice.payout_stuck", refund=refund.id, amount=amount, error=error)
     async with services.db.transaction() as conn:

@@ -1,94 +1,84 @@
 """Where each kind of outgoing message goes, and in what form."""
 
-import hashlib
-from datetime import UTC, datetime
-
-from bot.clients.errors import TryLater
+from bot.clients.errors import Moderated, TryLater
+from bot.jobs import robots
+from bot.jobs.show import group_of, post_about, show_prompt, show_refund
 from bot.services import Services
-from cards.card import Card
-from cards.handover import handover_card
-from cards.refund import RENEW_CARD_AFTER
-from cards.wording import Phrasebook, mask_emails
-from db import outbox, posted_cards, refunds, tickets
+from cards.wording import mask_emails
+from db import outbox, prompts, tickets
 from db.outbox import Delivery
-from db.outgoing import Handover, Notice, RefundCard, Reply
+from db.outgoing import Handover, Notice, PromptCard, RefundCard, Reply, RobotNotice
 from db.records import Thread, Ticket
-from handlers.approvals import card_for
-from handlers.settings import Group, Purpose
 
 
 async def send(services: Services, delivery: Delivery) -> None:
-    payload, key = delivery.payload, delivery.key.hex
-    if isinstance(payload, RefundCard):
-        return await _show_refund(services, payload.refund_id, key)
-    if isinstance(payload, Notice) and isinstance(payload.to, Thread):
-        await services.feishu.post(payload.to.chat_id, payload.text, key, payload.to.message_id)
-        return None
-
-    ticket = None
+    payload, key, ticket = delivery.payload, delivery.key.hex, None
     if delivery.ticket_id:
         async with services.db.connection() as conn:
             ticket = await tickets.ticket(conn, delivery.ticket_id)
-    say = Phrasebook(services.config().language)
     match payload:
-        case Reply() if ticket and services.replies:
-            await services.replies.send(ticket, payload, key)
-        case Reply():
-            notice = Notice(text=say("notice.please_forward", text=payload.text))
-            async with services.db.transaction() as conn:
-                await outbox.add(conn, notice, cause=f"forward:{key}", ticket_id=delivery.ticket_id)
-        case Handover() if ticket:
-            await _post_in_thread(services, ticket, handover_card(say, ticket, payload), key)
+        case RefundCard():
+            await show_refund(services, payload.refund_id, key)
+        case PromptCard():
+            await show_prompt(services, payload.prompt_id, ticket, key)
+        case RobotNotice():
+            await robots.send_waiting(services, payload.robot, delivery)
         case Notice():
-            text = mask_emails(payload.text)
-            if ticket and (payload.to or ticket.thread is None):
-                text = say("notice.about_ticket", ticket=mask_emails(ticket.label), text=text)
-            if ticket and payload.to is None:
-                await _post_in_thread(services, ticket, text, key)
-            else:
-                group = _group(services, "finance" if payload.to == "finance" else "support")
-                await services.feishu.post(group.chat_id, text, key)
-    return None
+            await _notify(services, delivery, payload, ticket)
+        case Reply() if ticket:
+            await _reply(services, delivery, payload, ticket)
+        case Handover() if ticket:
+            title = services.say("card_title.handover", ticket=ticket.label)
+            await robots.copy(services, delivery, f"{title}\n{payload.reason}")
+            async with services.db.connection() as conn:
+                prompt_id = await prompts.open_prompt(conn, delivery.key, ticket.id, payload)
+            await show_prompt(services, prompt_id, ticket, key)
+        case _:
+            raise TryLater(f"a {payload.kind} has lost its ticket")
 
 
-async def _post_in_thread(
-    services: Services, ticket: Ticket, content: Card | str, key: str
-) -> None:
-    """The first thing that we say about a ticket begins its thread in the support group."""
-    if thread := ticket.thread:
-        await services.feishu.post(thread.chat_id, content, key, thread.message_id)
+async def _reply(services: Services, delivery: Delivery, reply: Reply, ticket: Ticket) -> None:
+    """Every reply passes here, so this is where the bot is kept from speaking for itself."""
+    needs_a_person = services.config().replies.mode == "draft" or ticket.taken_by
+    # One that has been tried may have arrived, and would arrive twice if it were sent as a draft.
+    if services.replies and (reply.sent_by or delivery.attempts or not needs_a_person):
+        await services.replies.send(ticket, reply, delivery.key.hex)
         return
-    group = _group(services, "support")
-    message_id = await services.feishu.post(group.chat_id, content, key)
-    async with services.db.connection() as conn:
-        await tickets.set_thread(conn, ticket.id, Thread(group.platform, group.chat_id, message_id))
+    async with services.db.transaction() as conn:
+        if services.replies:
+            await prompts.hold_as_draft(conn, delivery.key, ticket.id, reply)
+        else:
+            notice = Notice(text=services.say("notice.please_forward", text=reply.text))
+            await outbox.add(conn, notice, cause=f"forward:{delivery.key}", ticket_id=ticket.id)
 
 
-async def _show_refund(services: Services, refund_id: str, key: str) -> None:
-    async with services.db.connection() as conn:
-        case = await refunds.case_of(conn, await refunds.get(conn, refund_id))
-        posted = await posted_cards.of_refund(conn, refund_id)
-    card = card_for(case, services.config(), services.signer)
-    digest = hashlib.sha256(repr(card).encode()).hexdigest()
+async def _notify(
+    services: Services, delivery: Delivery, notice: Notice, ticket: Ticket | None
+) -> None:
+    say, config = services.say, services.config()
 
-    message_id = None
-    if posted and datetime.now(UTC) - posted.posted_at < RENEW_CARD_AFTER:
-        if posted.digest == digest:
-            return
-        if await services.feishu.update(posted.message_id, card):
-            message_id = posted.message_id
-    group = _group(services, "finance")
-    if message_id is None:
-        message_id = await services.feishu.post(group.chat_id, card, key)
-        # If an answer was lost, this is the earlier post, which shows an earlier state.
-        digest = ""
-    async with services.db.connection() as conn:
-        await posted_cards.record(
-            conn, refund_id, group.platform, message_id, digest, services.signer.key_ids[0]
+    def labelled(text: str) -> str:
+        return say("notice.about_ticket", ticket=ticket.label, text=text) if ticket else text
+
+    if notice.for_robots or notice.reports_failure:
+        await robots.copy(services, delivery, labelled(notice.text))
+    thread = notice.to if isinstance(notice.to, Thread) else None
+    in_thread = notice.to is None and ticket and ticket.thread
+    to = (
+        thread
+        or in_thread
+        or group_of(services, "finance" if notice.to == "finance" else "support")
+    )
+    called = (getattr(each, to.platform) for each in config.people if each.name in notice.calls_on)
+    calls_on = list(filter(None, called))
+    # Only Feishu shows a thread as one; anywhere else a line has to say which ticket it is about.
+    text = notice.text if in_thread and to.platform == "feishu" else labelled(notice.text)
+
+    begins_thread = notice.to is None
+    try:
+        await post_about(
+            services, ticket, to, mask_emails(text), delivery.key.hex, calls_on, begins_thread
         )
-
-
-def _group(services: Services, purpose: Purpose) -> Group:
-    if group := services.config().group_for(purpose):
-        return group
-    raise TryLater(f"supportpilot.toml has no {purpose} group")
+    except Moderated:
+        text = mask_emails(labelled(say("notice.moderated")))
+        await post_about(services, ticket, to, text, delivery.key.hex, calls_on, begins_thread)

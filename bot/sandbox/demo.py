@@ -6,28 +6,33 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from bot.app import create_app
+from bot.app import receiving
 from bot.sandbox import page
-from bot.sandbox.world import COMPANY, Sandbox, load_sample_company, running_sandbox
-from bot.server import address_of, listen, serving
+from bot.sandbox.world import Sandbox, Transport, load_sample_company, running_sandbox
+from bot.server import address_of, listen
 from bot.services import open_services
 from bot.worker import working
 from db.cluster import throwaway_cluster
-from db.records import Language
+from db.records import Language, Platform
 
 
 @asynccontextmanager
-async def running_demo(port: int, language: Language) -> AsyncIterator[Sandbox]:
+async def running_demo(
+    port: int, language: Language, platform: Platform = "feishu"
+) -> AsyncIterator[Sandbox]:
     # Libraries read these for themselves, and the demo is to reach nothing beyond loopback.
     for name in list(os.environ):
         if name.upper().endswith("_PROXY") or name.startswith(("PG", "LANGSMITH_", "LANGCHAIN_")):
             del os.environ[name]
 
     async with AsyncExitStack() as stack:
+        transport: Transport = "feishu-websocket" if platform == "feishu" else "dingtalk-stream"
         listener = stack.enter_context(listen())
-        sandbox = await stack.enter_async_context(running_sandbox(address_of(listener), port))
+        sandbox = await stack.enter_async_context(
+            running_sandbox(address_of(listener), transport, transport, port)
+        )
         config = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "supportpilot.toml"
-        sample = (COMPANY / config.name).read_text("utf-8")
+        sample = sandbox.configuration()
         config.write_text(sample.replace('"zh-CN"', f'"{language}"'), "utf-8")
         env = sandbox.settings() | {
             "DATABASE_URL": stack.enter_context(throwaway_cluster()),
@@ -36,6 +41,6 @@ async def running_demo(port: int, language: Language) -> AsyncIterator[Sandbox]:
         services = await stack.enter_async_context(open_services(env))
         await load_sample_company(services.db)
         await stack.enter_async_context(working(services))
-        await stack.enter_async_context(serving(create_app(services), listener))
+        await stack.enter_async_context(receiving(services, listener))
         page.mount(sandbox, services.config())
         yield sandbox

@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
+from bot.sandbox.chat import ChatMessage
 from bot.sandbox.examples import EXAMPLES
 from bot.sandbox.world import FINANCE, SUPPORT, Sandbox, sample_rows
 from cards.wording import Phrasebook
@@ -36,6 +37,11 @@ class ClickPost(BaseModel):
 def mount(sandbox: Sandbox, config: Config) -> None:
     say, routes = Phrasebook(config.language), APIRouter(prefix="/sandbox")
 
+    def find(message_id: str | None) -> ChatMessage | None:
+        return next(
+            (each for each in sandbox.support + sandbox.finance if each.id == message_id), None
+        )
+
     @routes.get("/setup")
     async def setup() -> dict[str, Any]:
         return {
@@ -64,6 +70,11 @@ def mount(sandbox: Sandbox, config: Config) -> None:
             "tickets": list(sandbox.tickets.tickets.values()),
             "support": sandbox.support,
             "finance": sandbox.finance,
+            "direct": [
+                each
+                for each in sandbox.dingtalk.messages.values()
+                if each.chat_id.startswith("user:")
+            ],
             "payouts": list(sandbox.billing.payouts.values()),
         }
 
@@ -73,16 +84,16 @@ def mount(sandbox: Sandbox, config: Config) -> None:
 
     @routes.post("/mentions")
     async def mention(post: MentionPost) -> dict[str, str]:
-        thread = sandbox.feishu.messages.get(post.thread_id or "")
-        message = await sandbox.people.mention(post.user_id, post.chat_id, post.text, thread)
+        thread = find(post.thread_id)
+        message = await sandbox.mention(post.user_id, post.chat_id, post.text, thread)
         return {"id": message.id}
 
     @routes.post("/clicks")
     async def click(post: ClickPost) -> dict[str, Any]:
-        card = sandbox.feishu.messages.get(post.message_id)
+        card = find(post.message_id)
         if card is None or post.label not in card.buttons:
             raise HTTPException(409, say("toast.already_decided"))
-        return await sandbox.people.click(post.user_id, card, post.label, post.form)
+        return await sandbox.click(post.user_id, card, post.label, post.form)
 
     sandbox.app.include_router(routes)
     sandbox.app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))

@@ -1,7 +1,11 @@
 """The main job, played in the terminal. Every step is checked against what the stand-ins saw."""
 
 import asyncio
+import json
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from typing import TypeVar
 
 from rich.console import Console
@@ -9,9 +13,8 @@ from rich.panel import Panel
 from rich.text import Text
 
 from bot.sandbox.back_office import SandboxTicket
+from bot.sandbox.chat import ChatMessage
 from bot.sandbox.examples import EXAMPLES
-from bot.sandbox.feishu.card_rules import tagged
-from bot.sandbox.feishu.tenant import ChatMessage
 from bot.sandbox.world import Sandbox
 
 Found = TypeVar("Found")
@@ -55,27 +58,24 @@ async def _play(sandbox: Sandbox, console: Console) -> None:
         for line in lines:
             console.print(f"    {line}")
 
-    people, payouts = sandbox.people, sandbox.billing.payouts
+    payouts = sandbox.billing.payouts
     ticket, card = await open_first_ticket(sandbox)
     step(
         "A customer writes in, through the signed webhook", ticket.posts, [ticket.posts[0]["text"]]
     )
     reply = ticket.replies[0]
     step("They hear that it is under review", reply["refund_state"] == "pending", [reply["text"]])
-    step("Finance gets a signed card, and the graph pauses", len(card.buttons) == 2 and not payouts)
+    step("Finance gets a signed card, and the graph pauses", card.buttons and not payouts)
     console.print(_panel(card))
 
     approve = next(iter(card.buttons))
-    toast = await people.click("ou_lin", card, approve)
-    step(
-        "小林, from support, is refused",
-        toast["type"] == "error" and card.buttons,
-        [toast["content"]],
-    )
-    toast = await people.act("ou_amy", card, {"tag": "button", "value": {"token": _forged(card)}})
-    step("So is a forged button", toast["type"] == "error" and card.buttons, [toast["content"]])
-    toast = await people.click("ou_amy", card, approve)
+    toast = await sandbox.click("ou_lin", card, approve)
+    step("小林, from support, is refused", toast["type"] == "error" and card.buttons)
+    toast = await sandbox.click("ou_amy", _forged(card), approve)
+    step("So is a button whose token was altered", toast["type"] == "error" and card.buttons)
+    toast = await sandbox.click("ou_amy", card, approve)
     step("Amy, from finance, approves", toast["type"] == "success" and not card.buttons)
+    approved = card.text
 
     await eventually(lambda: len(ticket.replies) > 1, "the outcome")
     paid = [
@@ -87,24 +87,22 @@ async def _play(sandbox: Sandbox, console: Console) -> None:
         "The graph resumes and tells the customer", reply["refund_state"] == "paid", [reply["text"]]
     )
     told = await eventually(lambda: sandbox.support[1:], "the support thread")
-    step("The support thread is told", told[0].root_id == sandbox.support[0].id, [told[0].text])
-    await eventually(lambda: card.content["header"]["template"] == "green", "the card's update")
+    step("The support group is told", "INV-202609-0009" in told[0].text, [told[0].text])
+    await eventually(lambda: card.text != approved, "the card's update")
     console.print(_panel(card))
 
 
-def _forged(card: ChatMessage) -> str:
-    token: str = next(iter(card.buttons.values()))["behaviors"][0]["value"]["token"]
-    return token[:-1] + ("1" if token.endswith("0") else "0")
+def _forged(card: ChatMessage) -> ChatMessage:
+    """The same card, with a later expiry written into its tokens."""
+    altered = re.sub(r"(?<=_1_)\d{10}(?=_)", "9999999999", json.dumps(card.content))
+    return replace(card, content=json.loads(altered))
 
 
 def _panel(card: ChatMessage) -> Panel:
-    header, body = card.content["header"], Text()
-    for element in tagged(card.content["body"]):
-        if element["tag"] == "div":
-            text = element["text"]
-            body.append(text["content"] + "\n", "dim" if "text_size" in text else "")
-    body.append("  ".join(f"[ {label} ]" for label in card.buttons), "bold")
-    body.rstrip()
-    title = Text(f"{header['title']['content']} · {header['subtitle']['content']}")
-    colour = "green" if header["template"] == "green" else "yellow"
-    return Panel(body, title=title, title_align="left", border_style=colour, width=88)
+    title, *lines = card.text.replace("**", "").split("\n")
+    before_buttons = takewhile(lambda line: line not in card.buttons, filter(None, lines))
+    body = Text("\n".join(before_buttons))
+    if card.buttons:
+        body.append("\n" + "  ".join(f"[ {label} ]" for label in card.buttons), "bold")
+    colour = "yellow" if card.buttons else "green"
+    return Panel(body, title=Text(title), title_align="left", border_style=colour, width=88)

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from typing import Literal
 
 import httpx
 from fastapi import FastAPI
@@ -14,9 +15,14 @@ from fastapi import FastAPI
 from bot.help_centre import load_help_centre
 from bot.importing import import_file
 from bot.sandbox.back_office import BillingSystem, TicketSystem, new_secret
-from bot.sandbox.feishu.api import create_api
-from bot.sandbox.feishu.people import People
-from bot.sandbox.feishu.tenant import ChatMessage, Tenant
+from bot.sandbox.chat import ChatMessage, Json, People
+from bot.sandbox.dingtalk import api as dingtalk_api
+from bot.sandbox.dingtalk.organisation import Organisation
+from bot.sandbox.dingtalk.people import DingTalkPeople
+from bot.sandbox.feishu import api as feishu_api
+from bot.sandbox.feishu.gateway import gateway
+from bot.sandbox.feishu.people import FeishuPeople
+from bot.sandbox.feishu.tenant import Tenant
 from bot.server import address_of, listen, serving
 from db.connection import Database
 
@@ -25,22 +31,68 @@ SAMPLE_DAY = "2026-10-12"  # the day that the sample's invoices were written for
 SUPPORT, FINANCE = "oc_support", "oc_finance"
 
 
+Transport = Literal["feishu-websocket", "feishu-webhook", "dingtalk-stream", "dingtalk-webhook"]
+
+
 @dataclass
 class Sandbox:
     url: str
+    product_url: str
     app: FastAPI
-    feishu: Tenant
-    people: People
+    feishu_people: FeishuPeople
+    dingtalk_people: DingTalkPeople
     tickets: TicketSystem
     billing: BillingSystem
+    platforms: dict[str, str]  # of each of the two groups
+
+    @property
+    def feishu(self) -> Tenant:
+        return self.feishu_people.tenant
+
+    @property
+    def dingtalk(self) -> Organisation:
+        return self.dingtalk_people.org
 
     @property
     def support(self) -> list[ChatMessage]:
-        return self.feishu.chat(SUPPORT)
+        return self.chat(SUPPORT)
 
     @property
     def finance(self) -> list[ChatMessage]:
-        return self.feishu.chat(FINANCE)
+        return self.chat(FINANCE)
+
+    def chat(self, chat_id: str) -> list[ChatMessage]:
+        return (self.dingtalk if self._is_on_dingtalk(chat_id) else self.feishu).chat(chat_id)
+
+    async def mention(
+        self, user: str, chat_id: str, text: str, thread: ChatMessage | None = None
+    ) -> ChatMessage:
+        people, user_id = self._as(user, chat_id)
+        return await people.mention(user_id, chat_id, text, thread)
+
+    async def click(
+        self, user: str, card: ChatMessage, label: str, form: dict[str, str] | None = None
+    ) -> Json:
+        people, user_id = self._as(user, card.chat_id)
+        return await people.click(user_id, card, label, form)
+
+    def _as(self, user: str, chat_id: str) -> tuple[People, str]:
+        """The sample's people are `ou_amy` on Feishu and `amy` on DingTalk."""
+        if self._is_on_dingtalk(chat_id):
+            return self.dingtalk_people, user.removeprefix("ou_")
+        return self.feishu_people, user
+
+    def _is_on_dingtalk(self, chat_id: str) -> bool:
+        return self.platforms.get(chat_id) == "dingtalk" or chat_id.startswith("user:")
+
+    def configuration(self) -> str:
+        """The sample company's, with its groups on our platforms."""
+        text = (COMPANY / "supportpilot.toml").read_text("utf-8")
+        for chat_id, platform in self.platforms.items():
+            text = text.replace(
+                f'"feishu"\nchat_id = "{chat_id}"', f'"{platform}"\nchat_id = "{chat_id}"'
+            )
+        return text
 
     def settings(self) -> dict[str, str]:
         return {
@@ -50,7 +102,14 @@ class Sandbox:
             "OUTBOUND_WEBHOOK_SECRET": self.tickets.receives_with,
             "REPLY_WEBHOOK_URL": f"{self.url}/ticket-system/replies",
             "PAYOUT_WEBHOOK_URL": f"{self.url}/billing-system/refunds",
-            "FEISHU_MODE": "webhook",
+            "PUBLIC_URL": self.product_url,
+            "DINGTALK_MODE": "webhook" if self.dingtalk_people.message_url else "stream",
+            "DINGTALK_BASE_URL": self.url,
+            "DINGTALK_CLIENT_ID": self.dingtalk.client_id,
+            "DINGTALK_CLIENT_SECRET": self.dingtalk.client_secret,
+            "DINGTALK_CORP_ID": self.dingtalk.corp_id,
+            "DINGTALK_CARD_SECRET": secrets.token_hex(16),
+            "FEISHU_MODE": "webhook" if self.feishu_people.callback_url else "websocket",
             "FEISHU_BASE_URL": self.url,
             "FEISHU_APP_ID": self.feishu.app_id,
             "FEISHU_APP_SECRET": self.feishu.app_secret,
@@ -60,23 +119,39 @@ class Sandbox:
 
 
 @asynccontextmanager
-async def running_sandbox(product_url: str, port: int = 0) -> AsyncIterator[Sandbox]:
+async def running_sandbox(
+    product_url: str, support: Transport, finance: Transport, port: int = 0
+) -> AsyncIterator[Sandbox]:
+    def hook(transport: Transport, path: str) -> str | None:
+        return f"{product_url}/webhooks/{path}" if transport in (support, finance) else None
+
     payments = {row["payment_ref"]: Decimal(row["amount"]) for row in sample_rows("invoices")}
     outbound_secret = new_secret()
-    tenant = Tenant(chats={SUPPORT, FINANCE})
+    tenant, org = Tenant(chats={SUPPORT, FINANCE}), Organisation(chats={SUPPORT, FINANCE})
     async with httpx.AsyncClient(trust_env=False, timeout=15) as http:
         tickets = TicketSystem(
             http, f"{product_url}/webhooks/tickets", new_secret(), outbound_secret
         )
         billing = BillingSystem(outbound_secret, payments)
         app = FastAPI(openapi_url=None)
-        app.mount("/open-apis", create_api(tenant))
+        app.mount("/open-apis", feishu_api.create_api(tenant))
+        app.include_router(gateway(tenant))
+        app.mount("/v1.0", dingtalk_api.create_api(org))
         app.post("/ticket-system/replies")(tickets.receive_reply)
         app.post("/billing-system/refunds")(billing.receive_payout)
-        people = People(tenant, http, f"{product_url}/webhooks/feishu")
         with listen(port=port) as listener:
+            url = address_of(listener)
             async with serving(app, listener):
-                yield Sandbox(address_of(listener), app, tenant, people, tickets, billing)
+                yield Sandbox(
+                    url,
+                    product_url,
+                    app,
+                    FeishuPeople(tenant, http, hook("feishu-webhook", "feishu")),
+                    DingTalkPeople(org, http, url, hook("dingtalk-webhook", "dingtalk/messages")),
+                    tickets,
+                    billing,
+                    {SUPPORT: support.partition("-")[0], FINANCE: finance.partition("-")[0]},
+                )
 
 
 def sample_rows(table: str) -> list[dict[str, str]]:

@@ -2,6 +2,6 @@
 
 from cards.wording.amounts import money
 from cards.wording.catalogue import Phrasebook
-from cards.wording.masking import excerpt, mask_emails, mask_numbers
+from cards.wording.masking import cut_to_bytes, excerpt, mask_emails, mask_numbers
 
-__all__ = ["Phrasebook", "excerpt", "mask_emails", "mask_numbers", "money"]
+__all__ = ["Phrasebook", "cut_to_bytes", "excerpt", "mask_emails", "mask_numbers", "money"]

@@ -41,3 +41,9 @@ def excerpt(text: str, limit: int = 600) -> str:
     # Masked before it is cut, or the cut could leave half a number that no longer looks like one.
     masked = mask_emails(mask_numbers(text.strip()[: limit * 4]))
     return masked if len(masked) <= limit else masked[: limit - 1] + "…"
+
+
+def cut_to_bytes(text: str, limit: int) -> str:
+    """Platforms count in bytes of UTF-8, of which a Chinese character takes three."""
+    raw = text.encode()
+    return text if len(raw) <= limit else raw[: max(limit - 3, 0)].decode(errors="ignore") + "…"

@@ -57,15 +57,21 @@ CREATE TABLE tickets (
     verified    boolean NOT NULL DEFAULT true,  -- as of their latest message
     customer_id text REFERENCES customers,
     -- Where staff talk about it: the mention that began it, or our first notice.
-    thread_platform   text,
-    thread_chat_id    text,
-    thread_message_id text,
+    thread      jsonb,
+    taken_by    text,  -- the person who has it, while the bot keeps silent
     created_at  timestamptz NOT NULL DEFAULT now(),
     updated_at  timestamptz NOT NULL DEFAULT now(),
     UNIQUE (source, external_id)
 );
-CREATE INDEX tickets_by_thread ON tickets (thread_message_id);
 CREATE INDEX tickets_by_customer ON tickets (customer_id);
+
+-- The chat messages that belong to a ticket, so that a reply to any of them finds it.
+CREATE TABLE chat_messages (
+    platform   text NOT NULL,
+    message_id text NOT NULL,
+    ticket_id  bigint NOT NULL REFERENCES tickets,
+    PRIMARY KEY (platform, message_id)
+);
 
 CREATE TABLE messages (
     id            bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
@@ -77,9 +83,12 @@ CREATE TABLE messages (
     verified      boolean NOT NULL,
     staff_name    text,
     staff_account text,
+    reissues      text,  -- the expired refund that it asks for again
     received_at   timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX messages_by_ticket ON messages (ticket_id, id);
+CREATE INDEX messages_by_staff ON messages (staff_account, id) WHERE staff_account IS NOT NULL;
+CREATE INDEX tickets_by_external_id ON tickets (lower(external_id));
 
 -- Refunds.
 
@@ -122,6 +131,7 @@ CREATE TABLE refunds (
 );
 CREATE UNIQUE INDEX one_open_refund_per_invoice ON refunds (invoice_id) WHERE is_open;
 CREATE INDEX refunds_by_customer ON refunds (customer_id);
+CREATE INDEX refunds_by_ticket ON refunds (ticket_id);
 CREATE INDEX refunds_by_invoice ON refunds (invoice_id);
 CREATE INDEX refunds_by_deadline ON refunds (expires_at) WHERE state = 'pending';
 
@@ -138,13 +148,33 @@ CREATE TABLE signatures (
     UNIQUE (refund_id, account)
 );
 
+CREATE TABLE reminders (
+    refund_id text PRIMARY KEY REFERENCES refunds,
+    step      integer NOT NULL,
+    sent_at   timestamptz NOT NULL DEFAULT now()
+);
+
+-- A card with buttons that is not a refund's: a hand-over, a draft reply, a test.
+CREATE TABLE prompts (
+    id         text PRIMARY KEY,
+    ticket_id  bigint REFERENCES tickets,
+    content    jsonb NOT NULL,
+    state      text NOT NULL DEFAULT 'open',
+    closed_by  text,
+    closed_at  timestamptz,
+    sent_text  text,  -- a draft as it was edited
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX prompts_open ON prompts (ticket_id) WHERE state = 'open';
+
 -- The one card whose buttons act. A lost answer can leave a stray copy in the group.
-CREATE TABLE refund_cards (
-    refund_id  text PRIMARY KEY REFERENCES refunds,
+CREATE TABLE posted_cards (
+    subject_id text PRIMARY KEY,  -- a refund or a prompt
     platform   text NOT NULL,
     message_id text NOT NULL,
     digest     text NOT NULL,  -- of what it shows, to skip updates that change nothing
     key_id     text NOT NULL,  -- of the key that signed its buttons
+    is_plain   boolean NOT NULL,  -- moderation refused it with people's words on it
     posted_at  timestamptz NOT NULL DEFAULT now(),
     UNIQUE (platform, message_id)
 );
@@ -256,6 +286,16 @@ CREATE TABLE outbox (
 );
 CREATE INDEX outbox_unsent ON outbox (id) WHERE state <> 'sent';
 
+-- The times of the latest sends to each destination, shared by all workers.
+CREATE UNLOGGED TABLE pace (destination text PRIMARY KEY, slots timestamptz[] NOT NULL);
+
+-- DingTalk's HTTP signatures leave out the body, so each is good only for the first body it came with.
+CREATE TABLE signed_bodies (
+    signature bytea PRIMARY KEY,  -- a digest of it
+    body      bytea NOT NULL,     -- likewise
+    seen_at   timestamptz NOT NULL DEFAULT now()
+);
+
 CREATE TABLE audit_log (
     id        bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
     at        timestamptz NOT NULL DEFAULT now(),
@@ -265,6 +305,7 @@ CREATE TABLE audit_log (
     refund_id text,
     detail    jsonb NOT NULL
 );
+CREATE INDEX turns_by_time ON turns (created_at);
 CREATE INDEX audit_log_by_refund ON audit_log (refund_id) WHERE refund_id IS NOT NULL;
 CREATE INDEX audit_log_by_ticket ON audit_log (ticket_id) WHERE ticket_id IS NOT NULL;
 

@@ -2,15 +2,17 @@
 
 import logging
 import re
-from collections.abc import Awaitable, Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Protocol
 
 from pydantic import BaseModel, ValidationError
 
 from cards import feishu as feishu_cards
+from db import tickets
 from db.records import Thread
 from db.text import storable
-from handlers import approvals, mentions
+from handlers import clicks, mentions
 from handlers.context import Context
 from handlers.events import Click, Mention
 from handlers.wire import Text, faults_in, json_object
@@ -20,7 +22,13 @@ log = logging.getLogger(__name__)
 MESSAGE = "im.message.receive_v1"
 CLICK = "card.action.trigger"
 
-OwnId = Callable[[], Awaitable[str]]
+
+class Lookups(Protocol):
+    """What an event does not carry, and Feishu has to be asked for."""
+
+    async def own_id(self) -> str: ...
+    async def message(self, message_id: str) -> list[dict[str, Any]]: ...
+
 
 _PLACEHOLDER = re.compile(r"@_user_\d+")  # in one pass, since @_user_1 begins @_user_10
 
@@ -43,6 +51,7 @@ class _Sender(BaseModel):
 class _Message(BaseModel):
     message_id: Text
     root_id: Text | None = None
+    parent_id: Text | None = None
     chat_id: Text
     chat_type: str
     message_type: str
@@ -53,6 +62,20 @@ class _Message(BaseModel):
 class _MessageEvent(BaseModel):
     sender: _Sender
     message: _Message
+
+
+class _Body(BaseModel):
+    content: str = ""
+
+
+class _Fetched(BaseModel):
+    msg_type: str = ""
+    body: _Body = _Body()
+    sender: dict[str, Any] = {}
+
+    @property
+    def is_from_a_person(self) -> bool:
+        return self.sender.get("sender_type") == "user"
 
 
 class _Action(BaseModel):
@@ -71,15 +94,15 @@ class _ClickEvent(BaseModel):
     context: _Card
 
 
-async def dispatch(context: Context, own_id: OwnId, kind: str, event: object) -> dict[str, Any]:
+async def dispatch(context: Context, lookups: Lookups, kind: str, event: object) -> dict[str, Any]:
     """Act on an event, and return the answer that Feishu is waiting for."""
     try:
         if kind == CLICK:
-            return feishu_cards.click_answer(*await approvals.decide(context, read_click(event)))
+            return feishu_cards.click_answer(*await clicks.receive(context, read_click(event)))
         if kind != MESSAGE:
             log.info("Ignored a Feishu event of type %.80r", kind)
-        elif mention := await read_mention(event, own_id):
-            await mentions.receive(context, mention)
+        elif mention := await read_mention(event, lookups):
+            await mentions.receive(context, await _with_quote(context, lookups, mention, event))
     except ValidationError as error:
         # Sending it again would not help, so it is acknowledged all the same.
         log.warning("Could not read a Feishu %s event: %s", kind, faults_in(error))
@@ -96,40 +119,59 @@ def read_click(event: object) -> Click:
         card_id=click.context.open_message_id,
         user_id=click.operator.open_id,
         token=str(token or action.name),
-        reason=storable(reason) if isinstance(reason, str) else "",
+        typed=storable(reason) if isinstance(reason, str) else "",
     )
 
 
-async def read_mention(event: object, own_id: OwnId) -> Mention | None:
+async def read_mention(event: object, lookups: Lookups) -> Mention | None:
     """None unless a person is speaking to the bot. @all does not count."""
     parsed = _MessageEvent.model_validate(event)
     message, mentioned = parsed.message, parsed.message.mentions or []
     if parsed.sender.sender_type != "user":
         return None
-    bot = await own_id() if mentioned else None
+    bot = await lookups.own_id() if mentioned else None
     direct = message.chat_type == "p2p"
     if not direct and not any(each.id.open_id == bot for each in mentioned):
         return None
 
     names = {each.key: "" if each.id.open_id == bot else f"@{each.name}" for each in mentioned}
-    text = _PLACEHOLDER.sub(lambda found: names.get(found[0], found[0]), _text_of(message))
+    text = _PLACEHOLDER.sub(
+        lambda found: names.get(found[0], found[0]), _text_of(message.message_type, message.content)
+    )
     return Mention(
         message_id=message.message_id,
         thread=Thread("feishu", message.chat_id, message.root_id or message.message_id),
         user_id=parsed.sender.sender_id.open_id,
         text=storable(text.strip()),
         direct=direct,
+        replies_to=(message.parent_id,) if message.parent_id else (),
     )
 
 
-def _text_of(message: _Message) -> str:
+async def _with_quote(
+    context: Context, lookups: Lookups, mention: Mention, event: object
+) -> Mention:
+    """Adds the words of the message that it replies to or forwards, unless we have seen them."""
+    message = _MessageEvent.model_validate(event).message
+    source = message.message_id if message.message_type == "merge_forward" else message.parent_id
+    if source is None or context.config().person("feishu", mention.user_id) is None:
+        return mention
+    async with context.db.connection() as conn:
+        if await tickets.linked_to(conn, "feishu", [source]):
+            return mention
+    items = map(_Fetched.model_validate, await lookups.message(source))
+    texts = (_text_of(each.msg_type, each.body.content) for each in items if each.is_from_a_person)
+    return replace(mention, quoted=storable(_PLACEHOLDER.sub("", "\n".join(texts)).strip()))
+
+
+def _text_of(kind: str, serialised: str) -> str:
     try:
-        content = json_object(message.content)
+        content = json_object(serialised)
     except ValueError:
         return ""
-    if message.message_type == "post":
+    if kind == "post":
         return "\n".join(filter(None, _lines_of_post(content)))
-    return str(content.get("text", "")) if message.message_type == "text" else ""
+    return str(content.get("text", "")) if kind == "text" else ""
 
 
 def _lines_of_post(post: dict[str, Any]) -> Iterator[str]:

@@ -31,7 +31,7 @@ class Keys:
     verification_token: str
 
 
-def router(context: Context, keys: Keys, own_id: events.OwnId) -> APIRouter:
+def router(context: Context, keys: Keys, lookups: events.Lookups) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/webhooks/feishu")
@@ -50,7 +50,7 @@ def router(context: Context, keys: Keys, own_id: events.OwnId) -> APIRouter:
             log.warning("Refused a request to the Feishu webhook: %s", error)
             # One answer for all: an unsigned challenge is decrypted, so details would be an oracle.
             raise BadRequest(401, "not_authentic", "The request could not be verified.") from None
-        return await events.dispatch(context, own_id, kind, envelope.get("event"))
+        return await events.dispatch(context, lookups, kind, envelope.get("event"))
 
     return routes
 

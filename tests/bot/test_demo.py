@@ -4,8 +4,11 @@ import asyncio
 import re
 import signal
 
+import pytest
 from playwright.async_api import expect
 
+from bot.sandbox.demo import running_demo
+from bot.sandbox.story import open_first_ticket
 from tests.browser import open_page
 from tests.harness import spawn
 
@@ -15,12 +18,13 @@ REAL_SETTINGS = {"DATABASE_URL": "postgresql://127.0.0.1:1/real", "SUPPORTPILOT_
 expect.set_options(timeout=20_000)
 
 
-async def test_the_story_plays_apart_from_any_real_settings():
-    demo = await spawn(REAL_SETTINGS, "demo", "--play", "--language", "en")
+@pytest.mark.parametrize("platform", ["feishu", "dingtalk"])
+async def test_the_story_plays_apart_from_any_real_settings(platform):
+    demo = await spawn(REAL_SETTINGS, "demo", "--play", "--language", "en", "--platform", platform)
     out, errors = await demo.communicate()
 
     assert (demo.returncode, errors) == (0, b"")
-    assert "[ Approve ]  [ Reject ]" in out.decode()
+    assert "[ Approve ]  [ Reject" in out.decode()
     assert "39.00 CNY for INV-202609-0009" in out.decode()
 
 
@@ -68,3 +72,17 @@ async def use_the_page(page):
     await page.locator("#support input").fill("lina@example.com 要退款")
     await page.keyboard.press("Enter")
     await expect(cards.nth(2)).to_contain_text("Amy 代客户提出")
+
+
+async def test_the_page_draws_dingtalks_cards():
+    async with running_demo(0, "zh-CN", "dingtalk") as sandbox, open_page(sandbox.url) as page:
+        await open_first_ticket(sandbox)
+        card = page.locator("#finance .card")
+
+        await page.get_by_label("小林").check()
+        await card.get_by_role("button", name="批准").click()
+        await expect(page.locator("#toast")).to_have_text("这一步需要财务来处理。")
+
+        await page.get_by_label("Amy").check()
+        await card.get_by_role("button", name="信息有误").click()
+        await expect(page.locator("#support .card")).to_contain_text("理由：信息有误")

@@ -7,6 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from cards.signing import Signer, Token
+from db.records import Refund
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Terms:
     invoice_id: str = "INV-1"
     amount: Decimal = Decimal("39.00")
     currency: str = "CNY"
+    terms = Refund.terms
 
 
 SIGNER = Signer(["k" * 32])

@@ -1,10 +1,12 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import time_machine
 
-from bot.sandbox.feishu.tenant import BOT, ChatMessage
+from bot.sandbox.chat import BOT
+from bot.sandbox.feishu.tenant import FeishuMessage
 from bot.sandbox.world import SUPPORT
 from handlers.feishu.events import MESSAGE, read_mention
 from tests.harness import LIN
@@ -43,13 +45,13 @@ async def test_every_http_vector_gets_its_verdict(stopped_world):
             assert answer.json() == vector.get("response", {})
 
     assert len(refusals) == 1
+    answers = await world.sql("SELECT payload ->> 'text' FROM outbox ORDER BY id")
+    assert ["T-4" in text for (text,) in answers] == [True, False, True]  # two commands, one image
     assert [body for (body,) in await world.sql("SELECT body FROM messages ORDER BY id")] == [
         "订单 A-1001 退款 ¥128.50 🙏",  # once, though it came twice
-        "status T-42",
         "refund A-1002",
         "cc @AgentA @AgentB @AgentC @AgentD @AgentE @AgentF @AgentG @AgentH @AgentI",
         "refund A-1003",
-        "status T-43",
     ]
 
 
@@ -61,7 +63,7 @@ async def test_a_message_means_what_its_vector_says(vector):
     event, meaning = json.loads(vector["plaintext"])["event"], vector["meaning"]
     to_the_bot = meaning["mentions_bot"] or event["message"]["chat_type"] == "p2p"
 
-    mention = await read_mention(event, own_id)
+    mention = await read_mention(event, SimpleNamespace(own_id=own_id))
 
     if to_the_bot and event["sender"]["sender_type"] == "user":
         assert (mention.message_id, mention.text) == (meaning["message_id"], meaning["text"])
@@ -70,8 +72,8 @@ async def test_a_message_means_what_its_vector_says(vector):
 
 
 async def push(world, kind, content):
-    message = world.sandbox.feishu.add(ChatMessage(SUPPORT, LIN, content))
-    people = world.sandbox.people
+    message = world.sandbox.feishu.add(FeishuMessage(SUPPORT, LIN, content))
+    people = world.sandbox.feishu_people
     return await people.push(MESSAGE, people.message_event(message, kind, content))
 
 
@@ -105,6 +107,6 @@ async def test_a_mention_is_refused_for_redelivery_while_our_own_id_is_unknown(w
 
 @pytest.mark.parametrize(("kind", "event"), [("im.chat.updated_v1", {}), (MESSAGE, {"sender": 1})])
 async def test_an_authentic_event_that_we_cannot_use_is_acknowledged(world, kind, event):
-    answer = await world.sandbox.people.push(kind, event)
+    answer = await world.sandbox.feishu_people.push(kind, event)
 
     assert (answer.status_code, answer.json()) == (200, {})

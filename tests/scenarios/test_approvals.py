@@ -11,7 +11,9 @@ from tests.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, PRORATED, REJ
 
 
 async def press(world, user, card, token):
-    toast = await world.sandbox.people.act(user, card, {"tag": "button", "value": {"token": token}})
+    toast = await world.sandbox.feishu_people.act(
+        user, card, {"tag": "button", "value": {"token": token}}
+    )
     await world.settle()
     return toast
 
@@ -67,7 +69,7 @@ async def test_a_rotated_key_still_verifies_and_a_retired_one_does_not(world):
     assert await world.states() == ["paid", "pending", "paid"]
     assert await world.refusals() == ["retired_key"]
 
-    await world.until("SELECT count(DISTINCT key_id) = 1 FROM refund_cards")
+    await world.until("SELECT count(DISTINCT key_id) = 1 FROM posted_cards")
     assert (await world.click(AMY, second, APPROVE))["type"] == "success"
 
 
@@ -79,7 +81,7 @@ async def test_a_form_submitted_without_its_value_still_rejects(world):
         "form_value": {"reason": "不符"},
     }
 
-    await world.sandbox.people.act(AMY, card, action)
+    await world.sandbox.feishu_people.act(AMY, card, action)
 
     assert await world.sql("SELECT state, note FROM refunds") == [("rejected", "不符")]
 

@@ -115,8 +115,8 @@ async def test_a_reply_that_is_retried_keeps_its_id_and_its_place(world):
     faults = world.sandbox.tickets.faults
     faults.down = True
     ticket = await world.sandbox.tickets.write(*DUPLICATE)
-    await world.until("SELECT count(*) = 1 FROM refund_cards")
-    await world.sandbox.people.click(AMY, world.sandbox.finance[0], APPROVE)
+    await world.until("SELECT count(*) = 1 FROM posted_cards")
+    await world.sandbox.click(AMY, world.sandbox.finance[0], APPROVE)
     await world.sql(
         "UPDATE outbox SET queued_at = now() - interval '6 min' WHERE state = 'waiting'"
     )
@@ -146,7 +146,7 @@ async def test_a_pending_payout_is_not_called_refunded(world):
     ticket, card = await world.propose(*DUPLICATE)
     world.sandbox.billing.answer = "pending"
 
-    await world.sandbox.people.click(AMY, card, APPROVE)
+    await world.sandbox.click(AMY, card, APPROVE)
     await world.until("SELECT state = 'paying' FROM refunds")
     await world.sql("UPDATE refunds SET changed_at = now() - interval '25 hours'")
     await world.until(

@@ -175,8 +175,8 @@ async def test_a_card_is_posted_anew_before_feishu_stops_taking_its_clicks(world
     _, old = await world.propose(*DUPLICATE)
     await world.click(AMY, old, APPROVE)
 
-    await world.sql("UPDATE refund_cards SET posted_at = now() - interval '13 days'")
-    await world.until("SELECT message_id <> %s FROM refund_cards", old.id)
+    await world.sql("UPDATE posted_cards SET posted_at = now() - interval '13 days'")
+    await world.until("SELECT message_id <> %s FROM posted_cards", old.id)
 
     assert (await world.click(AMY, old, MARK_PAID))["type"] == "error"
     assert (await world.click(AMY, world.sandbox.finance[-1], MARK_PAID))["type"] == "success"

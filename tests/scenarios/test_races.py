@@ -8,7 +8,7 @@ from tests.harness import AMY, APPROVE, DUPLICATE, HE, PRORATED, REJECT, ZHOU
 @pytest.mark.parametrize("first", [APPROVE, REJECT])
 async def test_twenty_simultaneous_clicks_make_one_decision(world, first):
     ticket, card = await world.propose(*DUPLICATE)
-    people, labels = world.sandbox.people, [first, REJECT if first == APPROVE else APPROVE]
+    people, labels = world.sandbox.feishu_people, [first, REJECT if first == APPROVE else APPROVE]
     actions = [people.action_of(card.buttons[label], {"reason": "no"}) for label in labels]
 
     toasts = await asyncio.gather(

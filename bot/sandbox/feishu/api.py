@@ -9,9 +9,10 @@ from typing import Any
 from fastapi import Depends, FastAPI, Request
 from fastapi.responses import JSONResponse
 
+from bot.sandbox.chat import BOT, ChatMessage
 from bot.sandbox.feishu import card_rules
 from bot.sandbox.feishu.card_rules import Json
-from bot.sandbox.feishu.tenant import BOT, ChatMessage, Tenant
+from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
 
 _LARGEST = {"text": 150 * 1024, "interactive": 30 * 1024}
 _CONTACT_DETAILS = re.compile(r"(?<![\d\w])1[3-9]\d{9}(?![\d\w])|\w@\w+\.\w", re.ASCII)
@@ -66,9 +67,19 @@ def create_api(tenant: Tenant) -> FastAPI:
         parent = _existing(tenant, message_id)
         return _post(tenant, body, parent.chat_id, parent.root_id or parent.id)
 
+    @api.get("/im/v1/messages/{message_id}", dependencies=signed_in)
+    async def read(message_id: str) -> Json:
+        message = _existing(tenant, message_id)
+        item = {
+            "msg_type": "interactive" if message.is_card else "text",
+            "sender": {"sender_type": "app" if message.sender == BOT else "user"},
+            "body": {"content": json.dumps(message.content)},
+        }
+        return {"code": 0, "msg": "success", "data": {"items": [item]}}
+
     @api.patch("/im/v1/messages/{message_id}", dependencies=signed_in)
     async def update(message_id: str, body: Json) -> Json:
-        message, card = _existing(tenant, message_id), _content(body, "interactive")
+        message, card = _existing(tenant, message_id), _content(tenant, body, "interactive")
         if time.time() - message.sent_at > 14 * _DAY:
             raise Refusal(230031, "the message is too old to update")
         if message.clicks_in_flight:
@@ -89,11 +100,11 @@ def _post(tenant: Tenant, body: Json, chat_id: str, root_id: str | None) -> Json
         raise Refusal(230002, "Bot/User can NOT be out of the chat.")
     message = tenant.by_uuid.get(uuid) if uuid else None
     if message is None or time.time() - message.sent_at > 3600:
-        content = _content(body, body.get("msg_type"))
+        content = _content(tenant, body, body.get("msg_type"))
         ours = [each for each in tenant.chat(chat_id) if each.sender == BOT]
         if len(ours) >= 5 and time.time() - ours[-5].sent_at < 1:
             raise Refusal(230020, "This operation triggers the frequency limit.")
-        message = tenant.by_uuid[uuid] = tenant.add(ChatMessage(chat_id, BOT, content, root_id))
+        message = tenant.by_uuid[uuid] = tenant.add(FeishuMessage(chat_id, BOT, content, root_id))
     tenant.faults.maybe_lose_answer()
     return {"code": 0, "msg": "success", "data": {"message_id": message.id, "chat_id": chat_id}}
 
@@ -104,7 +115,7 @@ def _existing(tenant: Tenant, message_id: str) -> ChatMessage:
     return tenant.messages[message_id]
 
 
-def _content(body: Json, kind: Any) -> Json:
+def _content(tenant: Tenant, body: Json, kind: Any) -> Json:
     serialised = body.get("content")
     if kind not in _LARGEST or not isinstance(serialised, str):
         raise Refusal(230001, "content must be a JSON string of a known msg_type")
@@ -112,6 +123,8 @@ def _content(body: Json, kind: Any) -> Json:
         raise Refusal(230025, "The length of the message content reaches its limit.")
     if _CONTACT_DETAILS.search(serialised):
         raise Refusal(230028, "The messages do NOT pass the audit.")
+    if any(word in serialised for word in tenant.banned_words):
+        raise Refusal(230022, "The content of the message contains sensitive information.")
     content: Json = json.loads(serialised)
     if kind == "interactive":
         try:

@@ -1,4 +1,4 @@
-"""People typing and clicking, delivered as Feishu's signed and encrypted callbacks."""
+"""People typing and clicking, delivered over the long connection or as encrypted callbacks."""
 
 import base64
 import hashlib
@@ -11,23 +11,25 @@ from datetime import UTC, datetime
 import httpx
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from bot.sandbox.chat import ChatMessage
 from bot.sandbox.feishu import card_rules
 from bot.sandbox.feishu.card_rules import Json
-from bot.sandbox.feishu.tenant import BOT, ChatMessage, Tenant
+from bot.sandbox.feishu.frames import Frame
+from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
 
 
 @dataclass
-class People:
+class FeishuPeople:
     tenant: Tenant
     http: httpx.AsyncClient
-    callback_url: str
+    callback_url: str | None  # None for the long connection
 
     async def mention(
         self, user_id: str, chat_id: str, text: str, thread: ChatMessage | None = None
     ) -> ChatMessage:
         root_id = (thread.root_id or thread.id) if thread else None
         shown = {"text": f"@SupportPilot {text}"}
-        message = self.tenant.add(ChatMessage(chat_id, user_id, shown, root_id))
+        message = self.tenant.add(FeishuMessage(chat_id, user_id, shown, root_id))
         event = self.message_event(message, "text", {"text": f"@_user_1 {text}"})
         (await self.push("im.message.receive_v1", event)).raise_for_status()
         return message
@@ -40,7 +42,9 @@ class People:
             "chat_type": "group",
             "message_type": kind,
             "content": json.dumps(content, ensure_ascii=False),
-            "mentions": [{"key": "@_user_1", "id": {"open_id": BOT}, "name": "SupportPilot"}],
+            "mentions": [
+                {"key": "@_user_1", "id": {"open_id": self.tenant.bot_id}, "name": "SupportPilot"}
+            ],
         }
         if message.root_id:
             body |= {"root_id": message.root_id, "parent_id": message.root_id}
@@ -93,7 +97,10 @@ class People:
             "token": self.tenant.verification_token,
             "app_id": self.tenant.app_id,
         }
-        body = self._encrypt({"schema": "2.0", "header": header, "event": event})
+        envelope = {"schema": "2.0", "header": header, "event": event}
+        if self.callback_url is None:
+            return await self._over_connection(json.dumps(envelope).encode())
+        body = self._encrypt(envelope)
         go_time = f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f} +0000 UTC m=+4321.000000001"
         stamp, nonce = go_time if is_click else str(int(now)), str(secrets.randbelow(10**9))
         signed = (stamp + nonce + self.tenant.encrypt_key).encode() + body
@@ -104,6 +111,16 @@ class People:
             "X-Lark-Signature": hashlib.sha256(signed).hexdigest(),
         }
         return await self.http.post(self.callback_url, content=body, headers=headers)
+
+    async def _over_connection(self, payload: bytes) -> httpx.Response:
+        """Sent in two parts, as a large event is. The answer is given the shape of an HTTP one."""
+        frame_id, half = secrets.token_hex(8), len(payload) // 2
+        headers = {"type": "event", "message_id": frame_id, "sum": "2", "trace_id": frame_id}
+        parts = enumerate((payload[:half], payload[half:]))
+        frames = (Frame(1, headers | {"seq": str(seq)}, part).encode() for seq, part in parts)
+        ack = await self.tenant.sockets.push(frame_id, *frames)
+        content = base64.b64decode(ack["data"]) if ack.get("data") else b"{}"
+        return httpx.Response(ack["code"], content=content, request=httpx.Request("POST", "/"))
 
     def _encrypt(self, envelope: Json) -> bytes:
         plain, iv = json.dumps(envelope).encode(), secrets.token_bytes(16)

@@ -1,31 +1,19 @@
 """What the stand-in Feishu knows: one app, some groups, and their messages."""
 
 import secrets
-import time
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from bot.sandbox.chat import ChatMessage, Sockets
 from bot.sandbox.faults import Faults
 from bot.sandbox.feishu.card_rules import Json, tagged
 
-BOT = "ou_supportpilot"
+BOT_OPEN_ID = "ou_supportpilot"
 
 
 @dataclass
-class ChatMessage:
-    chat_id: str
-    sender: str
-    content: Json  # {"text": ...}, or a card
-    root_id: str | None = None
-    id: str = field(default_factory=lambda: f"om_{secrets.token_hex(16)}")
-    sent_at: float = field(default_factory=time.time)
-    clicks_in_flight: int = 0
-
-    @property
-    def is_card(self) -> bool:
-        return "schema" in self.content
-
+class FeishuMessage(ChatMessage):
     @property
     def text(self) -> str:
         """Everything that a person reads in it."""
@@ -44,17 +32,20 @@ class ChatMessage:
 class Tenant:
     chats: set[str]  # those that the bot is in
     app_id: str = "cli_sandbox"
-    bot_id: str = BOT
+    bot_id: str = BOT_OPEN_ID
     app_secret: str = field(default_factory=partial(secrets.token_hex, 16))
     encrypt_key: str = field(default_factory=partial(secrets.token_hex, 16))
     verification_token: str = field(default_factory=partial(secrets.token_hex, 16))
     messages: dict[str, ChatMessage] = field(default_factory=dict)
     access_tokens: set[str] = field(default_factory=set)
     by_uuid: dict[str, ChatMessage] = field(default_factory=dict)
+    banned_words: list[str] = field(default_factory=list)
+    sockets: Sockets = field(default_factory=Sockets)
     faults: Faults = field(default_factory=Faults)
     refusals: list[dict[str, Any]] = field(default_factory=list)
 
     def add(self, message: ChatMessage) -> ChatMessage:
+        message.id = f"om_{secrets.token_hex(16)}"
         self.messages[message.id] = message
         return message
 

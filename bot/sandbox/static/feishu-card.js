@@ -1,7 +1,7 @@
 // Draws a card from the JSON that the product sent to Feishu.
 import { el } from "./dom.js";
 
-/** `press(button, formValues)` is called when one of its buttons is used. */
+/** `press(label, formValues, confirmation)` is called when one of its buttons is used. */
 export function drawCard({ header, body }, press) {
   const all = (elements) => elements.map(draw);
   const kinds = {
@@ -20,7 +20,7 @@ export function drawCard({ header, body }, press) {
     button: (button) =>
       el(
         "button",
-        { className: button.type, onclick: button.form_action_type ? null : () => press(button, {}) },
+        { className: button.type, onclick: button.form_action_type ? null : () => press(button.text.content, {}, button.confirm) },
         button.text.content,
       ),
     form: ({ elements }) =>
@@ -30,7 +30,7 @@ export function drawCard({ header, body }, press) {
           onsubmit(event) {
             event.preventDefault();
             const submit = elements.find((element) => element.form_action_type === "submit");
-            press(submit, Object.fromEntries(new FormData(event.target)));
+            press(submit.text.content, Object.fromEntries(new FormData(event.target)));
           },
         },
         ...all(elements),

@@ -1,5 +1,6 @@
 import { el, sync } from "./dom.js";
-import { drawCard } from "./feishu-card.js";
+import * as dingtalk from "./dingtalk-card.js";
+import * as feishu from "./feishu-card.js";
 
 const $ = (selector) => document.querySelector(selector);
 const setup = await (await fetch("sandbox/setup")).json();
@@ -8,6 +9,7 @@ const { words } = setup;
 let ticketId; // undefined until the first ticket is shown; "" while writing a new one
 let threadId = null;
 let toastTimer;
+let directSeen;
 
 const me = () => $("#people input:checked").value;
 
@@ -47,15 +49,16 @@ function said(name, isBot, content) {
 
 const bubble = (text) => el("p", { className: "bubble" }, text);
 
-function drawMessage(message) {
-  const person = setup.people.find(({ id }) => id === message.sender);
-  async function press(button, form) {
-    if (button.confirm && !(await confirmed(button.confirm))) return;
-    toast(await post("clicks", { user_id: me(), message_id: message.id, label: button.text.content, form }));
+function drawMessage({ id, sender, content }) {
+  const person = setup.people.find((each) => [sender, `ou_${sender}`].includes(each.id));
+  async function press(label, form, confirm) {
+    if (confirm && !(await confirmed(confirm))) return;
+    const answer = await post("clicks", { user_id: me(), message_id: id, label, form });
+    if (answer.content) toast(answer);
     refresh();
   }
-  const { content } = message;
-  return said(person?.name, !person, content.schema ? drawCard(content, press) : bubble(content.text));
+  const platform = content.schema ? feishu : dingtalk;
+  return said(person?.name, !person, "text" in content ? bubble(content.text) : platform.drawCard(content, press));
 }
 
 function drawThread([root, ...replies]) {
@@ -86,7 +89,10 @@ function drawTickets(tickets) {
 }
 
 async function refresh() {
-  const { tickets, support, finance, payouts } = await (await fetch("sandbox/state")).json();
+  const { tickets, support, finance, direct, payouts } = await (await fetch("sandbox/state")).json();
+  // DingTalk has no toast, so a refused clicker is told in a direct message.
+  for (const { content } of direct.slice(directSeen ?? direct.length)) toast({ type: "error", content: content.text });
+  directSeen = direct.length;
   drawTickets(tickets);
   const roots = support.filter(({ root_id }) => !root_id);
   const threads = roots.map((root) => [root, ...support.filter(({ root_id }) => root_id === root.id)]);

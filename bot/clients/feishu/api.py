@@ -1,24 +1,27 @@
 """Feishu's REST API: as much of it as a bot needs."""
 
-import asyncio
 import json
 import logging
-import time
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
-from bot.clients.errors import CallFailed, OutcomeUnknown, Refused, TryLater
+from bot.clients.chat import AccessToken, Pace, Posted
+from bot.clients.errors import CallFailed, Moderated, OutcomeUnknown, Refused, TryLater
 from bot.clients.http import call, json_of
+from bot.settings import FeishuSettings
 from cards import feishu as render
 from cards.card import Card
+from db.records import Thread
 
 log = logging.getLogger(__name__)
 
 _BAD_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991671}
 _BUSY = {99991400, 230020, 11232, 11233, 230049}
 _NO_SUCH_THREAD = {230011, 230019, 230071}
+_MODERATED = {230022, 230028}
 _CARD_GONE = {230011, 230031}
 # Faults of the whole set-up. Messages wait while somebody mends them.
 _TO_MEND = {
@@ -45,13 +48,12 @@ class FeishuRefused(Refused):
 
 
 class Feishu:
-    def __init__(self, http: httpx.AsyncClient, base_url: str, app_id: str, secret: str) -> None:
+    def __init__(self, http: httpx.AsyncClient, settings: FeishuSettings, pace: Pace) -> None:
+        self.settings = settings
+        self.token = AccessToken(self._fetch_token)
         self._http = http
-        self._base = base_url.rstrip("/") + "/open-apis"
-        self._credentials = {"app_id": app_id, "app_secret": secret}
-        self._token = ""
-        self._renew_at = 0.0
-        self._renewing = asyncio.Lock()
+        self._pace = pace
+        self._base = str(settings.feishu_base_url).rstrip("/") + "/open-apis"
         self._own_id = ""
 
     async def own_id(self) -> str:
@@ -59,31 +61,39 @@ class Feishu:
             self._own_id = (await self._call("GET", "/bot/v3/info"))["bot"]["open_id"]
         return self._own_id
 
+    async def message(self, message_id: str) -> list[dict[str, Any]]:
+        """The message, and after it those that it forwards."""
+        items: list[dict[str, Any]] = (await self._call("GET", _path(message_id)))["data"]["items"]
+        return items
+
     async def post(
-        self, chat_id: str, content: Card | str, key: str, reply_to: str | None = None
-    ) -> str:
-        """Post once for each key, in a thread if possible, and return the message's id."""
+        self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()
+    ) -> Posted:
         is_card = isinstance(content, Card)
+        drawn = (
+            render.card(content) if isinstance(content, Card) else render.text(content, calls_on)
+        )
         body = {
             "msg_type": "interactive" if is_card else "text",
-            "content": _serialised(content),
+            "content": json.dumps(drawn, ensure_ascii=False),
             "uuid": key,
         }
-        if reply_to:
+        # A group takes five a second from all its bots together.
+        await self._pace.wait(f"feishu:{to.chat_id}", most=4, seconds=1)
+        if to.message_id:
             try:
-                path = f"/im/v1/messages/{quote(reply_to, safe='')}/reply"
-                return _message_id(await self._call("POST", path, body | {"reply_in_thread": True}))
+                reply = body | {"reply_in_thread": True}
+                return _posted(await self._call("POST", f"{_path(to.message_id)}/reply", reply))
             except FeishuRefused as refusal:
                 if refusal.code not in _NO_SUCH_THREAD:
                     raise
         path = "/im/v1/messages?receive_id_type=chat_id"
-        return _message_id(await self._call("POST", path, body | {"receive_id": chat_id}))
+        return _posted(await self._call("POST", path, body | {"receive_id": to.chat_id}))
 
     async def update(self, message_id: str, card: Card) -> bool:
-        """False if the card is gone, or too old to change."""
-        path = f"/im/v1/messages/{quote(message_id, safe='')}"
+        content = json.dumps(render.card(card), ensure_ascii=False)
         try:
-            await self._call("PATCH", path, {"content": _serialised(card)})
+            await self._call("PATCH", _path(message_id), {"content": content})
         except FeishuRefused as refusal:
             if refusal.code not in _CARD_GONE:
                 raise
@@ -92,34 +102,30 @@ class Feishu:
 
     async def _call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
         for _ in range(2):
-            token = await self._access_token()
-            headers = {"authorization": f"Bearer {token}"}
+            headers = {"authorization": f"Bearer {await self.token.get()}"}
             url = self._base + path
             response = await call(self._http, "Feishu", method, url, json=body, headers=headers)
             if json_of(response).get("code") not in _BAD_TOKEN:
                 break
-            self._renew_at = 0
+            self.token.discard()
         return _checked(response)
 
-    async def _access_token(self) -> str:
-        async with self._renewing:
-            if time.monotonic() >= self._renew_at:
-                url = self._base + "/auth/v3/tenant_access_token/internal"
-                answer = _checked(
-                    await call(self._http, "Feishu", "POST", url, json=self._credentials)
-                )
-                self._token = answer["tenant_access_token"]
-                self._renew_at = time.monotonic() + answer["expire"] - 600
-            return self._token
+    async def _fetch_token(self) -> tuple[str, int]:
+        url = self._base + "/auth/v3/tenant_access_token/internal"
+        body = {
+            "app_id": self.settings.feishu_app_id,
+            "app_secret": self.settings.feishu_app_secret,
+        }
+        answer = _checked(await call(self._http, "Feishu", "POST", url, json=body))
+        return answer["tenant_access_token"], answer["expire"]
 
 
-def _serialised(content: Card | str) -> str:
-    drawn = render.card(content) if isinstance(content, Card) else render.text(content)
-    return json.dumps(drawn, ensure_ascii=False)
+def _path(message_id: str) -> str:
+    return f"/im/v1/messages/{quote(message_id, safe='')}"
 
 
-def _message_id(answer: dict[str, Any]) -> str:
-    return str(answer["data"]["message_id"])
+def _posted(answer: dict[str, Any]) -> Posted:
+    return Posted(answer["data"]["message_id"])
 
 
 def _checked(response: httpx.Response) -> dict[str, Any]:
@@ -140,4 +146,4 @@ def _failure(response: httpx.Response, code: object, said: str) -> CallFailed:
     if code in _BUSY or code in _BAD_TOKEN or code in _TO_MEND or locked_by_a_click:
         wait = response.headers.get("x-ogw-ratelimit-reset", "")
         return TryLater(message, after=int(wait) if wait.isdecimal() else 0)
-    return FeishuRefused(message, code)
+    return Moderated(message) if code in _MODERATED else FeishuRefused(message, code)

@@ -1,0 +1,77 @@
+import base64
+import re
+import secrets
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from bot.cli.running import AsJson, command, print_json
+from db.errors import SetupError
+
+_MARKS = {"ok": ("✓", "green"), "note": ("·", None), "problem": ("✕", "red")}
+
+_NEXT = """
+Next:
+  1. Create the app (docs/{platform}.md), and put its credentials in .env.
+  2. Run `supportpilot serve`, and mention the bot in each group with "who am I".
+  3. Put those ids in supportpilot.toml, and check its tiers and refund rules.
+  4. Run `supportpilot import`, `supportpilot kb load` and `supportpilot doctor --send`."""
+
+
+@command
+async def init(
+    platform: Annotated[Literal["feishu", "dingtalk"], typer.Option()] = "feishu",
+) -> None:
+    """Write .env, with fresh secrets, and supportpilot.toml. Neither is ever overwritten."""
+    templates = files("bot") / "templates"
+    dotenv = (templates / "env").read_text("utf-8")
+    for name in ("CARD_SIGNING_KEYS", "DINGTALK_CARD_SECRET"):
+        dotenv = re.sub(rf"(?m)^{name}=$", f"{name}={secrets.token_hex(32)}", dotenv)
+    for name in ("TICKET_WEBHOOK_SECRET", "OUTBOUND_WEBHOOK_SECRET"):
+        secret = base64.b64encode(secrets.token_bytes(32)).decode()
+        dotenv = re.sub(rf"(?m)^{name}=$", f"{name}=whsec_{secret}", dotenv)
+    config = (templates / "supportpilot.toml").read_text("utf-8").replace("feishu", platform)
+    _write_new(Path(".env"), dotenv, 0o600)
+    _write_new(Path("supportpilot.toml"), config, 0o644)
+    print(_NEXT.format(platform=platform))
+
+
+def _write_new(path: Path, text: str, mode: int) -> None:
+    try:
+        path.touch(mode, exist_ok=False)
+        path.write_text(text, "utf-8")
+    except FileExistsError:
+        print(f"Kept {path}, which exists already.")
+    except OSError as error:
+        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+    else:
+        print(f"Wrote {path}.")
+
+
+@command
+async def doctor(
+    send: Annotated[bool, typer.Option("--send", help="Post a test card in each group.")] = False,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for each click.")] = 120,
+    as_json: AsJson = False,
+) -> None:
+    """Check the set-up, and say what to change."""
+    import logging
+
+    from bot import logs
+    from bot.doctor import examine
+    from bot.settings import environment
+
+    logs.configure(logging.ERROR)
+    problems = 0
+    async for finding in examine(environment(), wait if send else None):
+        problems += finding.level == "problem"
+        if as_json:
+            print_json(asdict(finding))
+        else:
+            mark, colour = _MARKS[finding.level]
+            typer.secho(f"{mark} {finding.topic}: {finding.text}", fg=colour)
+    if problems:
+        raise SetupError(f"{problems} thing(s) to change, marked above.")

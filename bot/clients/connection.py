@@ -1,0 +1,46 @@
+"""A connection over which a platform pushes its events, kept open for as long as we run."""
+
+import asyncio
+import logging
+import random
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+log = logging.getLogger(__name__)
+
+
+class Connection(ABC):
+    name: str
+    is_open = False
+    last_error = ""
+
+    @abstractmethod
+    async def _connect_and_listen(self) -> None:
+        """Set `is_open` once connected, and return or raise when the connection ends."""
+
+    @asynccontextmanager
+    async def kept_open(self) -> AsyncIterator[None]:
+        task = asyncio.create_task(self._reconnect_for_ever())
+        try:
+            yield
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+
+    async def _reconnect_for_ever(self) -> None:
+        failures = 0
+        while True:
+            began = time.monotonic()
+            try:
+                await self._connect_and_listen()
+            except Exception as error:
+                self.last_error = str(error) or type(error).__name__
+                log.warning("The connection to %s failed: %s", self.name, self.last_error)
+            finally:
+                self.is_open = False
+            failures = 0 if time.monotonic() - began > 60 else failures + 1
+            # At once after a routine disconnection, then from 1 s up to a minute.
+            if failures > 1:
+                await asyncio.sleep(min(2 ** (failures - 2), 60) * random.uniform(0.5, 1))

@@ -1,0 +1,1 @@
+"""DingTalk: its REST API, and its Stream connection."""

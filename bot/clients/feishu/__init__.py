@@ -1,0 +1,1 @@
+"""Feishu: its REST API, and its long connection."""

@@ -1,0 +1,56 @@
+"""What the bot says unasked, and so only in working hours: reminders, and yesterday's digest."""
+
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from bot.services import Services
+from db import outbox, refunds, reports
+from db.connection import Connection
+from db.outgoing import Notice
+from handlers.approvals import candidates_for
+from handlers.summaries import digest_text, refund_line
+
+_LONGEST_BREAK_DAYS = 7
+
+
+async def speak_up(services: Services) -> None:
+    now = datetime.now(services.config().timezone)
+    if services.config().working_hours.include(now):
+        async with services.db.transaction() as conn:
+            await _remind(conn, services)
+            await _post_digests(conn, services, now)
+
+
+async def _remind(conn: Connection, services: Services) -> None:
+    """One message for all that are due."""
+    config, say = services.config(), services.say
+    due = await reports.claim_reminders(conn, timedelta(hours=config.approval.remind_after_hours))
+    if not due:
+        return
+    lines, names = [say("notice.reminder")], []
+    for refund in due:
+        lines.append(await refund_line(conn, config, say, refund))
+        names += [each.name for each in candidates_for(config, await refunds.case_of(conn, refund))]
+    notice = Notice(text="\n".join(lines), to="finance", calls_on=tuple(dict.fromkeys(names)))
+    await outbox.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
+
+
+async def _post_digests(conn: Connection, services: Services, now: datetime) -> None:
+    """One for each day since the last working day on which anything happened."""
+    config, days = services.config(), []
+    for back in range(1, _LONGEST_BREAK_DAYS + 1):
+        days.append(now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=back))
+        if days[-1].isoweekday() in config.working_hours.days:
+            break
+    for day in reversed(days):
+        cause = f"digest:{day.date()}"
+        if await outbox.is_first(conn, cause):
+            figures = await reports.day(conn, day)
+            if figures.tickets or figures.paid:
+                text = await digest_text(conn, config, services.say, day)
+                await outbox.add(
+                    conn,
+                    Notice(text=text, to="support", for_robots=True),
+                    cause=cause,
+                    ticket_id=None,
+                )

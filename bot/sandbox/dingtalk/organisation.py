@@ -1,0 +1,60 @@
+"""What the stand-in DingTalk knows: one app, some groups, and their messages."""
+
+import json
+import secrets
+from dataclasses import dataclass, field
+from functools import partial
+
+from bot.sandbox.chat import ChatMessage, Json, Sockets
+from bot.sandbox.faults import Faults
+
+BUTTONS_TEMPLATE = "1366a1eb-bc54-4859-ac88-517c56a9acb1.schema"
+FORM_TEMPLATE = "sandbox-form.schema"
+
+
+@dataclass
+class DingTalkMessage(ChatMessage):
+    carrier_id: str = field(default_factory=partial(secrets.token_hex, 8))
+    route_key: str | None = None  # where its clicks go; None is the Stream
+    calls_on: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        shown = ("text", "title", "markdown", "tips", "question_title", "question_desc")
+        return "\n".join(self.content[name] for name in shown if self.content.get(name))
+
+    @property
+    def buttons(self) -> dict[str, Json]:
+        if self.content.get("card_status") == "pending":
+            fields = json.loads(self.content["form"])["fields"]
+            return {each["text"]: each for box in fields for each in box.get("options", [])}
+        listed = json.loads(self.content.get("sys_full_json_obj", "{}")).get("msgButtons", [])
+        return {button["text"]: button for button in listed}
+
+
+@dataclass
+class Organisation:
+    chats: set[str]  # those that the robot is in
+    corp_id: str = "dingsandbox"
+    client_id: str = "dingsandboxclient"
+    client_secret: str = field(default_factory=partial(secrets.token_hex, 16))
+    messages: dict[str, DingTalkMessage] = field(default_factory=dict)
+    cards: dict[str, DingTalkMessage] = field(default_factory=dict)  # made, delivered or not
+    routes: dict[str, Json] = field(default_factory=dict)
+    sessions: dict[str, str] = field(default_factory=dict)  # live reply addresses, and their chats
+    access_tokens: set[str] = field(default_factory=set)
+    stream_tickets: set[str] = field(default_factory=set)
+    counted_calls: list[str] = field(default_factory=list)  # against the monthly quota
+    quota: int = 5000
+    deliveries_to_fail: int = 0
+    banned_words: list[str] = field(default_factory=list)
+    sockets: Sockets = field(default_factory=Sockets)
+    faults: Faults = field(default_factory=Faults)
+
+    def add(self, message: DingTalkMessage) -> DingTalkMessage:
+        message.id = message.id or f"msg{secrets.token_hex(8)}=="
+        self.messages[message.id] = message
+        return message
+
+    def chat(self, chat_id: str) -> list[ChatMessage]:
+        return [message for message in self.messages.values() if message.chat_id == chat_id]

@@ -1,0 +1,139 @@
+"""Cards and text as DingTalk takes them: the variables of a template, each at most 1 KB."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from cards.card import Card, Fact
+from cards.wording import Phrasebook, cut_to_bytes
+
+Json = dict[str, Any]
+
+# Ships with DingTalk's own SDK, so nothing has to be built. It has buttons and no text box.
+BUILT_IN_TEMPLATE = "1366a1eb-bc54-4859-ac88-517c56a9acb1.schema"
+
+_LARGEST_VALUE = 1024
+# No escape is documented. With these swapped, nobody can fake a link, a mention or a line of ours.
+_INERT = str.maketrans("<>[]()*_`#|!@", "＜＞［］（）＊＿｀＃｜！＠")
+
+
+def text(content: str) -> str:
+    return cut_to_bytes(content, 7000)  # of 15,000, which JSON's escapes count against too
+
+
+def variables(card: Card, say: Phrasebook, *, as_form: bool) -> dict[str, str]:
+    return _form(card, say) if as_form else _buttons(card)
+
+
+def is_shown_whole(fact: Fact, card: Card, *, as_form: bool) -> bool:
+    """A form shows too little of a long text to rely on."""
+    return not as_form and fact in _fitted(card, _markdown).facts
+
+
+def click_answer(card: Card | None, say: Phrasebook, *, as_form: bool) -> Json:
+    if card is None:
+        return {}
+    return {
+        "cardUpdateOptions": {"updateCardDataByKey": True},
+        "cardData": {"cardParamMap": variables(card, say, as_form=as_form)},
+    }
+
+
+def _buttons(card: Card) -> dict[str, str]:
+    buttons = [
+        {"text": label, "color": colour, "id": button_id, "request": True}
+        for label, colour, button_id in _choices(card)
+    ]
+    return {
+        "title": cut_to_bytes(_inert(card.title), _LARGEST_VALUE),
+        "markdown": _markdown(_fitted(card, _markdown)),
+        "tips": cut_to_bytes(card.footnote, _LARGEST_VALUE),
+        "sys_full_json_obj": _json({"msgButtons": buttons}),
+    }
+
+
+def _choices(card: Card) -> Iterator[tuple[str, str, str]]:
+    for button in card.buttons:
+        if button.asks is None:
+            yield button.label, "blue" if button.style == "primary" else "gray", button.token
+        for number, preset in enumerate(button.presets):
+            yield f"{button.label} · {preset}", "gray", f"{button.token}:{number}"
+
+
+def _markdown(card: Card) -> str:
+    lines = [_inert(line) for line in (card.subtitle, *card.warnings) if line]
+    lines += [f"**{_inert(fact.label)}** {_inert(fact.text)}" for fact in card.facts]
+    return "\n\n".join(lines)
+
+
+def _form(card: Card, say: Phrasebook) -> dict[str, str]:
+    def form(shown: Card) -> str:
+        options = [{"value": button.token, "text": button.label} for button in card.buttons]
+        fields: list[Json] = [
+            {
+                "name": "details",
+                "type": "TEXT_AREA",
+                "readOnly": True,
+                "defaultValue": _plain(shown),
+            },
+            {
+                "name": "decision",
+                "label": say("button.decision"),
+                "type": "CHECKBOX_GROUP",
+                "required": True,
+                "options": options,
+            },
+        ]
+        fields += [
+            {"name": "reason", "label": button.asks, "type": "TEXT_AREA"}
+            for button in card.buttons
+            if button.asks
+        ]
+        return _json({"fields": fields if options else []})
+
+    # Only two lines of the description show: first the warnings, or the outcome once there is one.
+    facts = (
+        card.facts
+        if card.buttons
+        else sorted(card.facts, key=lambda fact: "✓" not in fact.text and "✕" not in fact.text)
+    )
+    described = replace(card, subtitle="", rows=tuple((fact,) for fact in facts))
+    details = replace(card, subtitle="", warnings=(), rows=card.rows[1:] or card.rows)
+    return {
+        "question_id": "supportpilot",
+        "question_title": cut_to_bytes(f"{card.title} {card.subtitle}".strip(), _LARGEST_VALUE),
+        "question_desc": _plain(_fitted(described, _plain)),
+        "card_status": "pending" if card.buttons else "submitted",
+        "form_btn_text": say("button.submit"),
+        "form": form(_fitted(details, form)),
+    }
+
+
+def _plain(card: Card) -> str:
+    lines = [f"{fact.label}: {' '.join(fact.text.split())}" for fact in card.facts]
+    return "\n".join([*card.warnings, *lines])
+
+
+def _fitted(card: Card, draw: Callable[[Card], str]) -> Card:
+    """Shortens the longest fact until it all fits: people's words first, and our figures last."""
+    facts = card.facts
+    while len(draw(card).encode()) > _LARGEST_VALUE and facts:
+        sizes = [len(fact.text.encode()) for fact in facts]
+        place = max(range(len(facts)), key=lambda at: sizes[at] * (2 if facts[at].is_quote else 1))
+        if sizes[place] <= 24:
+            facts.pop()
+        else:
+            facts[place] = replace(
+                facts[place], text=cut_to_bytes(facts[place].text, sizes[place] * 7 // 8)
+            )
+        card = replace(card, rows=tuple((fact,) for fact in facts))
+    return card
+
+
+def _inert(content: str) -> str:
+    return " ".join(content.translate(_INERT).replace("://", "：//").split())
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

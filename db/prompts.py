@@ -1,0 +1,86 @@
+"""Hand-overs waiting to be claimed, drafts waiting to be sent, and the set-up test."""
+
+from uuid import UUID, uuid4
+
+from db import audit, outbox, tickets
+from db.connection import Connection, as_jsonb, parsed
+from db.outgoing import Handover, Prompt, PromptCard, PromptState, Reply, SetupTest
+from db.records import Actor
+from db.transitions import AFTER_A_CLICK
+
+PREFIX = "PR"
+
+
+async def open_prompt(
+    conn: Connection, key: UUID, ticket_id: int | None, content: Handover | Reply | SetupTest
+) -> str:
+    """Once for each key. Returns its id."""
+    prompt_id = PREFIX + key.hex[:12].upper()
+    await conn.execute(
+        "INSERT INTO prompts (id, ticket_id, content) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
+        [prompt_id, ticket_id, as_jsonb(content)],
+    )
+    return prompt_id
+
+
+async def hold_as_draft(conn: Connection, key: UUID, ticket_id: int, reply: Reply) -> None:
+    prompt_id = await open_prompt(conn, key, ticket_id, reply)
+    # "Under review" must not be sent after "paid".
+    for older in await still_open(conn, ticket_id, lock=True):
+        is_stale = isinstance(older.content, Reply) and older.content.refund_state
+        if reply.refund_state and is_stale and older.id != prompt_id:
+            await close(conn, older, "overtaken", None)
+    await outbox.add(conn, PromptCard(prompt_id=prompt_id), cause=prompt_id, ticket_id=ticket_id)
+
+
+async def get(conn: Connection, prompt_id: str, *, lock: bool = False) -> Prompt | None:
+    sql = "SELECT * FROM prompts WHERE id = %s" + " FOR UPDATE" * lock
+    return next(iter(await parsed(conn, Prompt, sql, [prompt_id])), None)
+
+
+async def still_open(
+    conn: Connection, ticket_id: int | None = None, *, lock: bool = False
+) -> list[Prompt]:
+    """Of one ticket or of all, oldest first."""
+    sql = (
+        "SELECT * FROM prompts WHERE state = 'open' AND ticket_id = coalesce(%s, ticket_id)"
+        " ORDER BY created_at"
+    )
+    return await parsed(conn, Prompt, sql + " FOR UPDATE SKIP LOCKED" * lock, [ticket_id])
+
+
+async def take_over(conn: Connection, ticket_id: int, by: Actor) -> None:
+    await tickets.set_taken(conn, ticket_id, by, taken=True)
+    for prompt in await still_open(conn, ticket_id, lock=True):
+        if isinstance(prompt.content, Handover):
+            await close(conn, prompt, "claimed", by)
+
+
+async def send_draft(
+    conn: Connection, prompt: Prompt, draft: Reply, by: Actor, text: str | None
+) -> None:
+    """`text` replaces the draft's, and its citations with it."""
+    edits = {"text": text, "citations": ()} if text else {}
+    reply = draft.model_copy(update={"sent_by": by.name, **edits})
+    await outbox.add(conn, reply, cause=f"sent:{prompt.id}", ticket_id=prompt.ticket_id)
+    await close(conn, prompt, "sent", by, text)
+
+
+async def close(
+    conn: Connection, prompt: Prompt, state: PromptState, by: Actor | None, text: str | None = None
+) -> None:
+    await conn.execute(
+        "UPDATE prompts SET state = %s, closed_by = %s, closed_at = now(), sent_text = %s"
+        " WHERE id = %s",
+        [state, by and by.name, text, prompt.id],
+    )
+    await audit.record(
+        conn,
+        f"{prompt.content.kind}.{state}",
+        actor=by.name if by else audit.SYSTEM,
+        ticket_id=prompt.ticket_id,
+        prompt_id=prompt.id,
+    )
+    if prompt.ticket_id:
+        card, cause = PromptCard(prompt_id=prompt.id), f"card:{uuid4()}"
+        await outbox.add(conn, card, cause=cause, ticket_id=prompt.ticket_id, delay=AFTER_A_CLICK)

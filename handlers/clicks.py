@@ -1,0 +1,76 @@
+"""A click on any card. The platform has been verified; our token and the person are next."""
+
+import asyncio
+from datetime import UTC, datetime
+
+from cards.card import Card, Toast
+from cards.signing import Signer, Subject, Token
+from cards.wording import Phrasebook
+from db import audit, posted_cards, prompts, refunds
+from db.connection import Connection
+from db.outgoing import Prompt
+from db.records import PostedCard, Refund
+from handlers import approvals, prompt_clicks
+from handlers.context import Context
+from handlers.events import Click
+from handlers.refusal import Refusal
+
+
+async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
+    """The clicker's toast, and the new card if anything changed. Everyone sees the card."""
+    config, token = context.config(), Token.parse(click.token)
+    say, person = Phrasebook(config.language), config.person(click.platform, click.user_id)
+    posted = await _recorded_card(context, token.subject_id) if token else None
+
+    async with context.db.transaction() as conn:
+        subject = await _lock(conn, token) if token else None
+        try:
+            if token is None or subject is None:
+                raise Refusal("bad_signature")
+            _check_button(context.signer, click, token, subject, posted)
+            if isinstance(subject, Refund):
+                card = await approvals.decide(conn, context, click, token, subject, person)
+            else:
+                card = await prompt_clicks.act(conn, context, click, token, subject, person)
+        except Refusal as refusal:
+            await audit.record(
+                conn,
+                "click.refused",
+                actor=person.name if person else click.account,
+                refund=subject if isinstance(subject, Refund) else None,
+                ticket_id=subject.ticket_id if subject else None,
+                why=refusal.why,
+                account=click.account,
+                card_id=click.card_id,
+                button=token and token.action,
+            )
+            text = say(f"toast.{refusal.why}", role=say.term("role", refusal.role))
+            return Toast("info" if refusal.why == "already_decided" else "error", text), None
+    if posted and posted.is_plain:
+        card = card.plainer(say("warning.moderated"))
+    return Toast("success", say(f"toast.{token.action}")), card
+
+
+async def _lock(conn: Connection, token: Token) -> Refund | Prompt | None:
+    if token.subject_id.startswith(prompts.PREFIX):
+        return await prompts.get(conn, token.subject_id, lock=True)
+    return await refunds.lock(conn, token.subject_id)
+
+
+def _check_button(
+    signer: Signer, click: Click, token: Token, subject: Subject, posted: PostedCard | None
+) -> None:
+    if flaw := signer.flaw_in(token, subject, datetime.now(UTC)):
+        raise Refusal(flaw)
+    if posted is None or (posted.platform, posted.message_id) != (click.platform, click.card_id):
+        raise Refusal("stray_card")
+
+
+async def _recorded_card(context: Context, subject_id: str) -> PostedCard | None:
+    """A card shows in the group a moment before the worker has recorded which message it is."""
+    for _ in range(10):
+        async with context.db.connection() as conn:
+            if posted := await posted_cards.of(conn, subject_id):
+                return posted
+        await asyncio.sleep(0.05)
+    return None

@@ -1,0 +1,100 @@
+"""Commands that staff type to the bot, in Chinese or English, with or without a slash.
+
+A command is the whole message. Anything else is a request for the agent.
+"""
+
+import re
+import unicodedata
+from collections.abc import Awaitable, Callable, Iterator
+
+from agent.settings import Person
+from cards.wording import Phrasebook, excerpt
+from db.connection import Connection
+from db.records import Actor, Ticket
+from handlers.commands import acts, looks
+from handlers.commands.call import Call, Unclear
+from handlers.context import Context
+from handlers.events import Mention
+from handlers.settings import Config
+
+Action = Callable[[Call], Awaitable[str]]
+
+_ID = r"\#?(?P<name>[!-~]{1,128}?)"
+_OPTIONAL_ID = rf"(?:\s*(?:工单|退款|ticket\s|refund\s)?\s*{_ID})?"
+
+
+def _command(words: str) -> re.Pattern[str]:
+    return re.compile(rf"/?(?:{words})[\s?.!。]*", re.IGNORECASE)
+
+
+_HELP = _command(r"帮助|幫助|命令|怎么用|help|\?")
+_WHO_AM_I = _command(r"我是[谁誰]|我的\s?id|群\s?id|who\s?am\s?i")
+_COMMANDS: list[tuple[re.Pattern[str], Action]] = [
+    (_command(r"待[办辦]|待审批|待处理|pending"), looks.pending),
+    (_command(r"日[报報]|digest"), looks.digest),
+    (_command(rf"(?:查?状态|狀態|查?进度|status(?:\sof)?\b){_OPTIONAL_ID}"), looks.status),
+    (_command(rf"(?:查客户|客户|查询|查一?下?|customer\s|look\s?up\s)\s*{_ID}"), looks.customer),
+    (_command(rf"(?:能退吗|能否退款|check\s|refundable\s)\s*{_ID}"), looks.refundable),
+    (_command(rf"{_ID}\s*(?:能不能|能否|可以|能)退款?[吗么嗎]?"), looks.refundable),
+    (_command(rf"can\s(?:invoice\s)?{_ID}\sbe\srefunded"), looks.refundable),
+    (_command(rf"(?:撤回|撤销|withdraw\b)(?:退款(?:申请)?)?{_OPTIONAL_ID}"), acts.withdraw),
+    (_command(rf"(?:重新发起|重新提交|reissue\b){_OPTIONAL_ID}"), acts.reissue),
+    (_command(rf"(?:接管|接手|我来|take\s?over\b){_OPTIONAL_ID}"), acts.take_over),
+    (_command(rf"(?:交还|交回|hand\s?back\b){_OPTIONAL_ID}"), acts.hand_back),
+]
+# Matched on the text as written, since it is what the customer will read.
+_REPLY = re.compile(
+    r"/?(?:回复客户|回复|回覆|reply(?:\sto)?)[\s:：]+(.+)", re.IGNORECASE | re.DOTALL
+)
+
+
+def for_anyone(config: Config, mention: Mention, person: Person | None) -> str | None:
+    text, say = _typed(mention), _phrasebook(config, mention.text)
+    if _HELP.fullmatch(text):
+        return say("command.help")
+    if _WHO_AM_I.fullmatch(text):
+        roles = say.listing(say.term("role", role) for role in person.roles) if person else ""
+        return say(
+            "command.who_am_i",
+            platform=mention.thread.platform,
+            id=mention.user_id,
+            chat=mention.thread.chat_id,
+            standing=f"{person.name} · {roles}" if person else say("command.not_registered"),
+        )
+    return None
+
+
+async def for_staff(
+    conn: Connection, context: Context, mention: Mention, staff: Actor, ticket: Ticket | None
+) -> str | None:
+    """None if the message is not a command. `ticket` is the one in whose thread it was typed."""
+    for action, argument in _readings(mention):
+        config = context.config()
+        say = _phrasebook(config, mention.text.replace(argument, ""))
+        try:
+            return await action(
+                Call(conn, config, say, mention, staff, ticket, argument, context.today)
+            )
+        except Unclear as unclear:
+            return say(f"command.{unclear}", name=excerpt(argument, 40))
+    return None
+
+
+def _readings(mention: Mention) -> Iterator[tuple[Action, str]]:
+    if reply := _REPLY.fullmatch(mention.text):
+        yield acts.reply, reply[1]
+    for form, action in _COMMANDS:
+        if found := form.fullmatch(_typed(mention)):
+            yield action, found.groupdict().get("name") or ""
+
+
+def _typed(mention: Mention) -> str:
+    text = unicodedata.normalize("NFKC", mention.text[:300])
+    return re.sub(r"\[([^\]]+)\]\(mailto:[^)]*\)", r"\1", text).strip()
+
+
+def _phrasebook(config: Config, command: str) -> Phrasebook:
+    """A command is answered in its own language."""
+    if not any(map(str.isalpha, command)):
+        return Phrasebook(config.language)
+    return Phrasebook("en" if command.isascii() else "zh-CN")

@@ -1,0 +1,75 @@
+"""Commands that change something."""
+
+import re
+
+from db import audit, outbox, prompts, refunds, tickets
+from db.outgoing import Reply
+from db.records import Refund, RefundState
+from handlers.commands.call import Call, Unclear
+
+_LOOKS_LIKE_AN_ID = re.compile(r"(?=\D*\d)[!-~]{3,}")
+
+
+async def withdraw(call: Call) -> str:
+    refund = await _the_refund(call, "pending")
+    if await refunds.withdraw(call.conn, refund.id, call.staff) is None:
+        raise Unclear("nothing_pending_here")
+    return call.say("command.withdrawn", refund=refund.id)
+
+
+async def reissue(call: Call) -> str:
+    """The agent proposes it anew, so that the policy and the checks on signers apply as ever."""
+    refund = await _the_refund(call, "expired")
+    ticket = await tickets.ticket(call.conn, refund.ticket_id)
+    await tickets.receive_from_staff(
+        call.conn,
+        ticket,
+        thread=call.mention.thread,
+        delivery_id=call.mention.message_id,
+        body=call.mention.text,
+        staff=call.staff,
+        reissues=refund.id,
+    )
+    return call.say("command.reissuing", refund=refund.id, ticket=ticket.label)
+
+
+async def take_over(call: Call) -> str:
+    ticket = await call.ticket()
+    await prompts.take_over(call.conn, ticket.id, call.staff)
+    return call.say("command.taken_over", ticket=ticket.label)
+
+
+async def hand_back(call: Call) -> str:
+    ticket = await call.ticket()
+    await tickets.set_taken(call.conn, ticket.id, call.staff, taken=False)
+    return call.say("command.handed_back", ticket=ticket.label)
+
+
+async def reply(call: Call) -> str:
+    first, *rest = re.split(r"[\s:：]+", call.argument, maxsplit=1)
+    ticket, text = await tickets.labelled(call.conn, first), "".join(rest)
+    if ticket is None:
+        # A mistyped id must not send the reply to whoever this thread is about.
+        if _LOOKS_LIKE_AN_ID.fullmatch(first):
+            raise Unclear("not_found")
+        ticket, text = call.thread_ticket, call.argument
+    if ticket is None or not text.strip():
+        raise Unclear("how_to_reply")
+    if ticket.began_in_chat:
+        raise Unclear("no_customer_here")
+
+    conn, staff = call.conn, call.staff
+    payload = Reply(text=text.strip(), outcome="answered", sent_by=staff.name)
+    await outbox.add(conn, payload, cause=f"reply:{call.mention.message_id}", ticket_id=ticket.id)
+    await audit.record(conn, "ticket.replied", actor=staff.name, ticket_id=ticket.id)
+    for prompt in await prompts.still_open(conn, ticket.id, lock=True):
+        if isinstance(prompt.content, Reply):
+            await prompts.close(conn, prompt, "overtaken", staff)
+    return call.say("command.replied", ticket=ticket.label)
+
+
+async def _the_refund(call: Call, state: RefundState) -> Refund:
+    found = [refund for refund in await call.refunds() if refund.state == state]
+    if len({refund.invoice_id for refund in found}) != 1:
+        raise Unclear("which_refund" if found else f"nothing_{state}_here")
+    return found[-1]

@@ -1,0 +1,45 @@
+from dataclasses import dataclass
+from datetime import date
+
+from cards.wording import Phrasebook
+from db import refunds, tickets
+from db.connection import Connection
+from db.records import Actor, Refund, Ticket
+from handlers.events import Mention
+from handlers.settings import Config
+
+
+class Unclear(Exception):
+    """Its argument names the sentence that says what was missing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One use of a command, inside the transaction that also queues its answer."""
+
+    conn: Connection
+    config: Config
+    say: Phrasebook
+    mention: Mention
+    staff: Actor
+    thread_ticket: Ticket | None
+    argument: str
+    today: date | None
+
+    async def ticket(self) -> Ticket:
+        """The one named, by its own id or a refund's, or else the thread's."""
+        if not self.argument:
+            if self.thread_ticket is None:
+                raise Unclear("which_ticket")
+            return await tickets.ticket(self.conn, self.thread_ticket.id)
+        if refund := await refunds.lock(self.conn, self.argument.upper()):
+            return await tickets.ticket(self.conn, refund.ticket_id)
+        if ticket := await tickets.labelled(self.conn, self.argument):
+            return ticket
+        raise Unclear("not_found")
+
+    async def refunds(self) -> list[Refund]:
+        """The one named, or else those of `ticket`."""
+        if refund := await refunds.lock(self.conn, self.argument.upper()):
+            return [refund]
+        return await refunds.of_ticket(self.conn, (await self.ticket()).id)

@@ -1,0 +1,53 @@
+"""A verified button on a hand-over, a draft or the set-up test. Any of the staff may press it."""
+
+from datetime import UTC, datetime
+
+from agent.settings import Person
+from cards.card import Card
+from cards.prompt import ACTIONS, prompt_card
+from cards.signing import Signer, Token
+from cards.wording import Phrasebook
+from db import prompts, tickets
+from db.connection import Connection
+from db.outgoing import Prompt, Reply
+from db.records import Actor
+from handlers.context import Context
+from handlers.events import Click
+from handlers.refusal import Refusal
+from handlers.settings import Config
+
+
+async def act(
+    conn: Connection,
+    context: Context,
+    click: Click,
+    token: Token,
+    prompt: Prompt,
+    person: Person | None,
+) -> Card:
+    if prompt.state != "open" or token.action not in ACTIONS[prompt.content.kind]:
+        raise Refusal("already_decided")
+    # The test is of the way here, and whoever runs it may not be listed yet.
+    if token.action != "test" and not (person and person.roles):
+        raise Refusal("not_on_the_team")
+    by = Actor(person.name if person else click.account, click.account)
+
+    if token.action == "claim" and prompt.ticket_id:
+        await prompts.take_over(conn, prompt.ticket_id, by)
+    elif token.action in ("send", "edit") and isinstance(prompt.content, Reply):
+        # In a form, someone may type a new text and still choose Send.
+        text = click.typed.strip() or None
+        if token.action == "edit" and text is None:
+            raise Refusal("no_text")
+        await prompts.send_draft(conn, prompt, prompt.content, by, text)
+    else:
+        await prompts.close(conn, prompt, "clicked" if token.action == "test" else "discarded", by)
+    return await card_for(
+        conn, await prompts.get(conn, prompt.id) or prompt, context.config(), context.signer
+    )
+
+
+async def card_for(conn: Connection, prompt: Prompt, config: Config, signer: Signer) -> Card:
+    label = (await tickets.ticket(conn, prompt.ticket_id)).label if prompt.ticket_id else ""
+    say = Phrasebook(config.language)
+    return prompt_card(prompt, label, say, config.timezone, signer, datetime.now(UTC))
