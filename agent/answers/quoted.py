@@ -1,5 +1,7 @@
 """Answers by quoting the help centre. A wrong passage is worse than none."""
 
+import re
+
 from agent.answer import Answer
 from agent.knowledge.index import Hit
 from agent.knowledge.terms import words
@@ -43,16 +45,26 @@ async def _best(run: Run, intent: Intent, query: str) -> Hit | None:
 
 def _fits(run: Run, intent: Intent, hit: Hit) -> bool:
     needed = run.situation.config.knowledge
+    if not _codes_in(intent.text) <= set(
+        words(f"{hit.passage.full_title} {hit.passage.asked_as} {hit.passage.text}")
+    ):
+        return False
     title = normalise(f"{hit.passage.full_title}\n{hit.passage.asked_as}")
     on_topic = (
         mentions_refund(title)
         if intent.category == "refund"
         else intent.category in rules.topics_of(title)
     )
-    margin = 0 if on_topic else _OFF_TOPIC_MARGIN
+    # One fault's wording is much like another's, and its remedy is not.
+    margin = 0 if on_topic and intent.category != "bug" else _OFF_TOPIC_MARGIN
     if not intent.is_sure or intent.category == "other":
         margin = _IN_DOUBT_MARGIN
     return (
         hit.coverage >= min(needed.min_coverage + margin, 1)
         or (hit.similarity or 0) >= needed.min_similarity + margin / 2
     )
+
+
+def _codes_in(text: str) -> set[str]:
+    """Error codes. A passage that lacks the one in the question is about something else."""
+    return {word for word in words(text) if re.fullmatch(r"[a-z]{1,4}\d{3,6}", word)}

@@ -73,7 +73,7 @@ async def test_a_question_about_refunds_is_priced_and_proposes_nothing(start_age
 async def test_no_passage_is_better_than_a_wrong_one(start_agent):
     agent = await start_agent()
     for question in [
-        "SAML 单点登录的证书在哪里上传",
+        "导出报表报错 E2077",
         "工资条计算个税时报错",
         "Do you integrate with Shopify?",
     ]:

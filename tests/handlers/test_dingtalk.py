@@ -240,7 +240,9 @@ async def test_the_form_template_takes_a_typed_reason(world):
 async def test_a_draft_too_long_for_its_card_is_shown_whole_beside_it(world):
     world.configure("[approval]", '[replies]\nmode = "draft"\n[approval]')
 
-    ticket = await world.write("lina@example.com", "忘记密码怎么办？专票怎么开？怎么关闭自动续费？")
+    ticket = await world.write(
+        "lina@example.com", "忘记密码怎么办？专票怎么开？怎么关闭自动续费？怎么加席位？"
+    )
     whole, card = world.sandbox.support
     await world.click(LIN, card, "发送")
 
