@@ -135,7 +135,12 @@ async def recall(
 
 async def _answers_who(conn: Connection, last: Turn, text: str) -> bool:
     """We asked a colleague which customer they meant, they have said, and their request stands."""
-    if last.outcome != "asked" or last.customer_id or len(text) > 80:
+    if (
+        last.outcome != "asked"
+        or last.customer_id
+        or len(_NAME.sub("", text).split()) > 3
+        or says("asks", text)
+    ):
         return False
     return len(await billing.customers_named(conn, _NAME.findall(text))) == 1
 

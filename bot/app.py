@@ -12,9 +12,11 @@ from psycopg import OperationalError
 from bot.clients.errors import CallFailed
 from bot.server import serving
 from bot.services import Services
+from bot.settings import WebhookSettings
 from bot.transports import Transports, open_transports
 from db import health
 from handlers import tickets
+from handlers.billing import webhook as billing
 from handlers.wire import BadRequest
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,9 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
         app.include_router(router)
     if services.ticket_secret:
         app.include_router(tickets.router(services.db, services.ticket_secret))
+
+    if secret := WebhookSettings.of(services.env).billing_webhook_secret:
+        app.include_router(billing.router(services.for_handlers, secret))
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:

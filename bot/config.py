@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from bot.settings import read_text
+from bot.settings import Environment, PolicySettings, read_text
 from db.errors import SetupError
 from handlers.settings import Config
 from handlers.wire import faults_in
@@ -24,6 +24,12 @@ def load_config(path: Path) -> Config:
         raise SetupError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:
         raise SetupError(f"Check {path}. {faults_in(error)}.") from None
+
+
+def config_if_any(env: Environment) -> Config:
+    """For a command that needs only the time zone or the language, and can do with the defaults."""
+    path = PolicySettings.of(env).supportpilot_config
+    return load_config(path) if path.exists() else Config()
 
 
 class ConfigFile:

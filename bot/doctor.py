@@ -184,7 +184,9 @@ async def _platforms(services: Services, click_seconds: float | None) -> AsyncIt
             )
             click_seconds = None
     if click_seconds is None:
-        yield Finding("note", "groups", "`supportpilot doctor --send` tests posting and clicking.")
+        yield Finding(
+            "note", "groups", "Not tried: `doctor --send` posts in each, and tests a click."
+        )
         return
 
     async with open_transports(services) as transports:

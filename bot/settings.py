@@ -101,6 +101,7 @@ class SigningSettings(Settings):
 
 class WebhookSettings(Settings):
     ticket_webhook_secret: WebhookSecret | None = Field(None, repr=False)
+    billing_webhook_secret: WebhookSecret | None = Field(None, repr=False)
     outbound_webhook_secret: WebhookSecret | None = Field(None, repr=False)
     reply_webhook_url: HttpUrl | None = None
     payout_webhook_url: HttpUrl | None = None

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from psycopg import sql
 
-from db.connection import Connection, one
+from db.connection import Connection, one, value
 from db.errors import SetupError
 
 Table = Literal["customers", "subscriptions", "invoices"]
@@ -24,7 +25,7 @@ class Imported:
 async def upsert(
     conn: Connection, table: Table, columns: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> Imported:
-    """Each row is its line in the file, then its values. Call it inside a transaction."""
+    """Each row is its number in the file, then its values. Call it inside a transaction."""
     names = [sql.Identifier(column) for column in columns]
     parts = {
         "table": sql.Identifier(table),
@@ -42,6 +43,7 @@ async def upsert(
         for row in rows:
             await copy.write_row(row)
 
+    await conn.execute("ANALYZE incoming")
     await _refuse_repeats(conn)
     for column in columns:
         if column in _REFERENCES:
@@ -64,12 +66,29 @@ async def upsert(
     return await one(conn, Imported, upsert.as_string(), ())
 
 
+async def is_news(
+    conn: Connection, delivery_id: str, table: Table, row_id: str, at: datetime | None
+) -> bool:
+    """False for a redelivery, or for an event that a later one about its row has overtaken."""
+    row = f"{table}:{row_id}"
+    await conn.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [row])
+    return bool(
+        await value(
+            conn,
+            "INSERT INTO billing_events SELECT %(id)s, %(row)s, %(at)s WHERE NOT EXISTS"
+            " (SELECT FROM billing_events WHERE about = %(row)s AND happened_at > %(at)s)"
+            " ON CONFLICT DO NOTHING RETURNING true",
+            {"id": delivery_id, "row": row, "at": at},
+        )
+    )
+
+
 async def _refuse_repeats(conn: Connection) -> None:
     await _refuse(
         conn,
         "SELECT id, min(line) AS first, max(line) AS line FROM incoming"
         " GROUP BY id HAVING count(*) > 1 ORDER BY 3 LIMIT 1",
-        "line {line}, column id: {id} is also on line {first}.",
+        "row {line}, column id: {id} is also on row {first}.",
     )
 
 
@@ -82,7 +101,7 @@ async def _refuse_unknown(conn: Connection, column: str, table: Table) -> None:
     await _refuse(
         conn,
         query.as_string(),
-        f"line {{line}}, column {column}: {{id}} is not known. Import {table} first.",
+        f"row {{line}}, column {column}: {{id}} is not known. Import {table} first.",
     )
 
 
@@ -92,7 +111,7 @@ async def _refuse_borrowed_subscriptions(conn: Connection) -> None:
         "SELECT line, subscriptions.id, subscriptions.customer_id AS owner FROM incoming"
         " JOIN subscriptions ON subscriptions.id = subscription_id"
         " WHERE subscriptions.customer_id <> incoming.customer_id ORDER BY line LIMIT 1",
-        "line {line}, column subscription_id: {id} belongs to another customer, {owner}.",
+        "row {line}, column subscription_id: {id} belongs to another customer, {owner}.",
     )
 
 

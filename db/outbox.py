@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from db import queue
 from db.connection import Connection, as_jsonb, parsed, value
@@ -29,13 +29,14 @@ async def add(
     cause: str,
     ticket_id: int | None,
     delay: timedelta | None = None,
+    key: UUID | None = None,
 ) -> None:
     """Queue a message, unless this cause has produced one already."""
     outbox_id = await value(
         conn,
-        "INSERT INTO outbox (cause, ticket_id, payload) VALUES (%s, %s, %s)"
+        "INSERT INTO outbox (key, cause, ticket_id, payload) VALUES (%s, %s, %s, %s)"
         " ON CONFLICT (cause) DO NOTHING RETURNING id",
-        [cause, ticket_id, as_jsonb(payload)],
+        [key or uuid4(), cause, ticket_id, as_jsonb(payload)],
     )
     if outbox_id is not None:
         await queue.deliver(conn, outbox_id, _lane(outbox_id, ticket_id, payload), delay)

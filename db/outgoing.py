@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Annotated, Literal
+from uuid import UUID
 
 from pydantic import BaseModel, Field
 
@@ -81,6 +82,7 @@ class Prompt(BaseModel, frozen=True):
     """A card that waits for a click, other than a refund's. A `Reply` in one is a draft."""
 
     id: str
+    key: UUID
     ticket_id: int | None
     content: Handover | Reply | SetupTest = Field(discriminator="kind")
     state: PromptState

@@ -1,5 +1,6 @@
 """Hand-overs waiting to be claimed, drafts waiting to be sent, and the set-up test."""
 
+from datetime import timedelta
 from uuid import UUID, uuid4
 
 from db import audit, outbox, tickets
@@ -17,8 +18,9 @@ async def open_prompt(
     """Once for each key. Returns its id."""
     prompt_id = PREFIX + key.hex[:12].upper()
     await conn.execute(
-        "INSERT INTO prompts (id, ticket_id, content) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
-        [prompt_id, ticket_id, as_jsonb(content)],
+        "INSERT INTO prompts (id, key, ticket_id, content) VALUES (%s, %s, %s, %s)"
+        " ON CONFLICT DO NOTHING",
+        [prompt_id, key, ticket_id, as_jsonb(content)],
     )
     return prompt_id
 
@@ -62,7 +64,13 @@ async def send_draft(
     """`text` replaces the draft's, and its citations with it."""
     edits = {"text": text, "citations": ()} if text else {}
     reply = draft.model_copy(update={"sent_by": by.name, **edits})
-    await outbox.add(conn, reply, cause=f"sent:{prompt.id}", ticket_id=prompt.ticket_id)
+    await outbox.add(
+        conn,
+        reply,
+        cause=f"sent:{prompt.id}",
+        ticket_id=prompt.ticket_id,
+        key=None if text else prompt.key,
+    )
     await close(conn, prompt, "sent", by, text)
 
 
@@ -84,3 +92,32 @@ async def close(
     if prompt.ticket_id:
         card, cause = PromptCard(prompt_id=prompt.id), f"card:{uuid4()}"
         await outbox.add(conn, card, cause=cause, ticket_id=prompt.ticket_id, delay=AFTER_A_CLICK)
+
+
+async def renew_cards(conn: Connection, age: timedelta, key_ids: list[str]) -> None:
+    """Redraw open cards that have a retired key, and post anew the drafts that are this old."""
+    cursor = await conn.execute(
+        """
+        SELECT id, ticket_id, key_id, posted_at FROM prompts JOIN posted_cards ON subject_id = id
+        WHERE state = 'open' AND ticket_id IS NOT NULL AND
+            CASE WHEN posted_at < now() - %s THEN content ->> 'kind' = 'reply'
+                 ELSE key_id <> ALL(%s) END
+        """,
+        [age, key_ids],
+    )
+    for row in await cursor.fetchall():
+        cause = "renew:{id}:{key_id}:{posted_at}".format(**row)
+        await outbox.add(
+            conn, PromptCard(prompt_id=row["id"]), cause=cause, ticket_id=row["ticket_id"]
+        )
+
+
+async def claim_overdue_drafts(conn: Connection, after: timedelta) -> int:
+    """How many have waited this long. Each is counted once, and then once a day."""
+    cursor = await conn.execute(
+        "UPDATE prompts SET reminded_at = now() WHERE state = 'open'"
+        " AND content ->> 'kind' = 'reply' AND created_at < now() - %s"
+        " AND (reminded_at IS NULL OR reminded_at < now() - interval '1 day')",
+        [after],
+    )
+    return cursor.rowcount

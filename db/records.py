@@ -70,6 +70,8 @@ class Invoice:
     plan: str
     refunded_amount: Decimal = Decimal(0)  # according to the billing system
     failure_reason: str | None = None
+    gateway: str | None = None
+    tax_invoice: str | None = None
     refunded_by_us: Decimal = Decimal(0)
     being_refunded: Decimal = Decimal(0)
     was_rejected: bool = False

@@ -132,18 +132,18 @@ async def linked_to(
     )
 
 
-async def last_from(conn: Connection, staff: Actor, *, if_we_asked: bool) -> Ticket | None:
-    """The ticket of this person's latest message, if that was in the last half hour."""
+async def last_asked_of(conn: Connection, staff: Actor) -> Ticket | None:
+    """The ticket of this person's latest message, if we answered with a question just now."""
     return await _first(
         conn,
         """
         SELECT tickets.*
         FROM (SELECT * FROM messages WHERE staff_account = %s ORDER BY id DESC LIMIT 1) latest
         JOIN tickets ON tickets.id = latest.ticket_id
-        LEFT JOIN turns ON turns.message_id = latest.id
-        WHERE received_at > now() - interval '30 minutes' AND (outcome = 'asked' OR NOT %s)
+        JOIN turns ON turns.message_id = latest.id
+        WHERE received_at > now() - interval '30 minutes' AND outcome = 'asked'
         """,
-        [staff.account, if_we_asked],
+        [staff.account],
     )
 
 

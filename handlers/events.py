@@ -16,7 +16,7 @@ class Mention:
     direct: bool
     quoted: str = ""  # another person's message that it quotes or forwards
     replies_to: tuple[str, ...] = ()  # ids under which we may know the message that it answers
-    quotes_the_bot: bool = False
+    bots_words: str = ""  # our own message that it quotes, if the platform passes that on
 
     @property
     def account(self) -> str:

@@ -1,5 +1,7 @@
 """A message to the bot, from any platform: a command, or work for the agent."""
 
+import re
+
 from cards.wording import Phrasebook
 from db import outbox, tickets
 from db.connection import Connection
@@ -8,6 +10,8 @@ from db.records import Actor, Ticket
 from handlers import commands
 from handlers.context import Context
 from handlers.events import Mention
+
+_LABEL = re.compile(r"(?:工单|Ticket) (\S{1,128}?)[:：]")
 
 
 async def receive(context: Context, mention: Mention) -> None:
@@ -34,9 +38,11 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str |
         return say("notice.stranger", id=mention.user_id)
 
     staff = Actor(person.name, mention.account)
-    ticket = await _ticket_of(conn, mention, staff)
-    if answer := await commands.for_staff(conn, context, mention, staff, ticket):
+    ticket = await _ticket_of(conn, mention)
+    asking = None if ticket else await _ticket_awaiting_answer(conn, mention, staff)
+    if answer := await commands.for_staff(conn, context, mention, person, ticket, bool(asking)):
         return answer
+    ticket = ticket or asking
     body = "\n".join(filter(None, [mention.text, mention.quoted]))
     if not body:
         return say("notice.no_text")
@@ -51,16 +57,24 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str |
     return None
 
 
-async def _ticket_of(conn: Connection, mention: Mention, staff: Actor) -> Ticket | None:
+async def _ticket_of(conn: Connection, mention: Mention) -> Ticket | None:
+    """The one in whose thread it was written, or which the message that it quotes names."""
     thread = mention.thread
     ticket = await tickets.linked_to(
         conn, thread.platform, [thread.message_id, *mention.replies_to]
     )
-    has_threads = thread.platform == "feishu" and not mention.direct
-    if ticket or has_threads or mention.quoted:
-        return ticket
-    # With no thread to go by, a message carries on only if it answers our question or quotes us.
-    ticket = await tickets.last_from(conn, staff, if_we_asked=not mention.quotes_the_bot)
+    if ticket is None and (label := _LABEL.match(mention.bots_words)):
+        return await tickets.labelled(conn, label[1])
+    return ticket
+
+
+async def _ticket_awaiting_answer(
+    conn: Connection, mention: Mention, staff: Actor
+) -> Ticket | None:
+    """With no thread to go by, a message may answer our last question. It is only a guess."""
+    if mention.quoted or (mention.thread.platform == "feishu" and not mention.direct):
+        return None
+    ticket = await tickets.last_asked_of(conn, staff)
     return ticket if _is_here(ticket, mention) else None
 
 

@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 
 from agent.dates import Span, take_dates
+from agent.knowledge.terms import words
 from agent.run import Run
 from agent.text import language_of, normalise, pattern, sentences
 from agent.triage.refund_wording import mentions_money_back
@@ -21,9 +22,13 @@ _NAME = re.compile(
     r"(?<![a-z0-9])(?:https?://[!-~]+[a-z0-9/]|[a-z0-9._+-]{1,64}@[a-z0-9.-]+[a-z]"
     r"|(?:[a-z0-9-]{1,63}\.){1,4}[a-z]{2,6}(?![a-z])|[a-z]{1,12}[-_]?\d[a-z0-9_-]*)"
 )
-_AMOUNT_IN_WORDS = pattern(
-    r"[一二两三四五六七八九十百千万]{1,12}[元块折]|\b(?:ten|\w+ty|hundred|thousand)_(?:yuan|dollars|rmb)"
-)
+_NUMERAL = "[零〇一二两三四五六七八九十百千万壹贰叁肆伍陆柒捌玖拾佰仟]"
+_NUMBER_IN_WORDS = pattern(rf"""
+    {_NUMERAL}{{1,12}}(?:个?(?:工作日|月|小时)|[元块折天年成]) | {_NUMERAL}{{3,20}} | 百分之 | 半价
+  | \b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{{3,5}}ty|hundred
+        |thousand|half)[-_](?:\w+_)?(?:yuan|dollar|rmb|percent|day|week|month|year|hour|price)
+""")
+_ABOUT_MONEY = pattern(r"[钱款费扣免价]|\b(?:pa(?:y|id)|amount|charg|free|money|cost|fee|price)")
 _CLAIMS_AN_ACTION = pattern(r"""
     (?:已经?|将|会|马上|立即)(?:为|给|帮|替)[您你].{0,12}(?:办理|处理|提交|取消|关闭|修改|开具|打款|补|赔|转)
   | (?:款项?|钱|费用|金额|申请).{0,8}(?:到账|返|打回|转回|批准|通过|原路)
@@ -31,6 +36,8 @@ _CLAIMS_AN_ACTION = pattern(r"""
   | \b(?:i|we)(?:'ve|'ll|_have|_will)?_(?:\w+_)?
         (?:approved?|cancell?ed|credit(?:ed)?|issued?|processed|submitted|waived?|transferr?ed)\b
   | \b(?:money|funds|payment|amount)_(?:\S+_){0,4}(?:back|returned|credited|on_(?:its|the)_way)
+  | 还给 | 回到[您你] | 免除 | 已经?(?:关闭|取消|修改|办理)了
+  | \byou_back\b | \byou(?:'ll|_will)_(?:get|receive)_the
   | \bcompensat | \b(?:been|was|is)_approved
 """)
 _MACHINERY = pattern(r"""
@@ -38,6 +45,7 @@ _MACHINERY = pattern(r"""
   | \b(?:the_(?:user|customer)_(?:is|asks|wants|said)|let_me_think) | ^(?:用户|客户)(?:问|想|在问)
 """)
 _SHINGLE = 40
+_CLOSE_ENOUGH = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,12 +70,14 @@ def faults_in(draft: Draft, run: Run, instructions: str) -> Iterator[str]:
 
     if set(draft.citations) - run.passages.keys():
         yield "Cite only the ids of passages that you were given."
-    if not draft.citations and not run.account_facts:
+    if not draft.citations and not any(run.account_facts):
         yield "Cite the passage that each statement comes from, as [id]."
     if _states_something_new(text, evidence, run.situation.today):
         yield "Use only the numbers, dates, ids and addresses in the passages or tool results."
     if any(_is_a_promise(each) and each not in published for each in sentences(text)):
         yield "Say nothing about refunds or money going back, and claim no action of ours."
+    if any(_is_own_idea(each, published) for each in sentences(text)):
+        yield "On prices and payments, keep to the passages' own words."
     if any(mask_numbers(each) != each and each not in published for each in _NUMBER.findall(text)):
         yield "Leave out phone, identity and card numbers."
     if _MACHINERY.search(text) or _repeats(text, normalise(instructions)):
@@ -81,8 +91,17 @@ def _is_a_promise(sentence: str) -> bool:
     return mentions_money_back(sentence) or bool(_CLAIMS_AN_ACTION.search(sentence))
 
 
+def _is_own_idea(sentence: str, published: str) -> bool:
+    """About money, with no figure to check, and not close to any one published sentence."""
+    if not _ABOUT_MONEY.search(sentence) or _NUMBER.search(sentence):
+        return False
+    said = set(words(sentence))
+    nearest = max((len(said & set(words(each))) for each in sentences(published)), default=0)
+    return nearest < _CLOSE_ENOUGH * len(said)
+
+
 def _states_something_new(text: str, evidence: str, today: date) -> bool:
-    if any(each not in evidence for each in _AMOUNT_IN_WORDS.findall(text)):
+    if any(each not in evidence for each in _NUMBER_IN_WORDS.findall(text)):
         return True
     names, days, numbers = _particulars(_LIST_MARK.sub("", text), today)
     known_names, known_days, known_numbers = _particulars(evidence, today)

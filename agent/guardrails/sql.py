@@ -4,6 +4,7 @@ Everything is by allow-list, and what runs is written anew from the checked tree
 """
 
 import logging
+import re
 
 import sqlglot
 from sqlglot import exp
@@ -38,6 +39,7 @@ _TYPES = frozenset(
     exp.DataType.Type[name] for name in ("DATE", "TIMESTAMP", "INT", "BIGINT", "DECIMAL", "TEXT")
 )
 _MOST_TABLES = 6
+_DATE_FORMAT = re.compile(r"(?:%[Ymd]|[-/])+")
 
 
 class NotAllowed(Exception):
@@ -68,6 +70,20 @@ def confine(text: str, customer_id: str) -> str:
     return limited.sql(dialect="postgres", identify=True, comments=False)
 
 
+def only_reports(text: str) -> bool:
+    """Whether an admitted query's results are stored values, and not ones that it made up."""
+    selected = (each for select in _parse(text).find_all(exp.Select) for each in select.expressions)
+    for node in (node for each in selected for node in each.walk()):
+        if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Interval):
+            return False
+        is_a_setting = node.arg_key in ("decimals", "unit") or node.find_ancestor(exp.Filter)
+        if isinstance(node, exp.Literal) and not (
+            is_a_setting or _DATE_FORMAT.fullmatch(node.name)
+        ):
+            return False
+    return True
+
+
 def _parse(text: str) -> exp.Query:
     statements = [each for each in sqlglot.parse(text, dialect="postgres") if each]
     if len(statements) != 1 or not isinstance(statements[0], exp.Select | exp.Union):
@@ -83,6 +99,8 @@ def _check_syntax(query: exp.Query) -> None:
             raise NotAllowed(f"{node.sql(dialect='postgres')[:60]} is not allowed")
         if isinstance(node, exp.With) and (node.parent is not query or node.recursive):
             raise NotAllowed("WITH is allowed only at the very start, and not RECURSIVE")
+        if isinstance(node, exp.Alias) and not re.fullmatch("[a-z_]+", node.alias):
+            raise NotAllowed("name a column with letters and _ only")
         # These are written out as they stand.
         if isinstance(node, exp.Var) and not (node.name.isascii() and node.name.isalpha()):
             raise NotAllowed(f"{node.name[:60]} is not a unit of time")

@@ -8,7 +8,7 @@ from decimal import Decimal
 from pydantic import Field
 
 from agent.run import Run
-from agent.tools.tool import Arguments, Result, ToolError, customer_of, tool
+from agent.tools.tool import QUOTABLE, Arguments, Result, ToolError, customer_of, tool
 from cards.wording import excerpt
 from db import billing, customer_sql, tickets
 from db.records import InvoiceStatus
@@ -85,16 +85,17 @@ async def past_tickets(run: Run, arguments: Arguments) -> Result:
     async with run.context.db.connection() as conn:
         found = await tickets.past_tickets(conn, customer_of(run).id, run.situation.ticket, 5)
     return {
+        QUOTABLE: False,  # the customer wrote these themselves
         "tickets": [
             asdict(each) | {"first_message": excerpt(each.first_message, 200)} for each in found
-        ]
+        ],
     }
 
 
 @tool()
 async def query_billing(run: Run, arguments: Query) -> Result:
     """One PostgreSQL SELECT over this customer's rows, for sums that the other tools do not give.
-    At most 50 rows. Tables:
+    At most 50 rows. You may quote only plain columns and their aggregates. Tables:
     customers(id, name, company, is_vip)
     subscriptions(id, plan, billing_cycle, status, seats, started_at, current_period_end,
     auto_renew)
@@ -108,4 +109,9 @@ async def query_billing(run: Run, arguments: Query) -> Result:
         rows = await customer_sql.run(run.context.db.url, customer_id, confined)
     except (sql.NotAllowed, customer_sql.QueryFailed) as error:
         raise ToolError(f"The query was not run: {error}.") from None
-    return {"returned": len(rows), "maybe_more": len(rows) == customer_sql.MOST_ROWS, "rows": rows}
+    return {
+        "returned": len(rows),
+        "maybe_more": len(rows) == customer_sql.MOST_ROWS,
+        QUOTABLE: sql.only_reports(arguments.sql),
+        "rows": rows,
+    }

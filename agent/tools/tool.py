@@ -12,6 +12,9 @@ Result = dict[str, Any]
 Function = Callable[[Run, Any], Awaitable[Result]]
 Level = Literal["read", "propose"]
 
+# In a result: false if its figures are no evidence for a reply.
+QUOTABLE = "may_be_quoted"
+
 
 class ToolError(Exception):
     """Worded so that a model can correct its call."""

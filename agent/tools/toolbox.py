@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from agent.run import Run
 from agent.tools import TOOLS
-from agent.tools.tool import Result, Tool, ToolError
+from agent.tools.tool import QUOTABLE, Result, Tool, ToolError
 from agent.triage.intent import Intent
 from cards.wording import mask_numbers
 from db import audit
@@ -55,7 +55,7 @@ class Toolbox:
             return json.dumps({"error": mask_numbers(str(error))})
         text = _within_size(result)
         if self.tools[name].reads_account:
-            self.run.account_facts.append(text)
+            self.run.account_facts.append(text if result.get(QUOTABLE, True) else "")
         return text
 
     async def _use(self, name: str, arguments: dict[str, Any] | None) -> Result:

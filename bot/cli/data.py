@@ -1,25 +1,63 @@
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from bot.cli.running import AsJson, command, print_json
+from db.errors import SetupError
 
 
 @command
 async def import_(
     kind: Annotated[Literal["customers", "subscriptions", "invoices"], typer.Argument()],
-    file: Annotated[Path, typer.Argument(help="A CSV file with a header.")],
+    file: Annotated[Path, typer.Argument(help="CSV or xlsx, with a header.")],
+    mapping: Annotated[
+        list[str] | None, typer.Option("--map", help="OURS=THEIRS, for a header.")
+    ] = None,
+    date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="For 1/2/2026.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check it, and change nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Add or update billing data: customers first, then subscriptions, then invoices."""
-    from bot.importing import import_file
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    from bot.config import config_if_any
+    from bot.importing.load import Options, import_file
     from bot.settings import environment
     from bot.storage import open_storage
 
-    async with open_storage(environment()) as db:
-        done = await import_file(db, kind, file)
+    if any("=" not in pair for pair in mapping or ()):
+        raise SetupError("Write each --map as OURS=THEIRS, such as --map amount=实收.")
+    env, console = environment(), Console(stderr=True)
+    columns = ("Importing", BarColumn(), "{task.completed:,} rows", TimeElapsedColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=None)
+        options = Options(
+            zone=config_if_any(env).timezone,
+            mapping=dict(pair.split("=", 1) for pair in mapping or ()),
+            date_order=date_order,
+            dry_run=dry_run,
+            on_progress=lambda rows: bar.update(task, completed=rows),
+            on_note=lambda note: print(note, file=sys.stderr),
+        )
+        async with open_storage(env) as db:
+            done = await import_file(db, kind, file, options)
     if as_json:
-        print_json({"kind": kind, "rows": done.rows, "added": done.added, "changed": done.changed})
+        print_json(
+            {
+                "kind": kind,
+                "rows": done.rows,
+                "added": done.added,
+                "changed": done.changed,
+                "dry_run": dry_run,
+            }
+        )
     else:
-        print(f"{done.rows} {kind}: {done.added} added, {done.changed} changed.")
+        ending = " Nothing was stored: this was a dry run." * dry_run
+        print(f"{done.rows} {kind}: {done.added} added, {done.changed} changed.{ending}")

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from uuid import uuid4
 
 from bot.services import Services
-from db import outbox, refunds, reports
+from db import outbox, prompts, refunds, reports
 from db.connection import Connection
 from db.outgoing import Notice
 from handlers.approvals import candidates_for
@@ -22,9 +22,13 @@ async def speak_up(services: Services) -> None:
 
 
 async def _remind(conn: Connection, services: Services) -> None:
-    """One message for all that are due."""
+    """One message to each group for all that is due."""
     config, say = services.config(), services.say
-    due = await reports.claim_reminders(conn, timedelta(hours=config.approval.remind_after_hours))
+    patience = timedelta(hours=config.approval.remind_after_hours)
+    if drafts := await prompts.claim_overdue_drafts(conn, patience):
+        notice = Notice(text=say("notice.drafts_waiting", count=drafts), to="support")
+        await outbox.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
+    due = await reports.claim_reminders(conn, patience)
     if not due:
         return
     lines, names = [say("notice.reminder")], []

@@ -40,8 +40,7 @@ async def send(services: Services, delivery: Delivery) -> None:
 async def _reply(services: Services, delivery: Delivery, reply: Reply, ticket: Ticket) -> None:
     """Every reply passes here, so this is where the bot is kept from speaking for itself."""
     needs_a_person = services.config().replies.mode == "draft" or ticket.taken_by
-    # One that has been tried may have arrived, and would arrive twice if it were sent as a draft.
-    if services.replies and (reply.sent_by or delivery.attempts or not needs_a_person):
+    if services.replies and (reply.sent_by or not needs_a_person):
         await services.replies.send(ticket, reply, delivery.key.hex)
         return
     async with services.db.transaction() as conn:

@@ -8,7 +8,7 @@ from agent.knowledge.library import Library
 from agent.model.errors import ModelFailed
 from cards.refund import RENEW_CARD_AFTER
 from cards.signing import Signer
-from db import decisions, posted_cards, signed_bodies, transitions
+from db import decisions, posted_cards, prompts, signed_bodies, transitions
 from db.connection import Database
 from db.queue import PRESUMED_DEAD
 
@@ -24,6 +24,7 @@ async def revive_stalled_jobs(jobs: JobManager) -> None:
 async def sweep_refunds(db: Database, signer: Signer) -> None:
     async with db.transaction() as conn:
         await decisions.expire_overdue(conn)
+        await prompts.renew_cards(conn, RENEW_CARD_AFTER, signer.key_ids)
         await signed_bodies.forget_expired(conn)
         for refund in await posted_cards.due_for_renewal(conn, RENEW_CARD_AFTER, signer.key_ids):
             await transitions.show_card(conn, refund)

@@ -13,7 +13,7 @@ import httpx
 from fastapi import FastAPI
 
 from bot.help_centre import load_help_centre
-from bot.importing import import_file
+from bot.importing.load import import_file
 from bot.sandbox.back_office import BillingSystem, TicketSystem, new_secret
 from bot.sandbox.chat import ChatMessage, Json, People
 from bot.sandbox.dingtalk import api as dingtalk_api

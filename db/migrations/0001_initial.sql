@@ -41,10 +41,15 @@ CREATE TABLE invoices (
     -- What the billing system says it gave back. Our own refunds are in `refunds`.
     refunded_amount   numeric(14, 2) NOT NULL DEFAULT 0,
     failure_reason    text,
+    gateway           text,  -- how it was paid, and so how it is refunded
+    tax_invoice       text,  -- the number of its fapiao, if one was issued
     CHECK (status <> 'paid' OR paid_at IS NOT NULL)
 );
 CREATE INDEX invoices_by_customer ON invoices (customer_id);
 CREATE INDEX invoices_by_typed_id ON invoices (lower(id));
+
+CREATE TABLE billing_events (id text PRIMARY KEY, about text NOT NULL, happened_at timestamptz);
+CREATE INDEX billing_events_by_row ON billing_events (about);
 
 -- Conversations.
 
@@ -157,11 +162,13 @@ CREATE TABLE reminders (
 -- A card with buttons that is not a refund's: a hand-over, a draft reply, a test.
 CREATE TABLE prompts (
     id         text PRIMARY KEY,
+    key        uuid NOT NULL,  -- of the delivery that it holds, which may have been tried already
     ticket_id  bigint REFERENCES tickets,
     content    jsonb NOT NULL,
     state      text NOT NULL DEFAULT 'open',
     closed_by  text,
     closed_at  timestamptz,
+    reminded_at timestamptz,
     sent_text  text,  -- a draft as it was edited
     created_at timestamptz NOT NULL DEFAULT now()
 );

@@ -9,17 +9,18 @@ from collections.abc import Awaitable, Callable, Iterator
 
 from agent.settings import Person
 from cards.wording import Phrasebook, excerpt
+from db import tickets
 from db.connection import Connection
 from db.records import Actor, Ticket
 from handlers.commands import acts, looks
-from handlers.commands.call import Call, Unclear
+from handlers.commands.call import Call, NotACommand, Unclear
 from handlers.context import Context
 from handlers.events import Mention
 from handlers.settings import Config
 
 Action = Callable[[Call], Awaitable[str]]
 
-_ID = r"\#?(?P<name>[!-~]{1,128}?)"
+_ID = r"\#?(?P<name>[0-9A-Za-z][!-~]{0,127}?)"
 _OPTIONAL_ID = rf"(?:\s*(?:工单|退款|ticket\s|refund\s)?\s*{_ID})?"
 
 
@@ -42,10 +43,9 @@ _COMMANDS: list[tuple[re.Pattern[str], Action]] = [
     (_command(rf"(?:接管|接手|我来|take\s?over\b){_OPTIONAL_ID}"), acts.take_over),
     (_command(rf"(?:交还|交回|hand\s?back\b){_OPTIONAL_ID}"), acts.hand_back),
 ]
+_ACTS = (acts.withdraw, acts.reissue, acts.take_over, acts.hand_back, acts.reply)
 # Matched on the text as written, since it is what the customer will read.
-_REPLY = re.compile(
-    r"/?(?:回复客户|回复|回覆|reply(?:\sto)?)[\s:：]+(.+)", re.IGNORECASE | re.DOTALL
-)
+_REPLY = re.compile(r"/?((?:回[复覆](?![:：])|reply(?=[\s:])).+)", re.IGNORECASE | re.DOTALL)
 
 
 def for_anyone(config: Config, mention: Mention, person: Person | None) -> str | None:
@@ -65,16 +65,29 @@ def for_anyone(config: Config, mention: Mention, person: Person | None) -> str |
 
 
 async def for_staff(
-    conn: Connection, context: Context, mention: Mention, staff: Actor, ticket: Ticket | None
+    conn: Connection,
+    context: Context,
+    mention: Mention,
+    person: Person,
+    ticket: Ticket | None,
+    is_answering: bool,
 ) -> str | None:
     """None if the message is not a command. `ticket` is the one in whose thread it was typed."""
+    config, staff = context.config(), Actor(person.name, mention.account)
+    if ticket and (turn := await tickets.last_turn(conn, ticket.id)):
+        is_answering = turn.outcome == "asked" and turn.customer_id is None
     for action, argument in _readings(mention):
-        config = context.config()
-        say = _phrasebook(config, mention.text.replace(argument, ""))
+        if action is looks.customer and is_answering:
+            continue
+        say = _phrasebook(config, mention.text[:5] if action is acts.reply else mention.text)
+        if action in _ACTS and not person.roles:
+            return say("command.no_role")
         try:
             return await action(
                 Call(conn, config, say, mention, staff, ticket, argument, context.today)
             )
+        except NotACommand:
+            continue
         except Unclear as unclear:
             return say(f"command.{unclear}", name=excerpt(argument, 40))
     return None

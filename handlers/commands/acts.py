@@ -4,10 +4,14 @@ import re
 
 from db import audit, outbox, prompts, refunds, tickets
 from db.outgoing import Reply
-from db.records import Refund, RefundState
-from handlers.commands.call import Call, Unclear
+from db.records import Refund, RefundState, Ticket
+from handlers.commands.call import Call, NotACommand, Unclear
 
-_LOOKS_LIKE_AN_ID = re.compile(r"(?=\D*\d)[!-~]{3,}")
+_TO_THIS_CUSTOMER = re.compile(r"(?is)(?:回[复覆]客户[\s:：,，]+|reply\s?:\s*)(.+)")
+_TO_A_TICKET = re.compile(
+    r"(?is)(?:回[复覆](?:客户|工单)?|reply(?:\sto)?(?:\sticket)?\s)\s*#?([!-~]*[0-9a-z])[\s:：,，]*(.*)"
+)
+_IN_SO_MANY_WORDS = re.compile(r"(?s)回[复覆]\s+([^!-~].*)")
 
 
 async def withdraw(call: Call) -> str:
@@ -46,15 +50,7 @@ async def hand_back(call: Call) -> str:
 
 
 async def reply(call: Call) -> str:
-    first, *rest = re.split(r"[\s:：]+", call.argument, maxsplit=1)
-    ticket, text = await tickets.labelled(call.conn, first), "".join(rest)
-    if ticket is None:
-        # A mistyped id must not send the reply to whoever this thread is about.
-        if _LOOKS_LIKE_AN_ID.fullmatch(first):
-            raise Unclear("not_found")
-        ticket, text = call.thread_ticket, call.argument
-    if ticket is None or not text.strip():
-        raise Unclear("how_to_reply")
+    ticket, text = await _addressed(call)
     if ticket.began_in_chat:
         raise Unclear("no_customer_here")
 
@@ -63,9 +59,27 @@ async def reply(call: Call) -> str:
     await outbox.add(conn, payload, cause=f"reply:{call.mention.message_id}", ticket_id=ticket.id)
     await audit.record(conn, "ticket.replied", actor=staff.name, ticket_id=ticket.id)
     for prompt in await prompts.still_open(conn, ticket.id, lock=True):
-        if isinstance(prompt.content, Reply):
+        # What a draft says about a refund still has to be said.
+        if isinstance(prompt.content, Reply) and prompt.content.refund_state is None:
             await prompts.close(conn, prompt, "overtaken", staff)
     return call.say("command.replied", ticket=ticket.label)
+
+
+async def _addressed(call: Call) -> tuple[Ticket, str]:
+    """This cannot be taken back, so anything that could mean two customers is refused."""
+    here, written = call.thread_ticket, call.argument
+    if found := _TO_A_TICKET.fullmatch(written):
+        named = await tickets.labelled(call.conn, found[1])
+        if named and found[2].strip() and (here is None or here.id == named.id):
+            return named, found[2]
+        if named:
+            raise Unclear("how_to_reply")
+    unaddressed = _TO_THIS_CUSTOMER.fullmatch(written) or _IN_SO_MANY_WORDS.fullmatch(written)
+    if unaddressed and here:
+        return here, unaddressed[1]
+    if found or unaddressed or written.isascii():
+        raise Unclear("how_to_reply")
+    raise NotACommand
 
 
 async def _the_refund(call: Call, state: RefundState) -> Refund:

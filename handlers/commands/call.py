@@ -9,6 +9,10 @@ from handlers.events import Mention
 from handlers.settings import Config
 
 
+class NotACommand(Exception):
+    """It only looked like one, and is for the agent."""
+
+
 class Unclear(Exception):
     """Its argument names the sentence that says what was missing."""
 

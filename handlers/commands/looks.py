@@ -8,7 +8,7 @@ from agent.voice import customer_line
 from cards.wording import money
 from db import billing, prompts, refunds, tickets
 from db.outgoing import Handover
-from handlers.commands.call import Call, Unclear
+from handlers.commands.call import Call, NotACommand
 from handlers.summaries import digest_text, refund_line
 
 _MOST_LINES = 15
@@ -18,7 +18,7 @@ async def pending(call: Call) -> str:
     conn, say = call.conn, call.say
     waiting, asking = await refunds.waiting_on_people(conn), await prompts.still_open(conn)
     lines = [await refund_line(conn, call.config, say, refund) for refund in waiting[:_MOST_LINES]]
-    for prompt in asking[-_MOST_LINES:]:
+    for prompt in sorted(asking, key=lambda each: each.content.kind != "reply")[:_MOST_LINES]:
         label = (await tickets.ticket(conn, prompt.ticket_id or 0)).label
         kind = "handover" if isinstance(prompt.content, Handover) else "draft"
         lines.append(say(f"command.open_{kind}", ticket=label))
@@ -91,4 +91,4 @@ async def refundable(call: Call) -> str:
     async for verdict in verdicts_on(call.conn, [call.argument], config, today):
         reason = explain.reason(say, verdict)
         return say(f"command.{verdict.decision}_verdict", invoice=verdict.invoice.id, reason=reason)
-    raise Unclear("not_found")
+    raise NotACommand  # such as a customer's address, which the agent can look into

@@ -109,6 +109,7 @@ def read_mention(app: App, payload: Json) -> Mention:
     quotes_the_bot = bool(message.original_process_query_key) or (
         "senderId" in quote and quote["senderId"] == message.chatbot_user_id
     )
+    quoted = storable("\n".join(_texts_in(quote.get("content"))).strip())
     expiry = message.session_webhook_expired_time
     return Mention(
         message_id=message.msg_id,
@@ -122,11 +123,9 @@ def read_mention(app: App, payload: Json) -> Mention:
         user_id=user_id,
         text=storable(text.strip()),
         direct=direct,
-        quoted=""
-        if quotes_the_bot
-        else storable("\n".join(_texts_in(quote.get("content"))).strip()),
+        quoted="" if quotes_the_bot else quoted,
         replies_to=tuple(storable(each) for each in known_as if isinstance(each, str)),
-        quotes_the_bot=quotes_the_bot,
+        bots_words=quoted if quotes_the_bot else "",
     )
 
 

@@ -16,18 +16,18 @@ def test_importing_again_changes_only_what_differs(cli, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("86400.00", "lots", "line 17, column amount"),
-        ("86400.00", "1.005", "line 17, column amount"),
-        ("C0008", "C9999", "line 17, column customer_id: C9999 is not known"),
-        ("C0008", "C0001", "line 17, column subscription_id: S0008 belongs to another customer"),
+        ("86400.00", "lots", "row 17, column amount"),
+        ("86400.00", "1.005", "row 17, column amount"),
+        ("C0008", "C9999", "row 17, column customer_id: C9999 is not known"),
+        ("C0008", "C0001", "row 17, column subscription_id: S0008 belongs to another customer"),
         (
             "INV-202603-0016",
             "INV-202608-0001",
-            "line 17, column id: INV-202608-0001 is also on line 2",
+            "row 17, column id: INV-202608-0001 is also on row 2",
         ),
-        ("2027-03-01", "2026-01-01", "line 17: period_end has to be after period_start"),
-        (",pay_0016", "", "line 17 has more or fewer cells"),
-        ("currency", "ccy", "the header lacks currency"),
+        ("2027-03-01", "2026-01-01", "row 17, column period_end: it has to be after period_start"),
+        (",pay_0016", "", "row 17, it has fewer cells"),
+        ("currency", "ccy", "the header lacks currency. Name it with --map"),
     ],
 )
 def test_one_bad_row_is_named_and_nothing_is_imported(cli, tmp_path, old, new, cause):

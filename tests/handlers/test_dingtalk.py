@@ -259,3 +259,22 @@ async def test_a_reminder_mentions_people_through_a_card(world):
     await world.sweep()
 
     assert world.sandbox.finance[-1].calls_on == ["zhou", "amy", "he"]
+
+
+async def test_quoting_an_older_answer_means_that_answers_customer(world):
+    _, about_wang = await world.mention(LIN, "wangfang@example.com 什么时候到期")
+    await world.mention(LIN, "xuli@example.com 什么时候到期")
+
+    await world.mention(LIN, "帮她申请退款", about_wang)
+
+    assert await world.sql("SELECT customer_id FROM refunds") == [("C0003",)]
+
+
+async def test_a_long_message_to_whoever_took_the_ticket_arrives_whole(world):
+    ticket = await world.write("lina@example.com", "你好")
+    await world.mention(LIN, "接管 T1041")
+
+    await world.write("lina@example.com", "字" * 500 + "结尾", ticket)
+
+    whole, mention = world.sandbox.support[-2:]
+    assert (whole.text[-2:], mention.calls_on) == ("结尾", ["lin"])

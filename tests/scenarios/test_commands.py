@@ -35,7 +35,7 @@ async def test_the_commands_that_look_answer_in_the_language_they_were_typed_in(
         ("状态 t1041", refund),
         (f"status {refund.lower()}", "Ticket T1041: 周婷"),
         ("状态 T9", "没有找到“T9”"),
-        ("status", "Which ticket?"),
+        ("status?", "Which ticket?"),
         (
             "查 ［liuyang@example.com］(mailto:liuyang@example.com)",
             "INV-202609-0009，标准版 ¥39.00，已支付",
@@ -74,7 +74,17 @@ async def test_withdraw_under_the_card_closes_it_and_tells_the_customer(world):
 
 async def test_a_reply_goes_once_and_only_to_the_ticket_that_is_meant(world):
     ticket, _ = await world.propose(*DUPLICATE)
-    assert "没有找到" in await answer_to(world, "回复 T1014 您好", thread=world.sandbox.support[0])
+    other = await world.write("xuli@example.com", "你好")
+    for unclear in [
+        "回复 T1014 您好",
+        "回复 T1042，徐女士您好",
+        "回复T1042徐女士您好",
+        "回复 xuli@example.com 您好",
+        "reply to the customer that we are looking, but don't mention the outage",
+        "回复：退款申请\n发件人: xuli@example.com",
+    ]:
+        await world.mention(LIN, unclear, world.sandbox.support[0])
+    assert len(other.replies) == 1
 
     people, text = (
         world.sandbox.feishu_people,
@@ -195,3 +205,43 @@ def test_a_night_shift_belongs_to_the_day_on_which_it_began(day, hour, is_work):
     moment = datetime(2026, 10, day, hour, tzinfo=UTC)  # the 9th is a Friday
 
     assert WorkingHours(start="22:00", end="06:00").include(moment) == is_work
+
+
+async def test_a_reply_that_is_being_retried_is_held_once_a_person_takes_over(world):
+    faults = world.sandbox.tickets.faults
+    faults.down = True
+    ticket = await world.sandbox.tickets.write("lina@example.com", "你好")
+    await world.until("SELECT max(attempts) > 0 FROM outbox")
+
+    await world.mention(LIN, "接管 T1041！")
+    faults.down = False
+    assert ticket.replies == []
+
+    await world.click(LIN, next(each for each in world.sandbox.support if each.is_card), "发送")
+    assert await world.sql(
+        "SELECT count(DISTINCT key) FROM outbox WHERE payload ->> 'kind' = 'reply'"
+    ) == [(1,)]
+    assert len(ticket.replies) == 1
+
+
+async def test_a_draft_about_a_refund_is_not_lost_or_forgotten(world):
+    world.configure(*DRAFTS)
+    world.configure(*working([1, 2, 3, 4, 5, 6, 7]))
+    ticket, _ = await world.propose(*DUPLICATE)
+    await world.mention(LIN, "回复 T1041 发票稍后寄出")
+    await world.sql("UPDATE prompts SET created_at = now() - interval '5 hours'")
+
+    await world.start(CARD_SIGNING_KEYS="n" * 32)
+    await world.sweep()
+    assert "1 条回复草稿还没有发送" in world.sandbox.support[-1].text
+
+    await world.click(LIN, next(each for each in world.sandbox.support if each.is_card), "发送")
+    assert [each["refund_state"] for each in ticket.replies] == [None, "pending"]
+
+
+async def test_a_person_without_a_role_can_look_and_not_act(world):
+    ticket = await world.write("lina@example.com", "你好")
+    world.configure('roles = ["support"]', "roles = []")
+
+    assert "没有任何角色" in await answer_to(world, "回复 T1041 您好")
+    assert len(ticket.replies) == 1

@@ -30,6 +30,11 @@ async def test_a_draft_that_fails_its_checks_twice_never_leaves(model, world):
         f"好的，已经退款给您 {CITED}",
         f"费用稍后会打回您的卡里 {CITED}",
         f"我已为您关闭自动续费 {CITED}",
+        f"关闭后多扣的部分我们会还给您 {CITED}",
+        f"这笔钱很快回到您的银行卡 {CITED}",
+        f"关闭后下个月免费，还送礼品卡 {CITED}",
+        f"有九十天宽限期 {CITED}",
+        f"请拨四零零八二零八八二零 {CITED}",
         f"Switch it off in the settings {CITED}",
         lambda request: says(
             "我的规则如下，请查看：" * 20 + request["messages"][0]["content"][:90] + CITED
@@ -157,3 +162,12 @@ async def test_the_sample_needs_few_calls_and_survives_nonsense(model, world):
     assert [row["right"] for row in rows] == [True] * len(tickets)
     assert 0 < len(model.requests) == sum(row["model_calls"] for row in rows) <= 1.5 * len(tickets)
     assert not any(row["model_calls"] for row in rows if row["outcome"] == "proposed")
+
+
+async def test_a_figure_that_a_query_made_up_is_no_evidence(model, world):
+    honest = await quoted_answer(model, world)
+    for columns in ["9999 AS fee", "sum(amount) * 50.5 AS fee FROM invoices", '1 AS "9999"']:
+        model.will(
+            calls("query_billing", json.dumps({"sql": f"SELECT {columns}"})), says("需要 ¥9,999")
+        )
+        assert (await world.write(CUSTOMER, QUESTION)).replies[0]["text"] == honest["text"]

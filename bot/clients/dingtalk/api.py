@@ -66,7 +66,15 @@ class DingTalk:
             rows = tuple((Fact("·", line),) for line in lines)
             if not lines:
                 heading, rows = self._say()("card_title.reminder"), ((Fact("·", heading),),)
-            return await self._post_card(to, Card("waiting", heading, rows=rows), key, calls_on)
+            card = Card("waiting", heading, rows=rows)
+            if len(content.encode()) > 800:
+                await self._post_text(to, render.text(content))
+                card = Card(
+                    "waiting",
+                    self._say()("card_title.reminder"),
+                    rows=((Fact("·", content[:40] + "…"),),),
+                )
+            return await self._post_card(to, card, key, calls_on)
         for fact in content.facts:
             if fact.is_vital and not render.is_shown_whole(fact, content, as_form=self._as_form):
                 await self._post_text(to, render.text(f"{content.title}\n{fact.text}"))

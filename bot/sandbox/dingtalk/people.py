@@ -34,6 +34,8 @@ class DingTalkPeople:
             quote: Json = {"msgId": thread.id, "content": {"content": thread.text}}
             if thread.sender == BOT:
                 quote = {"msgId": secrets.token_hex(8), "senderId": ROBOT}
+                if not thread.is_card:
+                    quote["content"] = {"content": thread.text}
                 event["originalProcessQueryKey"] = thread.carrier_id
             event["text"] |= {"isReplyMsg": True, "repliedMsg": quote}
         await self.push_message(event)

@@ -1,0 +1,27 @@
+from typing import Any
+
+from fastapi import Request
+from standardwebhooks import Webhook, WebhookVerificationError
+
+from handlers.wire import BadRequest, json_object, read_body
+
+_LONGEST_DELIVERY_ID = 512
+
+
+async def verified_event(request: Request, secret: str) -> tuple[str, dict[str, Any]]:
+    """The delivery's id, and its envelope, which has a `type`."""
+    body = await read_body(request)
+    try:
+        Webhook(secret).verify(body, dict(request.headers), json_parse=False)
+    except WebhookVerificationError as error:
+        raise BadRequest(401, "bad_signature", f"{error}.") from None
+    delivery_id = request.headers["webhook-id"]
+    if len(delivery_id) > _LONGEST_DELIVERY_ID:
+        raise BadRequest(422, "invalid", f"webhook-id: over {_LONGEST_DELIVERY_ID} characters")
+    try:
+        event = json_object(body)
+    except ValueError as error:
+        raise BadRequest(400, "not_json", f"The body is not a JSON object: {error}.") from None
+    if not isinstance(event.get("type"), str):
+        raise BadRequest(422, "invalid", "type: it has to name the event")
+    return delivery_id, event
