@@ -4,7 +4,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint format postgres
+.PHONY: demo test bench soak lint format postgres
 
 demo: postgres
 	@exec $(BIN)/supportpilot demo $(ARGS)
@@ -12,6 +12,12 @@ demo: postgres
 test: lint postgres
 	@sh tests/find-chromium.sh
 	$(BIN)/pytest -q -n 3
+
+bench: .venv/.dev postgres
+	$(BIN)/python -m tests.measure.import_speed
+
+soak: .venv/.dev postgres
+	SEQUENCES=40 $(BIN)/pytest -q -s tests/scenarios/test_any_order.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ from agent import memory
 from agent.answer import Answer
 from agent.refunds import outcome
 from agent.refunds.policy import assess_all
+from agent.refunds.proposal import recent_total
 from agent.situation import Situation
 from agent.voice import Voice, customer_line
 from cards.wording import excerpt
@@ -79,7 +80,11 @@ async def _propose(
     day = answer.asked_on or situation.today
     if answer.verdict not in assess_all(invoices, situation.config, day):
         raise Overtaken
-    automatic = proposal.amount <= situation.config.approval.auto_up_to
+    recent = recent_total(await refunds.of_customer(conn, proposal.customer_id), situation.config)
+    if recent != proposal.recent_total:
+        raise Overtaken
+    await refunds.keep_policy(conn, proposal.policy_version, situation.config.policy)
+    automatic = proposal.amount + recent <= situation.config.approval.auto_up_to
     return await refunds.propose(conn, proposal, automatic=automatic)
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -84,12 +85,19 @@ class RefundRule(Section):
     when: Conditions = Conditions()
     refund: Literal["full", "prorated", "none", "human"]
     percent: Decimal = Field(Decimal(100), gt=0, le=100)
+    ends_subscription: bool | None = None  # unless it is set: yes, but not for a duplicate
 
     @model_validator(mode="after")
     def _percent_needs_proration(self) -> Self:
         if self.percent != 100 and self.refund != "prorated":
             raise ValueError('percent only applies to refund = "prorated"')
         return self
+
+
+class Limits(Section):
+    daily_cap: Amount | None = None
+    customer_cap: Amount | None = None  # within recent_days
+    recent_days: int = Field(30, ge=0, le=3650)
 
 
 class Price(Section):
@@ -147,6 +155,7 @@ class AgentConfig(Section):
     people: tuple[Person, ...] = ()
     approval: Approval = Approval()
     refund_rules: tuple[RefundRule, ...] = ()
+    limits: Limits = Limits()
     triage: Triage = Triage()
     knowledge: Knowledge = Knowledge()
     model: ModelLimits = ModelLimits()
@@ -180,3 +189,13 @@ class AgentConfig(Section):
 
     def tools_for(self, category: Category) -> tuple[str, ...]:
         return self.tools.get(category, TOOLS_BY_CATEGORY[category])
+
+    @property
+    def policy(self) -> str:
+        """All that prices and routes a refund, as JSON."""
+        parts = {"timezone", "approval", "limits", "refund_rules"}
+        return self.model_dump_json(include=parts, exclude_defaults=True)
+
+    @property
+    def policy_version(self) -> str:
+        return sha256(self.policy.encode()).hexdigest()[:12]

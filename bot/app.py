@@ -10,6 +10,8 @@ from fastapi.responses import JSONResponse
 from psycopg import OperationalError
 
 from bot.clients.errors import CallFailed
+from bot.clients.gateways.gateway import Notifies
+from bot.gateways import notifications
 from bot.server import serving
 from bot.services import Services
 from bot.settings import WebhookSettings
@@ -31,6 +33,12 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
 
     if secret := WebhookSettings.of(services.env).billing_webhook_secret:
         app.include_router(billing.router(services.for_handlers, secret))
+
+    for name, gateway in services.gateways.items():
+        if isinstance(gateway, Notifies) and (
+            name != "stripe" or "STRIPE_WEBHOOK_SECRET" in services.env
+        ):
+            app.include_router(notifications(services.db, name, gateway))
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:

@@ -89,7 +89,7 @@ def _settings(env: Environment, config: Config) -> Iterator[Finding]:
     for name, consequence in {
         "TICKET_WEBHOOK_SECRET": "tickets can come only from mentions",
         "REPLY_WEBHOOK_URL": "replies go to the support group",
-        "PAYOUT_WEBHOOK_URL": "finance pays by hand",
+        "PAYOUT_WEBHOOK_URL": "what no gateway serves is paid by hand",
     }.items():
         if name not in env:
             yield Finding("note", "settings", f"{name} is not set, so {consequence}.")

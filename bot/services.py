@@ -1,7 +1,7 @@
 """Builds the parts that the app and the worker share, from the settings."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,10 +11,12 @@ from bot.clients.chat import Chat, Pace
 from bot.clients.dingtalk.api import DingTalk
 from bot.clients.errors import TryLater
 from bot.clients.feishu.api import Feishu
+from bot.clients.gateways.gateway import Gateway
 from bot.clients.http import DEADLINE_SECONDS
 from bot.clients.robots import DingTalkRobot, FeishuRobot, Robot, WeComRobot
-from bot.clients.webhooks import PayoutWebhook, ReplyWebhook
+from bot.clients.webhooks import BillingWebhook, ReplyWebhook
 from bot.config import ConfigFile
+from bot.gateways import open_gateways
 from bot.settings import (
     DingTalkSettings,
     Environment,
@@ -45,11 +47,8 @@ class Services:
     robots: dict[str, Robot]
     ticket_secret: str | None
     replies: ReplyWebhook | None
-    payouts: PayoutWebhook | None
-
-    @property
-    def payout_method(self) -> PayoutMethod:
-        return "webhook" if self.payouts else "by_hand"
+    billing: BillingWebhook | None
+    gateways: dict[PayoutMethod, Gateway]
 
     @property
     def say(self) -> Phrasebook:
@@ -58,7 +57,7 @@ class Services:
     @property
     def for_handlers(self) -> Context:
         today = PolicySettings.of(self.env).supportpilot_today
-        return Context(self.db, self.config, self.signer, self.payout_method, today)
+        return Context(self.db, self.config, self.signer, frozenset(self.gateways), today)
 
     def chat(self, platform: Platform) -> Chat:
         if chat := (self.feishu if platform == "feishu" else self.dingtalk):
@@ -76,13 +75,17 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
     feishu = FeishuSettings.of(env) if "feishu" in platforms else None
     dingtalk = DingTalkSettings.of(env) if "dingtalk" in platforms else None
     secret = hooks.outbound_webhook_secret or ""
-    reply_url, payout_url = hooks.reply_webhook_url, hooks.payout_webhook_url
+    reply_url, billing_url = hooks.reply_webhook_url, hooks.billing_webhook_url
 
     def say() -> Phrasebook:
         return Phrasebook(config().language)
 
     timeout = httpx.Timeout(DEADLINE_SECONDS, connect=5)
-    async with open_storage(env) as db, httpx.AsyncClient(timeout=timeout) as http:
+    async with (
+        open_storage(env) as db,
+        httpx.AsyncClient(timeout=timeout) as http,
+        AsyncExitStack() as stack,
+    ):
         yield Services(
             db=db,
             config=config,
@@ -93,7 +96,8 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
             robots=_robots(http, robots),
             ticket_secret=hooks.ticket_webhook_secret,
             replies=ReplyWebhook(http, str(reply_url), secret) if reply_url else None,
-            payouts=PayoutWebhook(http, str(payout_url), secret) if payout_url else None,
+            billing=BillingWebhook(http, str(billing_url), secret) if billing_url else None,
+            gateways=open_gateways(stack, env, http),
         )
 
 

@@ -105,10 +105,12 @@ class WebhookSettings(Settings):
     outbound_webhook_secret: WebhookSecret | None = Field(None, repr=False)
     reply_webhook_url: HttpUrl | None = None
     payout_webhook_url: HttpUrl | None = None
+    billing_webhook_url: HttpUrl | None = None
 
     @model_validator(mode="after")
     def _outbound_is_signed(self) -> Self:
-        if (self.reply_webhook_url or self.payout_webhook_url) and not self.outbound_webhook_secret:
+        sends = self.reply_webhook_url or self.payout_webhook_url or self.billing_webhook_url
+        if sends and not self.outbound_webhook_secret:
             raise ValueError("OUTBOUND_WEBHOOK_SECRET: not set, and what we send has to be signed")
         return self
 
@@ -144,6 +146,30 @@ class DingTalkSettings(Settings):
         if self.dingtalk_mode == "webhook" and not (self.dingtalk_card_secret and self.public_url):
             raise ValueError("webhook mode needs DINGTALK_CARD_SECRET and PUBLIC_URL")
         return self
+
+
+class StripeSettings(Settings):
+    stripe_api_key: str = Field(repr=False)
+    stripe_webhook_secret: str | None = Field(None, repr=False)
+    stripe_base_url: HttpUrl = HttpUrl("https://api.stripe.com")
+
+
+class WeChatSettings(Settings):
+    wechat_mch_id: str
+    wechat_serial_no: str
+    wechat_private_key_file: Path
+    wechat_public_key_id: str
+    wechat_public_key_file: Path
+    wechat_api_v3_key: str = Field(repr=False, min_length=32, max_length=32)
+    wechat_base_url: HttpUrl = HttpUrl("https://api.mch.weixin.qq.com")
+    public_url: HttpUrl | None = None
+
+
+class AlipaySettings(Settings):
+    alipay_app_id: str
+    alipay_private_key_file: Path
+    alipay_public_key_file: Path
+    alipay_base_url: HttpUrl = HttpUrl("https://openapi.alipay.com")
 
 
 class RobotSettings(Settings):

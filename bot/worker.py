@@ -11,7 +11,7 @@ from procrastinate import App, JobContext, PsycopgConnector
 from agent.knowledge.library import Library
 from agent.runner import Agent
 from bot.agents import open_agent
-from bot.jobs import deliver, pay, reminders, sweep, tickets
+from bot.jobs import deliver, pay, reconcile, reminders, sweep, tickets
 from bot.jobs.retry import UntilDone
 from bot.services import Services
 from db import queue
@@ -63,12 +63,23 @@ def _register_jobs(app: App, services: Services, agent: Agent, library: Library)
     async def pay_one(refund_id: str) -> None:
         await pay.pay(services, refund_id)
 
+    @job(name="check_payout")
+    async def check_payout(refund_id: str) -> None:
+        await pay.check(services, refund_id)
+
+    # Hourly, so that a worker that is down at one moment does not cost a day's check.
+    @app.periodic(cron="7 * * * *")
+    @app.task(name="sweep_books", queue=queue.MONEY)
+    async def sweep_books(timestamp: int) -> None:
+        await reconcile.once_a_day(services)
+
     # The sixth field is seconds. No lock: one that died would block the sweep that revives it.
     @app.periodic(cron="* * * * * */5")
     @app.task(name="sweep", queue=queue.MONEY)
     async def sweep_up(timestamp: int) -> None:
         await sweep.revive_stalled_jobs(app.job_manager)
         await sweep.sweep_refunds(services.db, services.signer)
+        await sweep.sweep_money(services.db, services.for_handlers.controls)
         await reminders.speak_up(services)
 
     @app.periodic(cron="*/5 * * * *")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from cards.card import Button, Card, Fact, Tone
@@ -27,6 +28,7 @@ _TONES: dict[RefundState, Tone] = {
     "withdrawn": "closed",
     "cancelled": "closed",
 }
+_STYLES: dict[Action, Literal["danger", "plain"]] = {"cancel": "danger", "unmoved": "plain"}
 
 
 def card_expiry(now: datetime) -> datetime:
@@ -43,7 +45,9 @@ def actions_on(case: Case) -> tuple[Action, ...]:
         case "approved" if by_hand:
             return ("paid", "cancel")
         case "failed":
-            return ("paid", "cancel")
+            return ("retry", "paid", "cancel")
+        case "unknown":
+            return ("arrived", "unmoved")
         # That may be finance's own payment, imported before they pressed the button.
         case "held" if by_hand and case.refund.note == "refunded_since":
             return ("paid", "cancel")
@@ -64,7 +68,9 @@ class RefundCards:
         say, refund, invoice = self.say, case.refund, case.invoice
         actions = actions_on(case)
         heading = "pay_by_hand" if actions and refund.state == "approved" else refund.state
-        warnings = refund.warnings + ["has_refund"] * (refund.is_open and invoice.has_refund)
+        warnings = refund.warnings + ["has_refund"] * (
+            refund.is_open and invoice.was_refunded_beyond(refund.already_back)
+        )
         amount = money(refund.amount, refund.currency)
         customer = [case.customer.name, case.customer.company, "VIP" * case.customer.is_vip]
         paid = f"{say.term('plan', invoice.plan)} {money(refund.invoice_amount, refund.currency)}"
@@ -83,6 +89,20 @@ class RefundCards:
             (Fact(words, refund.customer_words, is_quote=True),),
             (Fact(say("card.signatures"), "\n".join(self._signatures(case, candidates))),),
         ]
+        if refund.recent_total:
+            totals = (
+                money(each, refund.currency)
+                for each in (refund.recent_total, refund.recent_total + refund.amount)
+            )
+            rows.insert(
+                3,
+                (
+                    Fact(
+                        say("card.risk"),
+                        say("card.recent_refunds", others=next(totals), total=next(totals)),
+                    ),
+                ),
+            )
         if status := self._status(case, heading):
             rows.append((status,))
         return Card(
@@ -121,6 +141,8 @@ class RefundCards:
                 return Fact(say("card.reject_reason"), excerpt(refund.note or ""), is_quote=True)
             case "approved" | "paying":
                 return None
+            case "withdrawn" if refund.note == "replaced":
+                heading = "replaced"
             case "paid" if refund.payout_method == "by_hand":
                 heading = "paid_by_hand"
         text = say(
@@ -146,7 +168,7 @@ class RefundCards:
             customer=excerpt(case.customer.name, 40),
         )
         confirm = Fact(say(f"confirm.{action}_title"), terms)
-        return Button(label, token, "danger" if action == "cancel" else "primary", confirm)
+        return Button(label, token, _STYLES.get(action, "primary"), confirm)
 
     def _time(self, moment: datetime) -> str:
         return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"

@@ -13,7 +13,20 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol, Self, cast, get_args
 
-Action = Literal["approve", "reject", "paid", "cancel", "claim", "send", "edit", "discard", "test"]
+Action = Literal[
+    "approve",
+    "reject",
+    "paid",
+    "cancel",
+    "retry",
+    "arrived",
+    "unmoved",
+    "claim",
+    "send",
+    "edit",
+    "discard",
+    "test",
+]
 Flaw = Literal["retired_key", "bad_signature", "expired"]
 
 _TOKEN = re.compile(

@@ -15,16 +15,18 @@ async def record(
     actor: str = SYSTEM,
     refund: Refund | None = None,
     ticket_id: int | None = None,
+    personal: str | None = None,
     **detail: object,
 ) -> None:
     await conn.execute(
-        "INSERT INTO audit_log (action, actor, ticket_id, refund_id, detail)"
-        " VALUES (%s, %s, %s, %s, %s)",
+        "INSERT INTO audit_log (action, actor, ticket_id, refund_id, detail, personal)"
+        " VALUES (%s, %s, %s, %s, %s, %s)",
         [
             action,
             actor,
             refund.ticket_id if refund else ticket_id,
             refund.id if refund else None,
             Jsonb({name: item for name, item in detail.items() if item is not None}),
+            personal,
         ],
     )

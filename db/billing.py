@@ -10,7 +10,10 @@ _INVOICES = """
     FROM invoices
     JOIN subscriptions ON subscriptions.id = invoices.subscription_id,
     LATERAL (
-        SELECT coalesce(sum(refunds.amount) FILTER (WHERE state = 'paid'), 0) AS refunded_by_us,
+        SELECT -- With what had gone back before each of ours, which an export may since have lost.
+               greatest(sum(refunds.amount) FILTER (WHERE state = 'paid'), 0,
+                        max(already_back + refunds.amount) FILTER (WHERE state = 'paid'))
+                   AS refunded_by_us,
                coalesce(sum(refunds.amount) FILTER (WHERE is_open), 0) AS being_refunded,
                coalesce(bool_or(state IN ('rejected', 'cancelled')), false) AS was_rejected
         FROM refunds WHERE invoice_id = invoices.id

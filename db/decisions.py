@@ -1,23 +1,24 @@
 """Deciding a pending refund. Each verb expects the refund's row to be locked."""
 
-from db import audit, payouts, queue
+from db import audit, payouts
 from db.connection import Connection, many
-from db.records import Actor, Case, PayoutMethod, Refund
+from db.payouts import Controls
+from db.records import Actor, Case, Refund
 from db.transitions import AFTER_A_CLICK, move, show_card
 
 
-async def approve(conn: Connection, case: Case, by: Actor, method: PayoutMethod) -> Refund:
+async def approve(conn: Connection, case: Case, by: Actor, controls: Controls) -> Refund:
     """Sign the waiting step. The last signature releases the refund for payment."""
     await _sign(conn, case, by, approved=True)
     if case.step < len(case.refund.roles):
         await show_card(conn, case.refund, delay=AFTER_A_CLICK)
         return case.refund
-    return await _release(conn, case.refund, by, method)
+    return await _release(conn, case.refund, by, controls)
 
 
-async def approve_automatically(conn: Connection, refund: Refund, method: PayoutMethod) -> Refund:
+async def approve_automatically(conn: Connection, refund: Refund, controls: Controls) -> Refund:
     await conn.execute("UPDATE refunds SET automatic = true WHERE id = %s", [refund.id])
-    return await _release(conn, refund, None, method)
+    return await _release(conn, refund, None, controls)
 
 
 async def reject(conn: Connection, case: Case, by: Actor, reason: str) -> Refund:
@@ -54,12 +55,6 @@ async def _sign(conn: Connection, case: Case, by: Actor, *, approved: bool) -> N
 
 
 async def _release(
-    conn: Connection, refund: Refund, by: Actor | None, method: PayoutMethod
+    conn: Connection, refund: Refund, by: Actor | None, controls: Controls
 ) -> Refund:
-    await payouts.choose_method(conn, refund, method)
-    approved = await move(conn, refund, "approved", by=by)
-    # Checked here too, so that finance is never asked to pay by hand what should not be paid.
-    checked = await payouts.recheck(conn, approved)
-    if checked.state == "approved" and method != "by_hand":
-        await queue.pay(conn, refund.id)
-    return checked
+    return await payouts.release(conn, await move(conn, refund, "approved", by=by), controls)

@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 
 from db import queue
 from db.connection import Connection, as_jsonb, parsed, value
-from db.outgoing import Notice, Outgoing, RefundCard, Reply, RobotNotice
+from db.outgoing import Notice, Outgoing, RefundCard, RefundPaid, Reply, RobotNotice
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +96,8 @@ def _lane(outbox_id: int, ticket_id: int | None, payload: Outgoing) -> str:
     match payload:
         case RefundCard():
             return f"card:{payload.refund_id}"
+        case RefundPaid():
+            return f"billing:{payload.refund_id}"
         case RobotNotice():
             return f"robot:{payload.robot}"
         case Reply():

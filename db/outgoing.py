@@ -65,6 +65,19 @@ class RobotNotice(BaseModel, frozen=True):
     text: str
 
 
+class RefundPaid(BaseModel, frozen=True):
+    """For the billing system."""
+
+    kind: Literal["refund_paid"] = "refund_paid"
+    refund_id: str
+    invoice_id: str
+    subscription_id: str
+    amount: str
+    currency: str
+    ends_subscription: bool
+    reversed: bool = False  # the gateway has since reported that it failed
+
+
 class SetupTest(BaseModel, frozen=True):
     """The card that `doctor --send` waits on. It is a prompt's content, and is never queued."""
 
@@ -72,7 +85,8 @@ class SetupTest(BaseModel, frozen=True):
 
 
 Outgoing = Annotated[
-    Reply | Notice | Handover | RefundCard | PromptCard | RobotNotice, Field(discriminator="kind")
+    Reply | Notice | Handover | RefundCard | PromptCard | RobotNotice | RefundPaid,
+    Field(discriminator="kind"),
 ]
 
 PromptState = Literal["open", "claimed", "sent", "discarded", "overtaken", "clicked"]

@@ -1,55 +1,91 @@
-"""Paying an approved refund. Each verb expects the refund's row to be locked."""
+"""Paying an approved refund. A verb that takes a refund expects its row to be locked."""
 
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
 from typing import Literal
 
-from db import billing
-from db.connection import Connection, many
-from db.records import Actor, PayoutMethod, Refund
+from db import audit, billing, queue
+from db.connection import Connection, many, one, value
+from db.records import PASSING_HOLDS, Actor, Invoice, PayoutMethod, Refund
 from db.transitions import move, show_card
 
 
-async def choose_method(conn: Connection, refund: Refund, method: PayoutMethod) -> None:
-    await conn.execute("UPDATE refunds SET payout_method = %s WHERE id = %s", [method, refund.id])
+@dataclass(frozen=True, slots=True)
+class Controls:
+    """What decides how, and whether, money may leave just now."""
+
+    gateways: frozenset[PayoutMethod]
+    day_began: datetime
+    daily_cap: Decimal | None
+    recent_since: datetime
+    customer_cap: Decimal | None
+
+    def method_for(self, invoice: Invoice) -> PayoutMethod:
+        if invoice.gateway == "bank_transfer":
+            return "by_hand"
+        own = (each for each in self.gateways if each == invoice.gateway and invoice.payment_ref)
+        return next(own, "webhook" if "webhook" in self.gateways else "by_hand")
 
 
-async def recheck(conn: Connection, refund: Refund) -> Refund:
-    """Hold an approved refund if the facts that it was approved on no longer stand."""
-    objection = await _objection(conn, refund)
-    return await move(conn, refund, "held", note=objection) if objection else refund
+async def release(conn: Connection, refund: Refund, controls: Controls) -> Refund:
+    """Send an approved refund on its way, to a gateway or to finance, or hold it."""
+    method = controls.method_for(await billing.invoice(conn, refund.invoice_id))
+    refund = await _update(conn, refund, "payout_method = %s", method)
+    if objection := await _hold_for(conn, refund, controls):
+        return await move(conn, refund, "held", note=objection)
+    if method != "by_hand":
+        await queue.pay(conn, refund.id)
+    return await _update(conn, refund, "released_at = now()")
 
 
-async def begin(conn: Connection, refund: Refund) -> Refund:
-    """Commit this before calling out: from here on, the money may have moved."""
-    await conn.execute("UPDATE refunds SET payout_key = id WHERE id = %s", [refund.id])
-    return await move(conn, refund, "paying")
+async def begin(conn: Connection, refund: Refund, controls: Controls) -> Refund:
+    """Check once more, and store the key. Commit this before calling out."""
+    if objection := await _hold_for(conn, refund, controls):
+        return await move(conn, refund, "held", note=objection)
+    if refund.payout_method not in controls.gateways:
+        await show_card(conn, refund)
+        return await _update(conn, refund, "payout_method = 'by_hand'")
+    return await move(
+        conn, await _update(conn, refund, "payout_key = id, paid_through = payout_method"), "paying"
+    )
+
+
+async def retry(conn: Connection, refund: Refund, by: Actor, controls: Controls) -> Refund | None:
+    """The only place where a refund gets a new key. None if something speaks against paying."""
+    if await _hold_for(conn, refund, controls):
+        return None
+    refund = await _update(
+        conn,
+        refund,
+        "earlier_keys = earlier_keys || payout_key, payout_key = %s, released_at = now()",
+        f"{refund.id}R{len(refund.earlier_keys) + 2}",
+    )
+    await queue.pay(conn, refund.id)
+    return await move(conn, refund, "paying", by=by)
 
 
 async def settle(
-    conn: Connection, refund: Refund, state: Literal["paid", "failed", "unknown"]
+    conn: Connection,
+    refund: Refund,
+    state: Literal["paid", "failed", "unknown"],
+    detail: str = "",
+    by: Actor | None = None,
 ) -> Refund:
-    return refund if refund.state == state else await move(conn, refund, state)
+    can_follow = ("paying",) if state == "unknown" else ("paying", "unknown", "paid", "failed")
+    if refund.state == state or refund.state not in can_follow:
+        return refund
+    note = "failed_late" if refund.state == "paid" else detail or None
+    return await move(conn, refund, state, note=note, by=by)
 
 
-async def recheck_those_left_to_finance(conn: Connection) -> None:
-    """After billing data has changed: a card that asks for a payment by hand may now be wrong."""
-    waiting = await many(
-        conn,
-        Refund,
-        "SELECT * FROM refunds WHERE is_open AND (state = 'failed'"
-        " OR (state, payout_method) = ('approved', 'by_hand')) ORDER BY id FOR NO KEY UPDATE",
-        (),
-    )
-    for refund in waiting:
-        objection = await _objection(conn, refund)
-        if objection and refund.state == "failed":
-            await show_card(conn, refund)
-        elif objection:
-            note = "refunded_since" if objection == "refunded_elsewhere" else objection
-            await move(conn, refund, "held", note=note)
+async def ask_again(conn: Connection, key: str) -> None:
+    if refund_id := await value(conn, "SELECT id FROM refunds WHERE payout_key = %s", [key]):
+        await queue.check_payout(conn, refund_id)
 
 
 async def mark_paid_by_hand(conn: Connection, refund: Refund, by: Actor) -> Refund:
-    await choose_method(conn, refund, "by_hand")
+    refund = await _update(conn, refund, "payout_method = 'by_hand'")
     if refund.state == "held":
         refund = await move(conn, refund, "approved", by=by)
     return await move(conn, refund, "paid", by=by)
@@ -57,13 +93,87 @@ async def mark_paid_by_hand(conn: Connection, refund: Refund, by: Actor) -> Refu
 
 async def cancel(conn: Connection, refund: Refund, by: Actor) -> Refund:
     if refund.state == "approved":
-        refund = await move(conn, refund, "held", by=by)
+        refund = await move(conn, refund, "held", by=by, note="stopped")
     return await move(conn, refund, "cancelled", by=by)
 
 
-async def _objection(conn: Connection, refund: Refund) -> str | None:
+async def is_stopped(conn: Connection) -> bool:
+    return bool(await value(conn, "SELECT stopped FROM payout_switch"))
+
+
+async def set_stopped(conn: Connection, actor: str, *, stopped: bool) -> None:
+    await conn.execute("UPDATE payout_switch SET stopped = %s", [stopped])
+    await audit.record(conn, "payouts.stopped" if stopped else "payouts.resumed", actor=actor)
+    if stopped:
+        for refund in await _left_to_finance(conn):
+            if refund.state == "approved":
+                await move(conn, refund, "held", note="stopped")
+
+
+async def release_those_held(conn: Connection, controls: Controls) -> None:
+    """Oldest first, each whose hold has passed."""
+    held = await many(
+        conn,
+        Refund,
+        "SELECT * FROM refunds WHERE is_open AND state = 'held' AND note = ANY(%s)"
+        " AND NOT (SELECT stopped FROM payout_switch)"
+        " ORDER BY created_at LIMIT 200 FOR NO KEY UPDATE SKIP LOCKED",
+        [list(PASSING_HOLDS)],
+    )
+    for refund in held:
+        if await _hold_for(conn, refund, controls) != refund.note:
+            await release(conn, await move(conn, refund, "approved"), controls)
+
+
+async def recheck_those_left_to_finance(conn: Connection) -> None:
+    """After billing data has changed: a card that asks for a payment by hand may now be wrong."""
+    for refund in await _left_to_finance(conn):
+        objection = await _change_since_approval(conn, refund)
+        if objection and refund.state == "failed":
+            await show_card(conn, refund)
+        elif objection:
+            note = "refunded_since" if objection == "refunded_elsewhere" else objection
+            await move(conn, refund, "held", note=note)
+
+
+async def _left_to_finance(conn: Connection) -> list[Refund]:
+    return await many(
+        conn,
+        Refund,
+        "SELECT * FROM refunds WHERE is_open AND (state = 'failed'"
+        " OR (state, payout_method) = ('approved', 'by_hand')) ORDER BY id FOR NO KEY UPDATE",
+        (),
+    )
+
+
+async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> str | None:
+    if change := await _change_since_approval(conn, refund):
+        return change
+    if await is_stopped(conn):
+        return "stopped"
+    for name, cap, since, customer_id in (
+        ("daily_cap", controls.daily_cap, controls.day_began, None),
+        ("customer_cap", controls.customer_cap, controls.recent_since, refund.customer_id),
+    ):
+        if cap is None:
+            continue
+        # Until we commit, so that two refunds cannot each take the last of the room.
+        await conn.execute("SELECT pg_advisory_xact_lock(hashtextextended('caps', 0))")
+        released = await value(
+            conn,
+            "SELECT coalesce(sum(amount), 0) FROM refunds WHERE released_at >= %s AND id <> %s"
+            " AND state IN ('approved', 'paying', 'unknown', 'paid')"
+            " AND customer_id = coalesce(%s, customer_id)",
+            [since, refund.id, customer_id],
+        )
+        if released + refund.amount > cap:
+            return name
+    return None
+
+
+async def _change_since_approval(conn: Connection, refund: Refund) -> str | None:
     invoice = await billing.invoice(conn, refund.invoice_id)
-    if invoice.has_refund:
+    if invoice.was_refunded_beyond(refund.already_back):
         return "refunded_elsewhere"
     now = (invoice.customer_id, invoice.amount, invoice.currency, invoice.payment_ref)
     then = (refund.customer_id, refund.invoice_amount, refund.currency, refund.payment_ref)
@@ -74,3 +184,8 @@ async def _objection(conn: Connection, refund: Refund) -> str | None:
         if not (twin.is_twin_of(invoice) and twin.still_stands):
             return "twin_changed"
     return None
+
+
+async def _update(conn: Connection, refund: Refund, changes: str, *values: object) -> Refund:
+    sql = f"UPDATE refunds SET {changes} WHERE id = %s RETURNING *"
+    return await one(conn, Refund, sql, [*values, refund.id])

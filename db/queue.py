@@ -33,6 +33,11 @@ async def pay(conn: Connection, refund_id: str) -> None:
     await _enqueue(conn, MONEY, "pay", f"refund:{refund_id}", refund_id=refund_id)
 
 
+async def check_payout(conn: Connection, refund_id: str) -> None:
+    # Not under the payout's own lock, behind which it would wait out that job's back-off.
+    await _enqueue(conn, MONEY, "check_payout", f"check:{refund_id}", refund_id=refund_id)
+
+
 async def deliver(conn: Connection, outbox_id: int, lane: str, delay: timedelta | None) -> None:
     await _enqueue(conn, DELIVERIES, "deliver", f"lane:{lane}", delay, outbox_id=outbox_id)
 

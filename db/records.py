@@ -25,7 +25,9 @@ RefundState = Literal[
     "withdrawn",
     "cancelled",
 ]
-PayoutMethod = Literal["webhook", "by_hand"]
+PayoutMethod = Literal["webhook", "by_hand", "stripe", "wechat", "alipay"]
+# Reasons for holding a refund that pass by themselves, unlike a recheck that has failed.
+PASSING_HOLDS = ("stopped", "daily_cap", "customer_cap")
 StepKind = Literal["recall", "triage", "search", "tool", "model", "guardrail", "cache"]
 
 
@@ -99,6 +101,9 @@ class Invoice:
     def still_stands(self) -> bool:
         """Paid, and neither refunded in full nor about to be."""
         return self.was_paid and self.given_back + self.being_refunded < self.amount
+
+    def was_refunded_beyond(self, known: Decimal) -> bool:
+        return self.given_back > known if known else self.has_refund
 
     def is_twin_of(self, other: "Invoice") -> bool:
         return (
@@ -234,7 +239,11 @@ class Proposal:
     currency: str
     invoice_amount: Decimal
     payment_ref: str | None
+    already_back: Decimal
+    recent_total: Decimal
     twin_id: str | None
+    policy_version: str
+    ends_subscription: bool
     rule: str
     grounds: str
     arithmetic: str
@@ -261,7 +270,10 @@ class Refund(Proposal):
     note: str | None
     changed_by: str | None
     payout_method: PayoutMethod | None
+    paid_through: PayoutMethod | None
     payout_key: str | None
+    earlier_keys: list[str]
+    released_at: datetime | None
     created_at: datetime
     changed_at: datetime
 

@@ -34,12 +34,20 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
     return refund
 
 
-async def withdraw(conn: Connection, refund_id: str, by: Actor | None) -> Refund | None:
+async def keep_policy(conn: Connection, version: str, content: str) -> None:
+    await conn.execute(
+        "INSERT INTO policies VALUES (%s, %s) ON CONFLICT DO NOTHING", [version, content]
+    )
+
+
+async def withdraw(
+    conn: Connection, refund_id: str, by: Actor | None, note: str | None = None
+) -> Refund | None:
     """None if it has been decided in the meantime."""
     refund = await lock(conn, refund_id)
     if refund is None or refund.state != "pending":
         return None
-    return await transitions.move(conn, refund, "withdrawn", by=by)
+    return await transitions.move(conn, refund, "withdrawn", by=by, note=note)
 
 
 async def follow(conn: Connection, refund_id: str, ticket_id: int) -> bool:
@@ -77,7 +85,7 @@ async def waiting_on_people(conn: Connection) -> list[Refund]:
     return await many(
         conn,
         Refund,
-        "SELECT * FROM refunds WHERE is_open AND (state IN ('pending', 'held', 'failed')"
+        "SELECT * FROM refunds WHERE is_open AND (state IN ('pending', 'held', 'failed', 'unknown')"
         " OR payout_method = 'by_hand') ORDER BY created_at",
         (),
     )
@@ -102,12 +110,19 @@ async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
     """One flat row for each refund, oldest first, under the names that scripts rely on."""
     cursor = await conn.execute(
         """
-        SELECT refunds.id, tickets.external_id AS ticket_id, refunds.customer_id, invoice_id,
-               amount::text, currency, state, rule, requester_names AS requested_by,
-               ARRAY(SELECT name FROM signatures WHERE refund_id = refunds.id AND approved
-                     ORDER BY step) AS approved_by,
-               automatic, payout_method, note, refunds.created_at, changed_at
+        SELECT refunds.id, tickets.external_id AS ticket_id, refunds.customer_id,
+               customers.name AS customer, invoice_id, refunds.amount::text, refunds.currency,
+               state, rule, policy_version, requester_names AS requested_by,
+               coalesce(signed.names, '{}') AS approved_by,
+               coalesce(signed.times, '{}') AS approved_at, automatic, payout_method, payout_key,
+               refunds.payment_ref, tax_invoice, note, refunds.created_at, changed_at,
+               CASE WHEN state = 'paid' THEN changed_at END AS paid_at
         FROM refunds JOIN tickets ON tickets.id = ticket_id
+        JOIN customers ON customers.id = refunds.customer_id
+        JOIN invoices ON invoices.id = invoice_id,
+        LATERAL (SELECT array_agg(name ORDER BY step) AS names,
+                        array_agg(signed_at ORDER BY step) AS times
+                 FROM signatures WHERE refund_id = refunds.id AND approved) signed
         WHERE state = coalesce(%s, state) ORDER BY refunds.created_at
         """,
         [state],

@@ -1,10 +1,10 @@
 """What the reminders and the daily digest are made from."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
-from db.connection import Connection, many, one
+from db.connection import Connection, many, one, value
 from db.records import Refund
 
 
@@ -65,4 +65,25 @@ async def claim_reminders(conn: Connection, after: timedelta) -> list[Refund]:
         SELECT refunds.* FROM refunds JOIN claimed ON refund_id = id ORDER BY created_at
         """,
         [after],
+    )
+
+
+async def approved_refunds(conn: Connection, within: timedelta) -> list[Refund]:
+    """Those that were approved, and are still open or changed this recently."""
+    return await many(
+        conn,
+        Refund,
+        "SELECT * FROM refunds WHERE payout_method IS NOT NULL"
+        " AND (is_open OR changed_at > now() - %s) ORDER BY created_at",
+        [within],
+    )
+
+
+async def is_reconciled(conn: Connection, day: date) -> bool:
+    return bool(await value(conn, "SELECT true FROM reconciliations WHERE day = %s", [day]))
+
+
+async def mark_reconciled(conn: Connection, day: date, differences: int) -> None:
+    await conn.execute(
+        "INSERT INTO reconciliations VALUES (%s, %s) ON CONFLICT DO NOTHING", [day, differences]
     )

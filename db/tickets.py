@@ -62,7 +62,7 @@ async def receive_from_staff(
     body: str,
     staff: Actor,
     reissues: str | None = None,
-) -> None:
+) -> int | None:
     """Like `receive_from_customer`. Without a ticket, the thread begins one."""
     async with conn.transaction():
         ticket_id = await value(
@@ -86,11 +86,12 @@ async def receive_from_staff(
         message = Message(
             0, ticket_id, body, datetime.now(UTC), None, True, staff.name, staff.account, reissues
         )
-        await _append(conn, f"{thread.platform}:{delivery_id}", message)
+        return await _append(conn, f"{thread.platform}:{delivery_id}", message)
+    return None
 
 
-async def _append(conn: Connection, delivery_key: str, message: Message) -> None:
-    message_id = await value(
+async def _append(conn: Connection, delivery_key: str, message: Message) -> int:
+    message_id: int | None = await value(
         conn,
         """
         INSERT INTO messages
@@ -104,6 +105,7 @@ async def _append(conn: Connection, delivery_key: str, message: Message) -> None
     if message_id is None:
         raise Rollback
     await queue.run_ticket(conn, message.ticket_id, message_id)
+    return message_id
 
 
 async def ticket(conn: Connection, ticket_id: int) -> Ticket:

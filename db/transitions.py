@@ -38,7 +38,8 @@ async def move(
         refund=moved,
         account=by and by.account,
         was=refund.state,
-        note=note,
+        personal=note,
+        payout_key=moved.payout_key,
     )
     await show_card(conn, moved, delay=AFTER_A_CLICK if by else None)
     if state not in _PASSING:

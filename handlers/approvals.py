@@ -1,6 +1,7 @@
 """A verified button on a refund's card: may this person, and what does it do?"""
 
 from datetime import UTC, datetime
+from typing import Literal
 
 from agent.refunds import signers
 from agent.settings import Person
@@ -48,7 +49,7 @@ def check_person(config: Config, person: Person | None, action: Action, case: Ca
     refund = case.refund
     if person is None:
         raise Refusal("not_staff")
-    if action in ("paid", "cancel"):
+    if action not in ("approve", "reject"):
         if not set(person.roles) & set(refund.roles):
             raise Refusal("wrong_role", refund.roles[0])
         return person
@@ -76,12 +77,19 @@ async def _act(
 ) -> Refund:
     match action:
         case "approve":
-            return await decisions.approve(conn, case, by, context.payout_method)
+            return await decisions.approve(conn, case, by, context.controls)
         case "reject":
             if not reason.strip():
                 raise Refusal("no_reason")
             return await decisions.reject(conn, case, by, reason.strip()[:_LONGEST_REASON])
         case "paid":
             return await payouts.mark_paid_by_hand(conn, case.refund, by)
+        case "arrived" | "unmoved":
+            state: Literal["paid", "failed"] = "paid" if action == "arrived" else "failed"
+            return await payouts.settle(conn, case.refund, state, by=by)
+        case "retry":
+            if refund := await payouts.retry(conn, case.refund, by, context.controls):
+                return refund
+            raise Refusal("cannot_retry")
         case _:
             return await payouts.cancel(conn, case.refund, by)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from cards.wording import Phrasebook, excerpt, money
-from db import refunds, reports
+from db import audit_chain, refunds, reports
 from db.connection import Connection
 from db.records import Refund
 from handlers.approvals import candidates_for
@@ -31,6 +31,7 @@ async def digest_text(conn: Connection, config: Config, say: Phrasebook, day: da
         "notice.digest",
         day=day.date(),
         figures=figures,
+        head=await audit_chain.head(conn),
         paid=money(figures.paid_amount, config.approval.currency),
         waiting=money(figures.waiting_amount, config.approval.currency),
     )

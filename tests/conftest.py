@@ -37,6 +37,9 @@ def _only_loopback():
         "EMBEDDING_",
         "LANG",
         "WECOM_",
+        "STRIPE_",
+        "WECHAT_",
+        "ALIPAY_",
         "PG",
     )
     for name in list(os.environ):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from agent.settings import AgentConfig
 from agent.voice import Voice, customer_line
-from cards.wording import excerpt, money
+from cards.wording import Phrasebook, excerpt, money
 from db import outbox, refunds
 from db.connection import Connection
-from db.outgoing import Handover, Notice, Outgoing, Reply
-from db.records import Case, Outcome, Refund, RefundState, Ticket
+from db.outgoing import Handover, Notice, Outgoing, RefundPaid, Reply
+from db.records import PASSING_HOLDS, Case, Outcome, Refund, RefundState, Ticket
 
 # The states worth reporting, and what the customer hears of each.
 _FOR_THE_CUSTOMER: dict[RefundState, str] = {
@@ -30,7 +30,30 @@ async def report(conn: Connection, config: AgentConfig, refund_id: str) -> Refun
         for payload in _messages(config, case, ticket):
             cause = f"{cause_of(refund, ticket)}:{payload.kind}"
             await outbox.add(conn, payload, cause=cause, ticket_id=ticket.id)
+    for payload in _for_the_books(config, case):
+        cause = f"refund:{refund.id}:{refund.revision}:books:{payload.kind}"
+        await outbox.add(conn, payload, cause=cause, ticket_id=refund.ticket_id)
     return refund
+
+
+def _for_the_books(config: AgentConfig, case: Case) -> Iterator[Outgoing]:
+    refund, invoice = case.refund, case.invoice
+    if refund.state == "paid" or refund.note == "failed_late":
+        yield RefundPaid(
+            refund_id=refund.id,
+            invoice_id=invoice.id,
+            subscription_id=invoice.subscription_id,
+            amount=f"{refund.amount:.2f}",
+            currency=refund.currency,
+            ends_subscription=refund.ends_subscription,
+            reversed=refund.state != "paid",
+        )
+    if refund.state == "paid" and invoice.tax_invoice:
+        amount = money(refund.amount, refund.currency)
+        text = Phrasebook(config.language)(
+            "notice.red_letter", refund=refund.id, amount=amount, number=invoice.tax_invoice
+        )
+        yield Notice(text=text, to="finance")
 
 
 def cause_of(refund: Refund, ticket: Ticket) -> str:
@@ -39,7 +62,12 @@ def cause_of(refund: Refund, ticket: Ticket) -> str:
 
 def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Outgoing]:
     refund = case.refund
-    if refund.state not in _FOR_THE_CUSTOMER:
+    # A hold that passes by itself, or a refund that another has replaced, is no outcome.
+    is_passing = refund.state in ("held", "withdrawn") and refund.note in (
+        *PASSING_HOLDS,
+        "replaced",
+    )
+    if refund.state not in _FOR_THE_CUSTOMER or is_passing:
         return
     to_staff = Voice(config.language, case.customer, to_staff=True)
     terms = {
@@ -48,6 +76,8 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Outgo
         "amount": money(refund.amount, refund.currency),
     }
     saying, is_settled = _FOR_THE_CUSTOMER[refund.state], refund.state in ("paid", "withdrawn")
+    if refund.state == "failed" and refund.note == "failed_late":
+        saying = "failed_late"
     told = ""
     if not ticket.began_in_chat:
         discreet = saying == "paid" and not ticket.verified

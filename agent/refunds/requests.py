@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from agent.answer import Answer, hand_over
-from agent.refunds import explain, signers
+from agent.refunds import explain
 from agent.refunds.choice import Choice, Chosen, NoDuplicate, NoSuchInvoice, Unsure, choose
 from agent.refunds.policy import Verdict, assess_all
 from agent.refunds.progress import state_of
+from agent.refunds.proposal import NeedsAPerson, propose
 from agent.situation import Situation
-from agent.text import own_words
 from agent.triage import follow_up
 from agent.triage.intent import Intent
-from cards.wording import excerpt, money
-from db.records import Proposal
+from cards.wording import money
 
 _MOST_CHOICES = 5
 
@@ -60,7 +59,7 @@ def answer_choice(situation: Situation, choice: Choice, *, by_model: bool = Fals
         case Unsure(verdicts):
             return _ask(situation, verdicts[-_MOST_CHOICES:])
         case Chosen(verdict) if verdict.eligible:
-            return _propose(situation, verdict, situation.warnings + ["by_model"] * by_model)
+            return _propose(situation, verdict, ["by_model"] * by_model)
         case Chosen(verdict):
             return _turn_down(situation, verdict)
 
@@ -106,46 +105,12 @@ def _turn_down(situation: Situation, verdict: Verdict) -> Answer:
     return Answer("declined", text, verdict=verdict)
 
 
-def _propose(situation: Situation, verdict: Verdict, warnings: list[str]) -> Answer:
-    config, invoice, voice = situation.config, verdict.invoice, situation.voice
-    say, requesters = situation.tell_staff, situation.requesters
-    terms = {"invoice": invoice.id, "amount": money(verdict.amount, invoice.currency)}
-    tier = config.approval.tier_for(verdict.amount)
-    if tier is None:
-        return hand_over(situation, "above_tiers", **terms)
-    if not signers.candidates(tier.roles, config.people, requesters):
-        roles = say.listing(say.term("role", role) for role in tier.roles)
-        return hand_over(situation, "unsignable", roles=roles, **terms)
-
-    proposal = Proposal(
-        ticket_id=situation.ticket.id,
-        message_id=situation.message.id,
-        customer_id=invoice.customer_id,
-        invoice_id=invoice.id,
-        amount=verdict.amount,
-        currency=invoice.currency,
-        invoice_amount=invoice.amount,
-        payment_ref=invoice.payment_ref,
-        twin_id=verdict.facts.original.id if verdict.facts.original else None,
-        rule=verdict.rule_id,
-        grounds=explain.grounds(say, verdict),
-        arithmetic=explain.arithmetic(say, verdict),
-        customer_words=excerpt(_request_as_written(situation)),
-        warnings=warnings,
-        language=situation.reissues.language if situation.reissues else situation.language,
-        requester_names=[each.name for each in requesters],
-        requester_accounts=[each.account for each in requesters],
-        roles=list(tier.roles),
-        expires_at=datetime.now(UTC) + timedelta(hours=config.approval.expire_after_hours),
-    )
-    text = voice("proposed", invoice=invoice.id, arithmetic=explain.arithmetic(voice.say, verdict))
+def _propose(situation: Situation, verdict: Verdict, flags: list[str]) -> Answer:
+    voice = situation.voice
+    try:
+        proposal = propose(situation, verdict, flags)
+    except NeedsAPerson as obstacle:
+        return Answer("escalated", voice("handed_over"), handover=str(obstacle))
+    arithmetic = explain.arithmetic(voice.say, verdict)
+    text = voice("proposed", invoice=verdict.invoice.id, arithmetic=arithmetic)
     return Answer("proposed", text, refund_state="pending", verdict=verdict, proposal=proposal)
-
-
-def _request_as_written(situation: Situation) -> str:
-    """A bare "the second one" tells finance nothing without the message that it follows."""
-    if situation.reissues:
-        return situation.reissues.customer_words
-    if situation.open_question:
-        return f"{excerpt(own_words(situation.history[-1][0].body), 300)}\n{situation.words}"
-    return situation.words

@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.cli import ask, data, deliveries, demo, evaluate, kb, refunds, service, setup
+from bot.cli import ask, books, data, deliveries, demo, evaluate, kb, refunds, service, setup
 
 app = typer.Typer(
     help="A support bot for Feishu and DingTalk that pays refunds once finance has signed.",
@@ -21,3 +21,5 @@ app.command("eval")(evaluate.evaluate)
 app.add_typer(kb.app, name="kb")
 app.add_typer(refunds.app, name="refunds")
 app.add_typer(deliveries.app, name="deliveries")
+app.add_typer(books.payouts, name="payouts")
+app.add_typer(books.audit, name="audit")

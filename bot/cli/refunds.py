@@ -1,4 +1,5 @@
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, get_args
 
 import typer
@@ -6,7 +7,9 @@ import typer
 from bot.cli.running import AsJson, command, print_rows
 from db.errors import SetupError
 
-app = typer.Typer(help="Check invoices against the policy, and list refunds.", no_args_is_help=True)
+app = typer.Typer(
+    help="Check invoices against the policy, and keep the books.", no_args_is_help=True
+)
 
 
 @app.command()
@@ -66,3 +69,40 @@ async def list_(
         rows = await refunds.ledger(conn, state)
     columns = ["id", "ticket_id", "invoice_id", "amount", "currency", "state", "approved_by"]
     print_rows(rows, columns, as_json=as_json)
+
+
+@app.command()
+@command
+async def export(
+    file: Annotated[Path, typer.Argument(help="Ending in .xlsx or .csv.")], as_json: AsJson = False
+) -> None:
+    """Write every refund, with its approvers and times, for Excel."""
+    from bot.config import config_if_any
+    from bot.export import write
+    from bot.settings import environment
+    from bot.storage import open_storage
+    from db import refunds
+
+    env = environment()
+    async with open_storage(env) as db, db.connection() as conn:
+        rows = await refunds.ledger(conn, None)
+    write(file, rows, config_if_any(env).timezone)
+    if as_json:
+        print_rows(rows, [], as_json=True)
+    else:
+        print(f"Wrote {len(rows)} refunds to {file}.")
+
+
+@app.command()
+@command
+async def reconcile(as_json: AsJson = False) -> None:
+    """Compare approvals, payments and the gateways now. It also runs by itself each day."""
+    from bot.jobs.reconcile import differences
+    from bot.services import open_services
+    from bot.settings import environment
+
+    async with open_services(environment()) as services:
+        rows = [{"difference": line} async for line in differences(services)]
+    print_rows(rows, ["difference"], as_json=as_json)
+    if rows:
+        raise SetupError(f"{len(rows)} difference(s). Check each at its gateway.")

@@ -30,7 +30,7 @@ async def init(
     dotenv = (templates / "env").read_text("utf-8")
     for name in ("CARD_SIGNING_KEYS", "DINGTALK_CARD_SECRET"):
         dotenv = re.sub(rf"(?m)^{name}=$", f"{name}={secrets.token_hex(32)}", dotenv)
-    for name in ("TICKET_WEBHOOK_SECRET", "OUTBOUND_WEBHOOK_SECRET"):
+    for name in ("TICKET_WEBHOOK_SECRET", "OUTBOUND_WEBHOOK_SECRET", "BILLING_WEBHOOK_SECRET"):
         secret = base64.b64encode(secrets.token_bytes(32)).decode()
         dotenv = re.sub(rf"(?m)^{name}=$", f"{name}=whsec_{secret}", dotenv)
     config = (templates / "supportpilot.toml").read_text("utf-8").replace("feishu", platform)

@@ -8,8 +8,9 @@ import httpx
 from standardwebhooks import Webhook
 
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater
+from bot.clients.gateways.gateway import Report
 from bot.clients.http import call, json_of
-from db.outgoing import Reply
+from db.outgoing import RefundPaid, Reply
 from db.records import Refund, Ticket
 
 PayoutStatus = Literal["paid", "pending", "failed"]
@@ -40,6 +41,12 @@ class _Endpoint:
             self._http, self.setting, "POST", self._url, content=body, headers=headers
         )
 
+    def _check(self, response: httpx.Response) -> None:
+        if not response.is_success:
+            # Standard Webhooks retries every failure but 410, which means "stop".
+            kind = Refused if response.status_code == httpx.codes.GONE else TryLater
+            raise kind(f"{self.setting} answered HTTP {response.status_code}")
+
 
 class ReplyWebhook(_Endpoint):
     setting = "REPLY_WEBHOOK_URL"
@@ -54,17 +61,26 @@ class ReplyWebhook(_Endpoint):
             refund_state=reply.refund_state,
             citations=reply.citations,
         )
-        if not response.is_success:
-            # Standard Webhooks retries every failure but 410, which means "stop".
-            kind = Refused if response.status_code == httpx.codes.GONE else TryLater
-            raise kind(f"{self.setting} answered HTTP {response.status_code}")
+        self._check(response)
+
+
+class BillingWebhook(_Endpoint):
+    setting = "BILLING_WEBHOOK_URL"
+
+    async def send(self, event: RefundPaid, key: str) -> None:
+        kind = "refund.failed" if event.reversed else "refund.paid"
+        data = event.model_dump(exclude={"kind", "reversed"})
+        self._check(await self._post(f"msg_{key}", kind, **data))
 
 
 class PayoutWebhook(_Endpoint):
     setting = "PAYOUT_WEBHOOK_URL"
+    seconds_between_calls = 0.0
 
-    async def pay(self, refund: Refund) -> PayoutStatus:
-        """Pays, or looks up: the receiver treats `refund_id` as its idempotency key."""
+    async def look_up(self, refund: Refund) -> None:
+        """It is asked by sending again, since it treats `refund_id` as its idempotency key."""
+
+    async def send(self, refund: Refund) -> Report:
         response = await self._post(
             f"pay_{refund.payout_key}",
             "refund.pay",
@@ -76,7 +92,7 @@ class PayoutWebhook(_Endpoint):
         )
         status: PayoutStatus | None = json_of(response).get("status")
         if response.is_success and status in ("paid", "pending", "failed"):
-            return status
+            return Report(status)
         # Not even a 4xx proves that an earlier attempt moved no money.
         raise OutcomeUnknown(
             f"{self.setting} answered HTTP {response.status_code} without a status"

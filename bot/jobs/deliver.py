@@ -10,7 +10,7 @@ from cards.wording import Phrasebook, excerpt
 from db import outbox
 from db.connection import Connection
 from db.outbox import Delivery
-from db.outgoing import Handover, Notice, PromptCard, RefundCard, Reply
+from db.outgoing import Handover, Notice, PromptCard, RefundCard, RefundPaid, Reply
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +60,8 @@ async def _tell_staff(
             what, to_finance = say("notice.a_notice", text=payload.reason), True
         case Notice() if payload.to is None and not payload.reports_failure:
             what, to_finance = say("notice.a_notice", text=excerpt(payload.text)), True
+        case RefundPaid():
+            what, to_finance = say("notice.a_billing_event", refund=payload.refund_id), True
         case PromptCard():
             what, subject, to_finance = say("notice.a_prompt"), payload.prompt_id, True
         case _:

@@ -1,10 +1,11 @@
-"""Moves the money."""
+"""Moves the money: once, and never again until it is known what became of the last attempt."""
 
 import logging
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import Literal
 
-from bot.clients.errors import CallFailed, OutcomeUnknown, TryLater
+from bot.clients.errors import CallFailed, OutcomeUnknown, Refused, TryLater
+from bot.clients.gateways.gateway import Gateway, Report
 from bot.services import Services
 from cards.wording import money
 from db import decisions, outbox, payouts, refunds, transitions
@@ -20,57 +21,94 @@ _PATIENCE_WITH_PENDING = timedelta(days=1)
 
 async def approve_automatically(services: Services, refund_id: str) -> None:
     """The agent only suggests this route. The limit is applied here, out of its reach."""
+    config = services.config()
     async with services.db.transaction() as conn:
         refund = await refunds.lock(conn, refund_id)
         if refund is None or refund.state != "pending":
             return
-        if refund.amount <= services.config().approval.auto_up_to and not refund.warnings:
-            await decisions.approve_automatically(conn, refund, services.payout_method)
+        if (
+            refund.amount + refund.recent_total <= config.approval.auto_up_to
+            and not refund.warnings
+        ):
+            await decisions.approve_automatically(conn, refund, services.for_handlers.controls)
         else:
             await transitions.show_card(conn, refund)
 
 
 async def pay(services: Services, refund_id: str) -> None:
-    refund = await _begin(services, refund_id)
-    if refund is None:
-        return
-    try:
-        if services.payouts is None:
-            raise TryLater("PAYOUT_WEBHOOK_URL was removed while this payout was under way")
-        status = await services.payouts.pay(refund)
-    except CallFailed as error:
-        if isinstance(error, OutcomeUnknown):
-            await _settle(services, refund, "unknown")
-        await _tell_finance_if_overdue(services, refund, str(error), _PATIENCE_WITH_FAULTS)
-        raise
-    if status == "pending":
-        await _tell_finance_if_overdue(services, refund, status, _PATIENCE_WITH_PENDING)
-        raise TryLater("the billing system is still working on it")
-    await _settle(services, refund, status)
-    log.info("Refund %s: %s", refund.id, status)
-
-
-async def _begin(services: Services, refund_id: str) -> Refund | None:
-    """The refund, if it is to be sent or asked about now."""
     async with services.db.transaction() as conn:
         refund = await refunds.lock(conn, refund_id)
-        if refund and refund.state == "approved":
-            refund = await payouts.recheck(conn, refund)
-        if refund and refund.state == "approved" and refund.payout_method != "by_hand":
-            if services.payouts:
-                return await payouts.begin(conn, refund)
-            await payouts.choose_method(conn, refund, "by_hand")
-            await transitions.show_card(conn, refund)
-        return refund if refund and refund.state in ("paying", "unknown") else None
+        is_first = refund is not None and refund.state == "approved"
+        if refund and is_first:
+            refund = await payouts.begin(conn, refund, services.for_handlers.controls)
+        is_stopped = await payouts.is_stopped(conn)
+    if refund is None or refund.state not in ("paying", "unknown"):
+        return
+
+    gateway = _gateway_of(services, refund)
+    try:
+        report = await (
+            _send(gateway, refund) if is_first else _try_again(gateway, refund, is_stopped)
+        )
+    except CallFailed as error:
+        if isinstance(error, OutcomeUnknown):
+            await _settle(services, refund, Report("unknown", detail=str(error)))
+        await _tell_finance_if_overdue(services, refund, str(error), _PATIENCE_WITH_FAULTS)
+        raise TryLater(str(error), gateway.seconds_between_calls) from None
+    await _settle(services, refund, report)
+    if report.status in ("pending", "unknown"):
+        patience = _PATIENCE_WITH_PENDING if report.status == "pending" else _PATIENCE_WITH_FAULTS
+        await _tell_finance_if_overdue(services, refund, report.detail or report.status, patience)
+        raise TryLater("the gateway has not finished", gateway.seconds_between_calls)
+    log.info("Refund %s: %s", refund.id, report.status)
 
 
-async def _settle(
-    services: Services, refund: Refund, state: Literal["paid", "failed", "unknown"]
-) -> None:
+async def check(services: Services, refund_id: str) -> None:
+    """Ask the gateway, even about a settled payout: it may have failed late, or got through."""
+    async with services.db.connection() as conn:
+        refund = await refunds.get(conn, refund_id)
+    if refund.payout_method in services.gateways:
+        report = await _gateway_of(services, refund).look_up(refund)
+        if report and report.status in ("paid", "failed"):
+            await _settle(services, refund, report)
+
+
+async def _send(gateway: Gateway, refund: Refund) -> Report:
+    try:
+        return await gateway.send(refund)
+    except Refused as refusal:
+        return Report("failed", detail=str(refusal))
+
+
+async def _try_again(gateway: Gateway, refund: Refund, is_stopped: bool) -> Report:
+    # Finance's word that an earlier attempt moved nothing is checked before a new key is used.
+    for key in (refund.payout_key, *refund.earlier_keys):
+        found = await gateway.look_up(replace(refund, payout_key=key))
+        if found and (key == refund.payout_key or found.status != "failed"):
+            return found
+    if is_stopped:
+        raise TryLater("payouts are stopped")
+    try:
+        return await gateway.send(refund)
+    except Refused as refusal:  # which does not prove that an earlier call failed
+        return await gateway.look_up(refund) or Report("failed", detail=str(refusal))
+
+
+def _gateway_of(services: Services, refund: Refund) -> Gateway:
+    if refund.payout_method not in services.gateways:
+        raise TryLater(f"{refund.payout_method} was removed while {refund.id} was being paid")
+    return services.gateways[refund.payout_method]
+
+
+async def _settle(services: Services, refund: Refund, report: Report) -> None:
+    if report.status == "pending":
+        return
     async with services.db.transaction() as conn:
         current = await refunds.lock(conn, refund.id)
-        if current and current.state in ("paying", "unknown"):
-            await payouts.settle(conn, current, state)
+        # News of an attempt that has since been replaced is for the reconciliation to show.
+        attempt = (refund.payout_method, refund.payout_key)
+        if current and (current.payout_method, current.payout_key) == attempt:
+            await payouts.settle(conn, current, report.status, report.detail)
 
 
 async def _tell_finance_if_overdue(
@@ -78,9 +116,8 @@ async def _tell_finance_if_overdue(
 ) -> None:
     if datetime.now(UTC) - refund.changed_at < patience:
         return
-    say = services.say
     amount = money(refund.amount, refund.currency)
-    text = say("notice.payout_stuck", refund=refund.id, amount=amount, error=error)
+    text = services.say("notice.payout_stuck", refund=refund.id, amount=amount, error=error)
     async with services.db.transaction() as conn:
         cause = f"refund:{refund.id}:{refund.revision}:stuck"
         await outbox.add(

@@ -7,7 +7,7 @@ from bot.services import Services
 from cards.wording import mask_emails
 from db import outbox, prompts, tickets
 from db.outbox import Delivery
-from db.outgoing import Handover, Notice, PromptCard, RefundCard, Reply, RobotNotice
+from db.outgoing import Handover, Notice, PromptCard, RefundCard, RefundPaid, Reply, RobotNotice
 from db.records import Thread, Ticket
 
 
@@ -23,6 +23,9 @@ async def send(services: Services, delivery: Delivery) -> None:
             await show_prompt(services, payload.prompt_id, ticket, key)
         case RobotNotice():
             await robots.send_waiting(services, payload.robot, delivery)
+        case RefundPaid():
+            if services.billing:
+                await services.billing.send(payload, key)
         case Notice():
             await _notify(services, delivery, payload, ticket)
         case Reply() if ticket:

@@ -8,8 +8,9 @@ from agent.knowledge.library import Library
 from agent.model.errors import ModelFailed
 from cards.refund import RENEW_CARD_AFTER
 from cards.signing import Signer
-from db import decisions, posted_cards, prompts, signed_bodies, transitions
+from db import audit_chain, decisions, payouts, posted_cards, prompts, signed_bodies, transitions
 from db.connection import Database
+from db.payouts import Controls
 from db.queue import PRESUMED_DEAD
 
 log = logging.getLogger(__name__)
@@ -35,3 +36,10 @@ async def embed_missing(library: Library) -> None:
         await library.embed_missing()
     except ModelFailed as failure:
         log.warning("Some passages have no vector yet, so search goes by words alone: %s", failure)
+
+
+async def sweep_money(db: Database, controls: Controls) -> None:
+    async with db.transaction() as conn:
+        await payouts.release_those_held(conn, controls)
+    async with db.transaction() as conn:
+        await audit_chain.seal(conn)

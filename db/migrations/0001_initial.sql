@@ -97,6 +97,10 @@ CREATE INDEX tickets_by_external_id ON tickets (lower(external_id));
 
 -- Refunds.
 
+CREATE TABLE policies (version text PRIMARY KEY, content jsonb NOT NULL);
+CREATE TABLE payout_switch (stopped boolean NOT NULL);
+INSERT INTO payout_switch VALUES (false);
+
 CREATE TABLE refunds (
     id             text PRIMARY KEY,
     ticket_id      bigint NOT NULL REFERENCES tickets,
@@ -108,7 +112,11 @@ CREATE TABLE refunds (
     -- The case as finance saw it. The recheck before paying compares the invoice with this.
     invoice_amount numeric(14, 2) NOT NULL,
     payment_ref    text,
+    already_back   numeric(14, 2) NOT NULL DEFAULT 0,  -- of that invoice; only under an exception
+    recent_total   numeric(14, 2) NOT NULL DEFAULT 0,  -- this customer's other recent refunds
     twin_id        text REFERENCES invoices,
+    policy_version text REFERENCES policies,
+    ends_subscription boolean NOT NULL DEFAULT false,
     rule           text NOT NULL,
     grounds        text NOT NULL,
     arithmetic     text NOT NULL,
@@ -126,7 +134,10 @@ CREATE TABLE refunds (
     note           text,  -- why it is in this state
     changed_by     text,
     payout_method  text,
+    paid_through   text,  -- the gateway that was called, even if it was then paid by hand
     payout_key     text UNIQUE,
+    earlier_keys   text[] NOT NULL DEFAULT '{}',  -- of attempts that failed
+    released_at    timestamptz,  -- when it began to count toward the caps
     expires_at     timestamptz NOT NULL,
     created_at     timestamptz NOT NULL DEFAULT now(),
     changed_at     timestamptz NOT NULL DEFAULT now(),
@@ -136,6 +147,7 @@ CREATE TABLE refunds (
 );
 CREATE UNIQUE INDEX one_open_refund_per_invoice ON refunds (invoice_id) WHERE is_open;
 CREATE INDEX refunds_by_customer ON refunds (customer_id);
+CREATE INDEX refunds_by_release ON refunds (released_at) WHERE released_at IS NOT NULL;
 CREATE INDEX refunds_by_ticket ON refunds (ticket_id);
 CREATE INDEX refunds_by_invoice ON refunds (invoice_id);
 CREATE INDEX refunds_by_deadline ON refunds (expires_at) WHERE state = 'pending';
@@ -152,6 +164,8 @@ CREATE TABLE signatures (
     UNIQUE (refund_id, name),
     UNIQUE (refund_id, account)
 );
+
+CREATE TABLE reconciliations (day date PRIMARY KEY, differences integer NOT NULL);
 
 CREATE TABLE reminders (
     refund_id text PRIMARY KEY REFERENCES refunds,
@@ -215,7 +229,7 @@ DECLARE
     ours    numeric;
 BEGIN
     SELECT * INTO invoice FROM invoices WHERE id = NEW.invoice_id FOR NO KEY UPDATE;
-    SELECT coalesce(sum(amount), 0) INTO ours FROM refunds
+    SELECT greatest(sum(amount), max(already_back + amount), 0) INTO ours FROM refunds
         WHERE invoice_id = NEW.invoice_id AND state = 'paid';
     IF NEW.state <> 'pending' THEN
         RAISE check_violation USING MESSAGE = 'a refund begins as pending';
@@ -310,8 +324,41 @@ CREATE TABLE audit_log (
     actor     text NOT NULL,
     ticket_id bigint,
     refund_id text,
-    detail    jsonb NOT NULL
+    detail    jsonb NOT NULL,
+    -- What somebody wrote. The chain covers only its salted digest, so it can be erased.
+    personal        text,
+    salt            bytea,
+    personal_digest bytea
 );
+CREATE TABLE audit_unsealed (audit_id bigint PRIMARY KEY);
+CREATE TABLE audit_seals (position bigint PRIMARY KEY, audit_id bigint UNIQUE, hash bytea NOT NULL);
+INSERT INTO audit_seals VALUES (0, NULL, sha256(''));
+
+CREATE FUNCTION queue_for_sealing() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF NEW.personal IS NOT NULL THEN
+        NEW.salt := uuid_send(gen_random_uuid());
+        NEW.personal_digest := sha256(NEW.salt || convert_to(NEW.personal, 'UTF8'));
+    END IF;
+    INSERT INTO audit_unsealed VALUES (NEW.id);
+    RETURN NEW;
+END $$;
+CREATE TRIGGER queue_for_sealing BEFORE INSERT ON audit_log
+    FOR EACH ROW EXECUTE FUNCTION queue_for_sealing();
+
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE check_violation USING MESSAGE = 'the audit log is append-only';
+END $$;
+CREATE TRIGGER append_only
+    BEFORE DELETE OR TRUNCATE OR UPDATE OF id, at, action, actor, ticket_id, refund_id, detail,
+        personal_digest
+    ON audit_log EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER only_erased BEFORE UPDATE OF personal, salt ON audit_log
+    FOR EACH ROW WHEN (NEW.personal IS NOT NULL) EXECUTE FUNCTION refuse_change();
+CREATE TRIGGER append_only BEFORE DELETE OR TRUNCATE OR UPDATE ON audit_seals
+    EXECUTE FUNCTION refuse_change();
+
 CREATE INDEX turns_by_time ON turns (created_at);
 CREATE INDEX audit_log_by_refund ON audit_log (refund_id) WHERE refund_id IS NOT NULL;
 CREATE INDEX audit_log_by_ticket ON audit_log (ticket_id) WHERE ticket_id IS NOT NULL;

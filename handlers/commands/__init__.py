@@ -12,7 +12,7 @@ from cards.wording import Phrasebook, excerpt
 from db import tickets
 from db.connection import Connection
 from db.records import Actor, Ticket
-from handlers.commands import acts, looks
+from handlers.commands import acts, looks, money
 from handlers.commands.call import Call, NotACommand, Unclear
 from handlers.context import Context
 from handlers.events import Mention
@@ -32,6 +32,8 @@ _HELP = _command(r"帮助|幫助|命令|怎么用|help|\?")
 _WHO_AM_I = _command(r"我是[谁誰]|我的\s?id|群\s?id|who\s?am\s?i")
 _COMMANDS: list[tuple[re.Pattern[str], Action]] = [
     (_command(r"待[办辦]|待审批|待处理|pending"), looks.pending),
+    (_command(r"(?:暂停|停止)(?:打款|退款)|stop\spayouts"), money.stop_payouts),
+    (_command(r"恢复(?:打款|退款)|resume\spayouts"), money.resume_payouts),
     (_command(r"日[报報]|digest"), looks.digest),
     (_command(rf"(?:查?状态|狀態|查?进度|status(?:\sof)?\b){_OPTIONAL_ID}"), looks.status),
     (_command(rf"(?:查客户|客户|查询|查一?下?|customer\s|look\s?up\s)\s*{_ID}"), looks.customer),
@@ -43,7 +45,8 @@ _COMMANDS: list[tuple[re.Pattern[str], Action]] = [
     (_command(rf"(?:接管|接手|我来|take\s?over\b){_OPTIONAL_ID}"), acts.take_over),
     (_command(rf"(?:交还|交回|hand\s?back\b){_OPTIONAL_ID}"), acts.hand_back),
 ]
-_ACTS = (acts.withdraw, acts.reissue, acts.take_over, acts.hand_back, acts.reply)
+_LOOKS = (looks.pending, looks.digest, looks.status, looks.customer, looks.refundable)
+_EXCEPTION = re.compile(r"/?(?:特批|exception\b)(.*)", re.IGNORECASE | re.DOTALL)
 # Matched on the text as written, since it is what the customer will read.
 _REPLY = re.compile(r"/?((?:回[复覆](?![:：])|reply(?=[\s:])).+)", re.IGNORECASE | re.DOTALL)
 
@@ -79,8 +82,8 @@ async def for_staff(
     for action, argument in _readings(mention):
         if action is looks.customer and is_answering:
             continue
-        say = _phrasebook(config, mention.text[:5] if action is acts.reply else mention.text)
-        if action in _ACTS and not person.roles:
+        say = _phrasebook(config, mention.text if action in _LOOKS else mention.text[:5])
+        if action not in _LOOKS and not person.roles:
             return say("command.no_role")
         try:
             return await action(
@@ -89,13 +92,15 @@ async def for_staff(
         except NotACommand:
             continue
         except Unclear as unclear:
-            return say(f"command.{unclear}", name=excerpt(argument, 40))
+            return say(f"command.{unclear.sentence}", name=excerpt(argument, 40), why=unclear.why)
     return None
 
 
 def _readings(mention: Mention) -> Iterator[tuple[Action, str]]:
     if reply := _REPLY.fullmatch(mention.text):
         yield acts.reply, reply[1]
+    if exception := _EXCEPTION.fullmatch(mention.text):
+        yield money.make_exception, exception[1]
     for form, action in _COMMANDS:
         if found := form.fullmatch(_typed(mention)):
             yield action, found.groupdict().get("name") or ""

@@ -14,7 +14,12 @@ class NotACommand(Exception):
 
 
 class Unclear(Exception):
-    """Its argument names the sentence that says what was missing."""
+    """The command was not carried out. `sentence` names the answer that says why."""
+
+    def __init__(self, sentence: str, why: str = "") -> None:
+        super().__init__(sentence)
+        self.sentence = sentence
+        self.why = why
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
 from agent.voice import customer_line
 from cards.wording import money
-from db import billing, prompts, refunds, tickets
+from db import billing, payouts, prompts, refunds, tickets
 from db.outgoing import Handover
 from handlers.commands.call import Call, NotACommand
 from handlers.summaries import digest_text, refund_line
@@ -22,6 +22,8 @@ async def pending(call: Call) -> str:
         label = (await tickets.ticket(conn, prompt.ticket_id or 0)).label
         kind = "handover" if isinstance(prompt.content, Handover) else "draft"
         lines.append(say(f"command.open_{kind}", ticket=label))
+    if await payouts.is_stopped(conn):
+        return "\n".join([say("command.payouts_stopped"), *lines])
     if more := len(waiting) + len(asking) - len(lines):
         lines.append(say("command.and_more", count=more))
     return "\n".join(lines) or say("command.nothing_pending")

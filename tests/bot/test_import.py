@@ -1,3 +1,7 @@
+import re
+from datetime import date
+
+import openpyxl
 import pytest
 
 from bot.sandbox.world import COMPANY
@@ -39,3 +43,35 @@ def test_one_bad_row_is_named_and_nothing_is_imported(cli, tmp_path, old, new, c
     assert result.exit_code == 1
     assert cause in result.stderr
     assert cli("refunds", "check", "INV-NEW").exit_code == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030", "utf-16"])
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_chinese_export_gives_the_same_data(cli, tmp_path, encoding, separator):
+    text = INVOICES.replace("id,", "账单号,", 1).replace("amount", "金额")
+    for old, new in (
+        (",paid,", ",已支付,"),
+        (",true,", ",是,"),
+        (",39.00", ",¥39"),
+        ("2026-08-03", "2026年8月3日"),
+        ("2026-09-03", "2026/9/3"),
+    ):
+        text = text.replace(old, new)
+    file = tmp_path / "账单.csv"
+    file.write_text(f"十月账单\n\n{text}\n合计,,,9999\n".replace(",", separator), encoding)
+
+    assert cli("import", "invoices", file).stdout.startswith("26 invoices: 0 added, 0 changed.")
+
+
+def test_a_workbook_gives_the_same_data(cli, tmp_path):
+    def typed(cell):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", cell):
+            return date.fromisoformat(cell)
+        return float(cell) if re.fullmatch(r"\d+\.\d\d", cell) else cell or None
+
+    book = openpyxl.Workbook()
+    for line in INVOICES.splitlines():
+        book.active.append([typed(cell) for cell in line.split(",")])
+    book.save(tmp_path / "invoices.xlsx")
+
+    assert cli("import", "invoices", "invoices.xlsx").stdout == "26 invoices: 0 added, 0 changed.\n"

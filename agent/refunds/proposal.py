@@ -1,0 +1,95 @@
+"""Turns a verdict into what finance is asked to sign, or finds that no card will do."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+from agent.refunds import explain, signers
+from agent.refunds.policy import Verdict
+from agent.settings import AgentConfig
+from agent.situation import Situation
+from agent.text import own_words
+from cards.wording import excerpt, money
+from db.records import Proposal, Refund
+
+
+class NeedsAPerson(Exception):
+    """Its text says why, for staff."""
+
+
+def recent_total(refunds: Sequence[Refund], config: AgentConfig) -> Decimal:
+    """Counted toward the tier and the cap, so that splitting a refund gains nothing."""
+    since = datetime.now(UTC) - timedelta(days=config.limits.recent_days)
+    counted = (
+        each
+        for each in refunds
+        if each.is_open or (each.state == "paid" and each.changed_at >= since)
+    )
+    return sum((each.amount for each in counted), Decimal(0))
+
+
+def propose(
+    situation: Situation, verdict: Verdict, flags: Sequence[str] = (), *, highest_tier: bool = False
+) -> Proposal:
+    config, invoice, say = situation.config, verdict.invoice, situation.tell_staff
+    recent, requesters = recent_total(situation.refunds, config), situation.requesters
+    total = verdict.amount + max(recent, invoice.given_back)
+    terms = {
+        "invoice": invoice.id,
+        "amount": money(verdict.amount, invoice.currency),
+        "total": money(total, invoice.currency),
+    }
+    if (
+        config.limits.customer_cap is not None
+        and verdict.amount + recent > config.limits.customer_cap
+    ):
+        raise NeedsAPerson(say("handover.over_cap", **terms))
+    tier = config.approval.tier_for(total)
+    if tier is None:
+        raise NeedsAPerson(
+            say(
+                "handover.total_above_tiers" if total > verdict.amount else "handover.above_tiers",
+                **terms,
+            )
+        )
+    roles = (config.approval.tiers[-1] if highest_tier else tier).roles
+    if not signers.candidates(roles, config.people, requesters):
+        names = say.listing(say.term("role", role) for role in roles)
+        raise NeedsAPerson(say("handover.unsignable", roles=names, **terms))
+
+    original = verdict.facts.original
+    ends = verdict.rule.ends_subscription if verdict.rule else None
+    return Proposal(
+        ticket_id=situation.ticket.id,
+        message_id=situation.message.id,
+        customer_id=invoice.customer_id,
+        invoice_id=invoice.id,
+        amount=verdict.amount,
+        currency=invoice.currency,
+        invoice_amount=invoice.amount,
+        already_back=invoice.given_back,
+        payment_ref=invoice.payment_ref,
+        twin_id=original.id if original else None,
+        rule=verdict.rule_id,
+        policy_version=config.policy_version,
+        ends_subscription=original is None if ends is None else ends,
+        grounds=explain.grounds(say, verdict),
+        arithmetic=explain.arithmetic(say, verdict),
+        customer_words=excerpt(_request_as_written(situation)),
+        warnings=[*situation.warnings, *flags],
+        recent_total=recent,
+        language=situation.reissues.language if situation.reissues else situation.language,
+        requester_names=[each.name for each in requesters],
+        requester_accounts=[each.account for each in requesters],
+        roles=list(roles),
+        expires_at=datetime.now(UTC) + timedelta(hours=config.approval.expire_after_hours),
+    )
+
+
+def _request_as_written(situation: Situation) -> str:
+    """A bare "the second one" tells finance nothing without the message that it follows."""
+    if situation.reissues:
+        return situation.reissues.customer_words
+    if situation.open_question:
+        return f"{excerpt(own_words(situation.history[-1][0].body), 300)}\n{situation.words}"
+    return situation.words

@@ -1,0 +1,1 @@
+"""Payment gateways. Each can send a refund under its key, and find out what became of it."""
