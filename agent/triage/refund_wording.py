@@ -41,7 +41,7 @@ def rules_out_a_demand(text: str) -> bool:
         return True
     parts = clauses(text)
     about_it = [part for part in parts if mentions_money_back(part)] or parts
-    return all(says("open_question", part) for part in about_it)
+    return all(says("open_question", part) or says("once_meant", part) for part in about_it)
 
 
 def refund_want(text: str) -> Want | None:
@@ -81,6 +81,8 @@ def _read_sentence(sentence: str) -> list[Reading]:
 def _read_clause(clause: str) -> Reading:
     if says("withdrawal", clause):
         return "question" if says("about_the_rules", clause) else "withdrawal"
+    if says("once_meant", clause):
+        return "question"
     if says("outright", before("about_the_rules", clause)):
         return "demand"
     if says("status", clause) or says("in_the_past", clause):

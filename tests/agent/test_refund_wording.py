@@ -7,6 +7,7 @@ WORDINGS = {
     "refund": [
         "退款",
         "退钱！",
+        "本来不想退的，现在请给我退款",
         "請幫我辦理退款",
         "能帮我把这笔退了吗？",
         "不想用了，把钱还给我",
@@ -21,6 +22,8 @@ WORDINGS = {
     "refund_hint": ["是不是重复扣款了？", "I was charged twice this month"],
     "refund_question": [
         "年付可以退款吗",
+        "原本打算让你们把钱退给我，现在用顺手了",
+        "I was going to ask you to refund it, but it works now",
         "怎么申请退款",
         "如果我下个月不用了，我想退款",
         "再不解决，我就要退款了",
