@@ -3,7 +3,7 @@
     pip install sentence-transformers fastapi uvicorn    # in an environment of its own
     python tests/measure/local_models.py 8901
 
-The model named in a request is downloaded from huggingface.co the first time.
+The model named in a request is downloaded from the Hugging Face Hub the first time.
 """
 
 import sys
