@@ -2,16 +2,22 @@
 PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test bench soak lint format postgres
+# Tests start many processes, and each would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test pytest bench soak lint format postgres
 
 demo: postgres
 	@exec $(BIN)/supportpilot demo $(ARGS)
 
-test: lint postgres
+test: .venv/.dev
+	@$(MAKE) --no-print-directory -j2 lint pytest
+
+pytest: .venv/.dev postgres
 	@sh tests/find-chromium.sh
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 4
 
 bench: .venv/.dev postgres
 	$(BIN)/python -m tests.measure.import_speed
