@@ -17,13 +17,13 @@ test: .venv/.dev
 
 pytest: .venv/.dev postgres
 	@sh tests/find-chromium.sh
-	$(BIN)/pytest -q -n 4
+	$(BIN)/pytest -q -n 4 -m "not soak"
 
 bench: .venv/.dev postgres
 	$(BIN)/python -m tests.measure.import_speed
 
 soak: .venv/.dev postgres
-	SEQUENCES=40 $(BIN)/pytest -q -s tests/scenarios/test_any_order.py
+	$(BIN)/pytest -q -s -m soak
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -24,7 +24,7 @@ from tests.gateway_servers import Stripe
 from tests.harness import AMY, APPROVE, HE, LIN, REJECT, ZHOU
 
 SECRET = new_secret()
-RUNS = int(os.environ.get("SEQUENCES", "5"))
+RUNS = int(os.environ.get("SEQUENCES", "40"))
 PEOPLE = st.sampled_from([AMY, HE, ZHOU, LIN])
 FAULTS = st.sampled_from(["lost answer", "no balance", None])
 
@@ -162,6 +162,7 @@ class OneInvoice(RuleBasedStateMachine):
         assert self.run(self.world.sql(unrecorded)) == []
 
 
+@pytest.mark.soak
 async def test_the_promises_about_money_hold(stopped_world, tmp_path):
     gateway, listener, loop = Stripe({}), listen(), asyncio.get_running_loop()
     limits = settings(
