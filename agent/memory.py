@@ -2,10 +2,10 @@
 
 from agent.answer import Answer
 from agent.situation import Situation
-from cards.wording import excerpt
+from cards.wording import Phrasebook, excerpt
 from db import billing, tickets
 from db.connection import Connection
-from db.records import Category
+from db.records import Category, Subscription
 
 _SUMMARY_LINES = 8
 
@@ -33,13 +33,7 @@ async def profile(conn: Connection, situation: Situation) -> str:
     if customer is None:
         return ""
     lines = [
-        say(
-            "card.subscription_line",
-            plan=say.term("plan", each.plan),
-            cycle=say.term("cycle", each.billing_cycle),
-            seats=each.seats,
-            day=each.current_period_end,
-        )
+        subscription_line(say, each)
         for each in (await billing.subscriptions_of(conn, customer.id))[-3:]
     ]
     lines += [
@@ -51,3 +45,13 @@ async def profile(conn: Connection, situation: Situation) -> str:
         for each in await tickets.past_tickets(conn, customer.id, situation.ticket, 3)
     ]
     return "\n".join(lines)
+
+
+def subscription_line(say: Phrasebook, subscription: Subscription) -> str:
+    return say(
+        "card.subscription_line",
+        plan=say.term("plan", subscription.plan),
+        cycle=say.term("cycle", subscription.billing_cycle),
+        seats=subscription.seats,
+        day=subscription.current_period_end,
+    )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from db.connection import Connection, value
+from db.connection import Connection, lock_until_commit, value
 
 # What a seal covers. Personal text is there as its salted digest, so it can be erased.
 _LINK = """
@@ -22,7 +22,7 @@ class Verification:
 
 async def seal(conn: Connection) -> None:
     """Call it in a transaction."""
-    await conn.execute("SELECT pg_advisory_xact_lock(hashtextextended('audit', 0))")
+    await lock_until_commit(conn, "audit")
     await conn.execute(f"""
         WITH RECURSIVE taken AS (
             DELETE FROM audit_unsealed WHERE audit_id IN

@@ -97,3 +97,7 @@ def as_jsonb(record: object) -> Jsonb:
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+async def lock_until_commit(conn: Connection, name: str) -> None:
+    await conn.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])

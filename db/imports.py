@@ -7,7 +7,7 @@ from typing import Literal
 
 from psycopg import sql
 
-from db.connection import Connection, one, value
+from db.connection import Connection, lock_until_commit, one, value
 from db.errors import SetupError
 
 Table = Literal["customers", "subscriptions", "invoices"]
@@ -71,7 +71,7 @@ async def is_news(
 ) -> bool:
     """False for a redelivery, or for an event that a later one about its row has overtaken."""
     row = f"{table}:{row_id}"
-    await conn.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [row])
+    await lock_until_commit(conn, row)
     return bool(
         await value(
             conn,

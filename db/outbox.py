@@ -6,7 +6,7 @@ from typing import Literal
 from uuid import UUID, uuid4
 
 from db import queue
-from db.connection import Connection, as_jsonb, parsed, value
+from db.connection import Connection, as_jsonb, lock_until_commit, parsed, value
 from db.outgoing import Notice, Outgoing, RefundCard, RefundPaid, Reply, RobotNotice
 
 
@@ -49,7 +49,7 @@ async def get(conn: Connection, outbox_id: int) -> Delivery:
 
 async def is_first(conn: Connection, cause: str) -> bool:
     """Whether this cause has yet to produce a message. Racers for it wait until we commit."""
-    await conn.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [cause])
+    await lock_until_commit(conn, cause)
     return not await value(conn, "SELECT true FROM outbox WHERE cause = %s", [cause])
 
 

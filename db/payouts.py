@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from db import audit, billing, queue
-from db.connection import Connection, many, one, value
+from db.connection import Connection, lock_until_commit, many, one, value
 from db.records import PASSING_HOLDS, Actor, Invoice, PayoutMethod, Refund
 from db.transitions import move, show_card
 
@@ -158,7 +158,7 @@ async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> str
         if cap is None:
             continue
         # Until we commit, so that two refunds cannot each take the last of the room.
-        await conn.execute("SELECT pg_advisory_xact_lock(hashtextextended('caps', 0))")
+        await lock_until_commit(conn, "caps")
         released = await value(
             conn,
             "SELECT coalesce(sum(amount), 0) FROM refunds WHERE released_at >= %s AND id <> %s"

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from agent.memory import subscription_line
 from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
 from agent.voice import customer_line
@@ -60,13 +61,7 @@ async def customer(call: Call) -> str:
     for each in found[:3]:
         lines.append(customer_line(say, each) + " · VIP" * each.is_vip)
         lines += [
-            say(
-                "card.subscription_line",
-                plan=say.term("plan", subscription.plan),
-                cycle=say.term("cycle", subscription.billing_cycle),
-                seats=subscription.seats,
-                day=subscription.current_period_end,
-            )
+            subscription_line(say, subscription)
             for subscription in await billing.subscriptions_of(conn, each.id)
         ]
         for invoice in (await billing.invoices_of(conn, each.id))[-5:]:
