@@ -12,7 +12,7 @@ from agent.voice import Voice, customer_line
 from cards.wording import excerpt
 from db import audit, billing, outbox, refunds, tickets
 from db.connection import Connection
-from db.outgoing import Handover, Notice, Outgoing, Reply
+from db.outgoing import Handover, HelpdeskNote, Notice, Outgoing, Reply
 from db.records import Category, Proposal, Refund, Step, Turn
 
 
@@ -98,7 +98,12 @@ def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> li
         said = say("notice.customer_wrote", words=excerpt(situation.words or message.body, 2000))
         done = say("notice.withdrawn_meanwhile") if answer.withdraws else answer.handover
         text = "\n".join(filter(None, [said, done]))
-        return [Notice(text=text, calls_on=(situation.ticket.taken_by or "",))]
+        notice = Notice(text=text, calls_on=(situation.ticket.taken_by or "",))
+        if not situation.ticket.is_on_a_helpdesk:
+            return [notice]
+        # Someone who replied on the helpdesk reads it there, once it is out of the bot's queue.
+        is_in_chat = any(each.name == situation.ticket.taken_by for each in situation.config.people)
+        return [HelpdeskNote(hands_over=True), *[notice] * bool(is_in_chat or done)]
 
     messages: list[Outgoing] = [
         Reply(

@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from psycopg import OperationalError
 
+from bot import helpdesks
 from bot.clients.errors import CallFailed
 from bot.clients.gateways.gateway import Notifies
 from bot.gateways import notifications
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 def create_app(services: Services, transports: Transports) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    for router in transports.routers:
+    for router in (*transports.routers, *helpdesks.webhooks(services.env, services.for_handlers)):
         app.include_router(router)
     if services.ticket_secret:
         app.include_router(tickets.router(services.db, services.ticket_secret))

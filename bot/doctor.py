@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal
 from uuid import uuid4
 
@@ -62,7 +63,12 @@ async def examine(env: Environment, click_seconds: float | None) -> AsyncIterato
         async with AsyncExitStack() as stack:
             services = await stack.enter_async_context(open_services(env))
             context = await stack.enter_async_context(open_agent(env, services.db, services.config))
-            for check in (_data(services), _models(context), _platforms(services, click_seconds)):
+            for check in (
+                _data(services),
+                _models(context),
+                _helpdesks(services),
+                _platforms(services, click_seconds),
+            ):
                 async for finding in check:
                     yield finding
     except SetupError as error:
@@ -164,6 +170,17 @@ async def _models(context: Context) -> AsyncIterator[Finding]:
             yield Finding("ok", "embeddings", f"{embedder.model} answers.")
         except ModelFailed as failure:
             yield Finding("problem", "embeddings", f"{failure}. Check the EMBEDDING_* settings.")
+
+
+async def _helpdesks(services: Services) -> AsyncIterator[Finding]:
+    for name, helpdesk in services.helpdesks.items():
+        try:
+            await helpdesk.changed_since(datetime.now(UTC))
+            yield Finding("ok", name, "Its tickets can be read.")
+        except CallFailed as failure:
+            yield Finding("problem", name, f"{failure}.")
+        if (secret := f"{name.upper()}_WEBHOOK_SECRET") not in services.env:
+            yield Finding("note", name, f"{secret} is not set, so it is only polled, each minute.")
 
 
 async def _platforms(services: Services, click_seconds: float | None) -> AsyncIterator[Finding]:

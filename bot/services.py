@@ -12,11 +12,13 @@ from bot.clients.dingtalk.api import DingTalk
 from bot.clients.errors import TryLater
 from bot.clients.feishu.api import Feishu
 from bot.clients.gateways.gateway import Gateway
+from bot.clients.helpdesks.helpdesk import Helpdesk
 from bot.clients.http import DEADLINE_SECONDS
 from bot.clients.robots import DingTalkRobot, FeishuRobot, Robot, WeComRobot
 from bot.clients.webhooks import BillingWebhook, ReplyWebhook
 from bot.config import ConfigFile
 from bot.gateways import open_gateways
+from bot.helpdesks import open_helpdesks
 from bot.settings import (
     DingTalkSettings,
     Environment,
@@ -31,7 +33,7 @@ from cards.signing import Signer
 from cards.wording import Phrasebook
 from db.connection import Database
 from db.errors import SetupError
-from db.records import PayoutMethod, Platform
+from db.records import HelpdeskName, PayoutMethod, Platform
 from handlers.context import Context
 from handlers.settings import Config
 
@@ -49,6 +51,7 @@ class Services:
     replies: ReplyWebhook | None
     billing: BillingWebhook | None
     gateways: dict[PayoutMethod, Gateway]
+    helpdesks: dict[HelpdeskName, Helpdesk]
 
     @property
     def say(self) -> Phrasebook:
@@ -63,6 +66,13 @@ class Services:
         if chat := (self.feishu if platform == "feishu" else self.dingtalk):
             return chat
         raise TryLater(f"{platform} is no longer set up")
+
+    def helpdesk(self, source: str) -> Helpdesk:
+        if helpdesk := next(
+            (each for name, each in self.helpdesks.items() if name == source), None
+        ):
+            return helpdesk
+        raise TryLater(f"{source} is no longer set up")
 
 
 @asynccontextmanager
@@ -98,6 +108,7 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
             replies=ReplyWebhook(http, str(reply_url), secret) if reply_url else None,
             billing=BillingWebhook(http, str(billing_url), secret) if billing_url else None,
             gateways=open_gateways(stack, env, http),
+            helpdesks=open_helpdesks(env, http),
         )
 
 

@@ -24,6 +24,7 @@ from pydantic import (
 
 from db.binaries import default_home
 from db.errors import SetupError
+from handlers.helpdesks.zendesk import PUBLIC_TEST_SECRET
 from handlers.wire import faults_in
 
 Environment = Mapping[str, str]
@@ -146,6 +147,36 @@ class DingTalkSettings(Settings):
         if self.dingtalk_mode == "webhook" and not (self.dingtalk_card_secret and self.public_url):
             raise ValueError("webhook mode needs DINGTALK_CARD_SECRET and PUBLIC_URL")
         return self
+
+
+class ZendeskSettings(Settings):
+    zendesk_base_url: HttpUrl
+    zendesk_client_id: str
+    zendesk_client_secret: str = Field(repr=False)
+    zendesk_webhook_secret: str | None = Field(None, repr=False)
+    zendesk_webhook_window: int = Field(300, gt=0)
+    zendesk_group_id: int | None = None
+
+    @field_validator("zendesk_webhook_secret")
+    @classmethod
+    def _is_not_public(cls, secret: str) -> str:
+        if secret == PUBLIC_TEST_SECRET:
+            raise ValueError("that is Zendesk's public test secret. Save the webhook to get yours")
+        return secret
+
+
+class ChatwootSettings(Settings):
+    chatwoot_base_url: HttpUrl
+    chatwoot_account_id: int
+    chatwoot_bot_token: str = Field(repr=False)
+    chatwoot_user_token: str = Field(repr=False)
+    chatwoot_team_id: int | None = None
+
+
+class ZammadSettings(Settings):
+    zammad_base_url: HttpUrl
+    zammad_token: str = Field(repr=False)
+    zammad_group: str | None = None
 
 
 class StripeSettings(Settings):

@@ -11,10 +11,11 @@ from procrastinate import App, JobContext, PsycopgConnector
 from agent.knowledge.library import Library
 from agent.runner import Agent
 from bot.agents import open_agent
-from bot.jobs import deliver, pay, reconcile, reminders, sweep, tickets
+from bot.jobs import deliver, helpdesks, pay, reconcile, reminders, sweep, tickets
 from bot.jobs.retry import UntilDone
 from bot.services import Services
 from db import queue
+from db.records import HelpdeskName
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,15 @@ def _register_jobs(app: App, services: Services, agent: Agent, library: Library)
     @job(name="check_payout")
     async def check_payout(refund_id: str) -> None:
         await pay.check(services, refund_id)
+
+    @job(name="read_conversation")
+    async def read_conversation(name: HelpdeskName, ticket: str) -> None:
+        await helpdesks.read_conversation(services, name, ticket)
+
+    @app.periodic(cron="* * * * *")
+    @app.task(name="sweep_helpdesks", queue=queue.DELIVERIES)
+    async def sweep_helpdesks(timestamp: int) -> None:
+        await helpdesks.poll(services)
 
     # Hourly, so that a worker that is down at one moment does not cost a day's check.
     @app.periodic(cron="7 * * * *")

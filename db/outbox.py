@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 
 from db import queue
 from db.connection import Connection, as_jsonb, lock_until_commit, parsed, value
-from db.outgoing import Notice, Outgoing, RefundCard, RefundPaid, Reply, RobotNotice
+from db.outgoing import HelpdeskNote, Notice, Outgoing, RefundCard, RefundPaid, Reply, RobotNotice
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,7 @@ def _lane(outbox_id: int, ticket_id: int | None, payload: Outgoing) -> str:
             return f"billing:{payload.refund_id}"
         case RobotNotice():
             return f"robot:{payload.robot}"
-        case Reply():
+        case Reply() | HelpdeskNote():
             return f"customer:{ticket_id}"
         case Notice() if payload.to is not None:
             return f"alone:{outbox_id}"

@@ -45,6 +45,14 @@ class Handover(BaseModel, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
+class HelpdeskNote(BaseModel, frozen=True):
+    """For the agents on the ticket's helpdesk: a private note, a hand-over to them, or both."""
+
+    kind: Literal["helpdesk_note"] = "helpdesk_note"
+    text: str = ""
+    hands_over: bool = False
+
+
 class RefundCard(BaseModel, frozen=True):
     """Post the refund's card or bring it up to date. It is drawn from the row as it leaves."""
 
@@ -85,7 +93,7 @@ class SetupTest(BaseModel, frozen=True):
 
 
 Outgoing = Annotated[
-    Reply | Notice | Handover | RefundCard | PromptCard | RobotNotice | RefundPaid,
+    Reply | Notice | Handover | HelpdeskNote | RefundCard | PromptCard | RobotNotice | RefundPaid,
     Field(discriminator="kind"),
 ]
 

@@ -58,6 +58,13 @@ async def take_over(conn: Connection, ticket_id: int, by: Actor) -> None:
             await close(conn, prompt, "claimed", by)
 
 
+async def drop_drafts(conn: Connection, ticket_id: int, by: Actor) -> None:
+    """A person has replied. What a draft says about a refund still has to be said."""
+    for prompt in await still_open(conn, ticket_id, lock=True):
+        if isinstance(prompt.content, Reply) and prompt.content.refund_state is None:
+            await close(conn, prompt, "overtaken", by)
+
+
 async def send_draft(
     conn: Connection, prompt: Prompt, draft: Reply, by: Actor, text: str | None
 ) -> None:

@@ -42,6 +42,11 @@ async def deliver(conn: Connection, outbox_id: int, lane: str, delay: timedelta 
     await _enqueue(conn, DELIVERIES, "deliver", f"lane:{lane}", delay, outbox_id=outbox_id)
 
 
+async def read_conversation(conn: Connection, helpdesk: str, ticket_id: str) -> None:
+    lock = f"{helpdesk}:{ticket_id}"
+    await _enqueue(conn, DELIVERIES, "read_conversation", lock, name=helpdesk, ticket=ticket_id)
+
+
 async def _enqueue(
     conn: Connection,
     queue: str,

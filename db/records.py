@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 Language = Literal["zh-CN", "en"]
 Platform = Literal["feishu", "dingtalk"]
+HelpdeskName = Literal["zendesk", "chatwoot", "zammad"]
 Category = Literal[
     "refund", "billing", "invoice", "bug", "account", "complaint", "chitchat", "other"
 ]
@@ -147,6 +148,10 @@ class Ticket:
     @property
     def began_in_chat(self) -> bool:
         return self.source in get_args(Platform)
+
+    @property
+    def is_on_a_helpdesk(self) -> bool:
+        return self.source in get_args(HelpdeskName)
 
     @property
     def label(self) -> str:

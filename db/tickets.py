@@ -90,6 +90,21 @@ async def receive_from_staff(
     return None
 
 
+async def of_helpdesk(
+    conn: Connection, helpdesk: str, external_id: str, subject: str, email: str | None
+) -> Ticket:
+    """The ticket, made if it is new, and locked until we commit."""
+    (found,) = await parsed(
+        conn,
+        Ticket,
+        "INSERT INTO tickets (source, external_id, subject, email, verified)"
+        " VALUES (%s, %s, %s, %s, false) ON CONFLICT (source, external_id)"
+        " DO UPDATE SET email = coalesce(tickets.email, excluded.email) RETURNING *",
+        [helpdesk, external_id, subject, email],
+    )
+    return found
+
+
 async def _append(conn: Connection, delivery_key: str, message: Message) -> int:
     message_id: int | None = await value(
         conn,

@@ -19,6 +19,8 @@ class Group(Section):
 
 class Replies(Section):
     mode: Literal["send", "draft"] = "send"
+    # Whether a mail's From proves its address. Only if the mail server refuses forged mail.
+    trust_mail: bool = False
 
 
 class WorkingHours(Section):

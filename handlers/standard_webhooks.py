@@ -3,7 +3,7 @@ from typing import Any
 from fastapi import Request
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from handlers.wire import BadRequest, json_object, read_body
+from handlers.wire import BadRequest, json_body, read_body
 
 _LONGEST_DELIVERY_ID = 512
 
@@ -18,10 +18,7 @@ async def verified_event(request: Request, secret: str) -> tuple[str, dict[str, 
     delivery_id = request.headers["webhook-id"]
     if len(delivery_id) > _LONGEST_DELIVERY_ID:
         raise BadRequest(422, "invalid", f"webhook-id: over {_LONGEST_DELIVERY_ID} characters")
-    try:
-        event = json_object(body)
-    except ValueError as error:
-        raise BadRequest(400, "not_json", f"The body is not a JSON object: {error}.") from None
+    event = json_body(body)
     if not isinstance(event.get("type"), str):
         raise BadRequest(422, "invalid", "type: it has to name the event")
     return delivery_id, event

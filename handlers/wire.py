@@ -1,5 +1,6 @@
 """Bytes off the wire: bounded, parsed, and made safe to store."""
 
+import hmac
 import json
 from typing import Annotated, Any
 
@@ -41,6 +42,18 @@ def json_object(raw: bytes | str) -> dict[str, Any]:
     if not isinstance(parsed, dict):
         raise ValueError("it is not an object")
     return parsed
+
+
+def json_body(body: bytes) -> dict[str, Any]:
+    try:
+        return json_object(body)
+    except ValueError as error:
+        raise BadRequest(400, "not_json", f"The body is not a JSON object: {error}.") from None
+
+
+def is_same(given: object, expected: str) -> bool:
+    """In constant time, whatever was given."""
+    return hmac.compare_digest(str(given).encode(errors="replace"), expected.encode())
 
 
 def faults_in(error: ValidationError) -> str:

@@ -40,6 +40,10 @@ def _only_loopback():
         "STRIPE_",
         "WECHAT_",
         "ALIPAY_",
+        "ZENDESK_",
+        "CHATWOOT_",
+        "ZAMMAD_",
+        "OTEL_",
         "PG",
     )
     for name in list(os.environ):

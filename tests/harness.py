@@ -104,11 +104,12 @@ class World:
     async def settle(self):
         await self.until("SELECT count(*) = 0 FROM procrastinate_jobs WHERE task_name !~ '^sweep'")
 
-    async def sweep(self):
-        """Run now what runs every few seconds."""
+    async def sweep(self, what=""):
+        """Run now what runs by the clock."""
         await self.sql(
             "INSERT INTO procrastinate_jobs (queue_name, task_name, args)"
-            """ VALUES ('money', 'sweep', '{"timestamp": 0}')"""
+            """ VALUES ('money', %s, '{"timestamp": 0}')""",
+            "_".join(filter(None, ["sweep", what])),
         )
         await self.until("SELECT count(*) = 0 FROM procrastinate_jobs")
 

@@ -10,7 +10,7 @@ from cards.wording import Phrasebook, excerpt
 from db import outbox
 from db.connection import Connection
 from db.outbox import Delivery
-from db.outgoing import Handover, Notice, PromptCard, RefundCard, RefundPaid, Reply
+from db.outgoing import Handover, HelpdeskNote, Notice, PromptCard, RefundCard, RefundPaid, Reply
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +54,8 @@ async def _tell_staff(
     match payload:
         case Reply():
             what = say("notice.a_reply", text=excerpt(payload.text))
+        case HelpdeskNote():
+            what = say("notice.a_note")
         case RefundCard():
             what, subject = say("notice.a_card", refund=payload.refund_id), payload.refund_id
         case Handover():

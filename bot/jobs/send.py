@@ -1,13 +1,22 @@
 """Where each kind of outgoing message goes, and in what form."""
 
 from bot.clients.errors import Moderated, TryLater
-from bot.jobs import robots
+from bot.jobs import helpdesks, robots
 from bot.jobs.show import group_of, post_about, show_prompt, show_refund
 from bot.services import Services
 from cards.wording import mask_emails
 from db import outbox, prompts, tickets
 from db.outbox import Delivery
-from db.outgoing import Handover, Notice, PromptCard, RefundCard, RefundPaid, Reply, RobotNotice
+from db.outgoing import (
+    Handover,
+    HelpdeskNote,
+    Notice,
+    PromptCard,
+    RefundCard,
+    RefundPaid,
+    Reply,
+    RobotNotice,
+)
 from db.records import Thread, Ticket
 
 
@@ -30,7 +39,11 @@ async def send(services: Services, delivery: Delivery) -> None:
             await _notify(services, delivery, payload, ticket)
         case Reply() if ticket:
             await _reply(services, delivery, payload, ticket)
+        case HelpdeskNote() if ticket:
+            await helpdesks.note(services, delivery, payload, ticket)
         case Handover() if ticket:
+            text = services.say("notice.note_handover", reason=payload.reason)
+            await _note(services, delivery, ticket, HelpdeskNote(text=text, hands_over=True))
             title = services.say("card_title.handover", ticket=ticket.label)
             await robots.copy(services, delivery, f"{title}\n{payload.reason}")
             async with services.db.connection() as conn:
@@ -43,15 +56,26 @@ async def send(services: Services, delivery: Delivery) -> None:
 async def _reply(services: Services, delivery: Delivery, reply: Reply, ticket: Ticket) -> None:
     """Every reply passes here, so this is where the bot is kept from speaking for itself."""
     needs_a_person = services.config().replies.mode == "draft" or ticket.taken_by
-    if services.replies and (reply.sent_by or not needs_a_person):
-        await services.replies.send(ticket, reply, delivery.key.hex)
-        return
-    async with services.db.transaction() as conn:
-        if services.replies:
-            await prompts.hold_as_draft(conn, delivery.key, ticket.id, reply)
-        else:
-            notice = Notice(text=services.say("notice.please_forward", text=reply.text))
+    if not (ticket.is_on_a_helpdesk or services.replies):
+        notice = Notice(text=services.say("notice.please_forward", text=reply.text))
+        async with services.db.transaction() as conn:
             await outbox.add(conn, notice, cause=f"forward:{delivery.key}", ticket_id=ticket.id)
+    elif needs_a_person and not reply.sent_by:
+        text = services.say("notice.note_draft", text=reply.text)
+        await _note(services, delivery, ticket, HelpdeskNote(text=text))
+        async with services.db.transaction() as conn:
+            await prompts.hold_as_draft(conn, delivery.key, ticket.id, reply)
+    elif ticket.is_on_a_helpdesk:
+        await helpdesks.reply(services, delivery, reply, ticket)
+    elif services.replies:
+        await services.replies.send(ticket, reply, delivery.key.hex)
+
+
+async def _note(services: Services, beside: Delivery, ticket: Ticket, note: HelpdeskNote) -> None:
+    """What the support group is shown, for the agents who work in the helpdesk."""
+    if ticket.is_on_a_helpdesk:
+        async with services.db.transaction() as conn:
+            await outbox.add(conn, note, cause=f"note:{beside.key}", ticket_id=ticket.id)
 
 
 async def _notify(

@@ -55,7 +55,7 @@ CREATE INDEX billing_events_by_row ON billing_events (about);
 
 CREATE TABLE tickets (
     id          bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
-    source      text NOT NULL,  -- 'webhook', or the chat platform where it began
+    source      text NOT NULL,  -- 'webhook', 'api', or the helpdesk or chat platform where it began
     external_id text NOT NULL,
     subject     text NOT NULL DEFAULT '',
     email       text,  -- of whoever opened it, and so reads our replies
@@ -94,6 +94,23 @@ CREATE TABLE messages (
 CREATE INDEX messages_by_ticket ON messages (ticket_id, id);
 CREATE INDEX messages_by_staff ON messages (staff_account, id) WHERE staff_account IS NOT NULL;
 CREATE INDEX tickets_by_external_id ON tickets (lower(external_id));
+
+-- Helpdesks. What customers wrote before one was connected is not ours to answer.
+CREATE TABLE helpdesks (
+    name         text PRIMARY KEY,
+    connected_at timestamptz NOT NULL DEFAULT now() - interval '5 minutes',
+    polled_at    timestamptz NOT NULL DEFAULT now()
+);
+-- Never pruned: a captured Zammad request stays valid for ever.
+CREATE TABLE posts_seen (helpdesk text, post_id text, PRIMARY KEY (helpdesk, post_id));
+-- Written before the call, so that both a retry and the post's own echo can recognise it.
+CREATE TABLE posts_written (
+    key         uuid PRIMARY KEY,  -- of its delivery
+    ticket_id   bigint NOT NULL REFERENCES tickets,
+    fingerprint bytea NOT NULL,
+    post_id     text
+);
+CREATE INDEX posts_written_by_ticket ON posts_written (ticket_id);
 
 -- Refunds.
 

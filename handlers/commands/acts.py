@@ -58,10 +58,7 @@ async def reply(call: Call) -> str:
     payload = Reply(text=text.strip(), outcome="answered", sent_by=staff.name)
     await outbox.add(conn, payload, cause=f"reply:{call.mention.message_id}", ticket_id=ticket.id)
     await audit.record(conn, "ticket.replied", actor=staff.name, ticket_id=ticket.id)
-    for prompt in await prompts.still_open(conn, ticket.id, lock=True):
-        # What a draft says about a refund still has to be said.
-        if isinstance(prompt.content, Reply) and prompt.content.refund_state is None:
-            await prompts.close(conn, prompt, "overtaken", staff)
+    await prompts.drop_drafts(conn, ticket.id, staff)
     return call.say("command.replied", ticket=ticket.label)
 
 

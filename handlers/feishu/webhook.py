@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import hmac
 import logging
 import time
 from collections.abc import Mapping
@@ -16,7 +15,7 @@ from fastapi import APIRouter, Request
 from db import audit
 from handlers.context import Context
 from handlers.feishu import events
-from handlers.wire import BadRequest, json_object, read_body
+from handlers.wire import BadRequest, is_same, json_object, read_body
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +63,7 @@ def _open(keys: Keys, headers: Mapping[str, str], body: bytes) -> dict[str, Any]
             "x-lark-request-nonce", ""
         )
         digest = hashlib.sha256(prefix.encode("latin-1") + keys.encrypt_key.encode() + body)
-        if not _same(signature, digest.hexdigest()):
+        if not is_same(signature, digest.hexdigest()):
             raise ValueError("the signature does not match FEISHU_ENCRYPT_KEY")
 
     envelope = _decrypt(keys.encrypt_key, body)
@@ -72,7 +71,7 @@ def _open(keys: Keys, headers: Mapping[str, str], body: bytes) -> dict[str, Any]
     if signature is None and not is_challenge:
         raise ValueError("it is not signed")
     header = envelope if is_challenge else envelope.get("header")
-    if not isinstance(header, dict) or not _same(header.get("token"), keys.verification_token):
+    if not isinstance(header, dict) or not is_same(header.get("token"), keys.verification_token):
         raise ValueError("the token is not FEISHU_VERIFICATION_TOKEN")
     if not is_challenge and header.get("app_id") != keys.app_id:
         raise ValueError("it is for another app than FEISHU_APP_ID")
@@ -95,7 +94,3 @@ def _is_stale(header: dict[str, Any]) -> bool:
     # Milliseconds on some events and microseconds on others; the seconds come first in both.
     seconds = int(str(header.get("create_time"))[:10])
     return abs(time.time() - seconds) > _CLICK_WINDOW_SECONDS
-
-
-def _same(given: object, expected: str) -> bool:
-    return hmac.compare_digest(str(given).encode(errors="replace"), expected.encode())

@@ -1,0 +1,1 @@
+"""Helpdesks: one module for each, behind `helpdesk.Helpdesk`."""

@@ -1,0 +1,62 @@
+"""Chatwoot's API. The bot's token writes, and only a user's can read."""
+
+from datetime import datetime
+from typing import Any
+
+import httpx
+
+from bot.clients.helpdesks.helpdesk import MOST_PAGES, answer_of, defused
+from bot.clients.http import call
+from bot.settings import ChatwootSettings
+from db.records import Ticket
+from handlers.helpdesks.chatwoot import read_conversation
+from handlers.helpdesks.posts import Conversation
+
+
+class Chatwoot:
+    def __init__(self, http: httpx.AsyncClient, settings: ChatwootSettings) -> None:
+        self._http = http
+        self._settings = settings
+        host = str(settings.chatwoot_base_url).rstrip("/")
+        self._base = f"{host}/api/v1/accounts/{settings.chatwoot_account_id}/conversations"
+
+    async def read(self, ticket_id: str) -> Conversation:
+        messages: list[Any] = []
+        for _ in range(MOST_PAGES):
+            after = messages[-1]["id"] if messages else 0
+            page = (await self._get(f"/{ticket_id}/messages", after=after))["payload"]
+            if not page:
+                break
+            messages += page
+        return read_conversation(await self._get(f"/{ticket_id}"), messages)
+
+    async def changed_since(self, moment: datetime) -> list[str]:
+        changed = []
+        for number in range(1, MOST_PAGES + 1):
+            page = (await self._get("", status="pending", page=number))["data"]["payload"]
+            recent = [each for each in page if each["last_activity_at"] >= moment.timestamp()]
+            changed += [str(each["id"]) for each in recent]
+            if not page or len(recent) < len(page):
+                break
+        return changed
+
+    async def post(self, ticket: Ticket, text: str, *, public: bool) -> str:
+        message = {"content": defused(text), "message_type": "outgoing", "private": not public}
+        return str((await self._post(f"/{ticket.external_id}/messages", **message))["id"])
+
+    async def hand_over(self, ticket_id: str, *, assign: bool) -> None:
+        # Without a status it flips, and a retry would resolve the conversation.
+        await self._post(f"/{ticket_id}/toggle_status", status="open")
+        if assign and (team := self._settings.chatwoot_team_id):
+            await self._post(f"/{ticket_id}/assignments", team_id=team)
+
+    async def _get(self, path: str, **query: object) -> Any:
+        return await self._call("GET", path, self._settings.chatwoot_user_token, params=query)
+
+    async def _post(self, path: str, **body: object) -> Any:
+        return await self._call("POST", path, self._settings.chatwoot_bot_token, json=body)
+
+    async def _call(self, method: str, path: str, token: str, **options: Any) -> Any:
+        url, headers = self._base + path, {"api_access_token": token}
+        response = await call(self._http, "Chatwoot", method, url, headers=headers, **options)
+        return answer_of("Chatwoot", response)

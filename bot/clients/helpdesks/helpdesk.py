@@ -1,0 +1,51 @@
+"""What a worker needs of a helpdesk, and the calls that all of them share."""
+
+import re
+from datetime import datetime
+from typing import Any, Protocol
+
+import httpx
+
+from bot.clients.errors import OutcomeUnknown, Refused, TryLater
+from db.records import Ticket
+from handlers.helpdesks.posts import Conversation
+
+# Of a list that is newest first. After a long outage, the rest is left to people.
+MOST_PAGES = 50
+
+
+class Helpdesk(Protocol):
+    async def read(self, ticket_id: str) -> Conversation: ...
+
+    async def changed_since(self, moment: datetime) -> list[str]:
+        """The ids of tickets that may have posts for us."""
+
+    async def post(self, ticket: Ticket, text: str, *, public: bool) -> str:
+        """Returns the post's id. Calling it twice posts twice."""
+
+    async def hand_over(self, ticket_id: str, *, assign: bool) -> None:
+        """Put it where people will see it, and with `assign` in the team set up for that."""
+
+
+class TicketClosed(Refused):
+    pass
+
+
+def answer_of(service: str, response: httpx.Response) -> Any:
+    said = f"{service} answered HTTP {response.status_code}"
+    if response.status_code in (401, 403):  # of the whole set-up, so it waits to be mended
+        raise TryLater(f"{said}: check the {service.upper()}_* settings and their permissions")
+    if response.status_code in (409, 429):
+        wait = response.headers.get("retry-after", "")
+        raise TryLater(said, after=int(wait) if wait.isdecimal() else 0)
+    if response.is_client_error:
+        raise Refused(said)
+    try:
+        return response.raise_for_status().json()
+    except (httpx.HTTPStatusError, ValueError):
+        raise OutcomeUnknown(said) from None
+
+
+def defused(text: str) -> str:
+    """Zendesk and Chatwoot would expand `{{contact.email}}` in whatever we send."""
+    return re.sub(r"\{(?=[{%])", "{ ", text)

@@ -1,0 +1,63 @@
+"""Zammad's API."""
+
+from datetime import datetime
+from typing import Any
+
+import httpx
+
+from bot.clients.helpdesks.helpdesk import MOST_PAGES, answer_of
+from bot.clients.http import call
+from bot.settings import ZammadSettings
+from db.records import Ticket
+from handlers.helpdesks.posts import Conversation
+from handlers.helpdesks.zammad import read_conversation
+
+
+class Zammad:
+    def __init__(self, http: httpx.AsyncClient, settings: ZammadSettings) -> None:
+        self._http = http
+        self._settings = settings
+        self._base = str(settings.zammad_base_url).rstrip("/") + "/api/v1"
+
+    async def read(self, ticket_id: str) -> Conversation:
+        ticket = await self._get(f"tickets/{ticket_id}")
+        ticket["customer"] = await self._get(f"users/{ticket['customer_id']}")
+        return read_conversation(ticket, await self._get(f"ticket_articles/by_ticket/{ticket_id}"))
+
+    async def changed_since(self, moment: datetime) -> list[str]:
+        changed = []
+        query = {"query": "*", "sort_by": "updated_at", "order_by": "desc", "per_page": 100}
+        for number in range(1, MOST_PAGES + 1):
+            page = await self._get("tickets/search", page=number, **query)
+            recent = [each for each in page if datetime.fromisoformat(each["updated_at"]) >= moment]
+            changed += [str(each["id"]) for each in recent]
+            if not page or len(recent) < len(page):
+                break
+        return changed
+
+    async def post(self, ticket: Ticket, text: str, *, public: bool) -> str:
+        # A note sends nothing even when it is public, and a mail is sent even when it is internal.
+        is_mail = public and ticket.email
+        article = {
+            "ticket_id": int(ticket.external_id),
+            "body": text,
+            "content_type": "text/plain",
+            "sender": "Agent",
+            "internal": not public,
+            **({"type": "email", "to": ticket.email} if is_mail else {"type": "note"}),
+        }
+        return str((await self._call("POST", "ticket_articles", json=article))["id"])
+
+    async def hand_over(self, ticket_id: str, *, assign: bool) -> None:
+        group = self._settings.zammad_group
+        changes = {"state": "open", **({"group": group} if assign and group else {})}
+        await self._call("PUT", f"tickets/{ticket_id}", json=changes)
+
+    async def _get(self, path: str, **query: object) -> Any:
+        return await self._call("GET", path, params={"expand": "true", **query})
+
+    async def _call(self, method: str, path: str, **options: Any) -> Any:
+        url = f"{self._base}/{path}"
+        headers = {"authorization": f"Token token={self._settings.zammad_token}"}
+        response = await call(self._http, "Zammad", method, url, headers=headers, **options)
+        return answer_of("Zammad", response)

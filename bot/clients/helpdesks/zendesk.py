@@ -1,0 +1,91 @@
+"""Zendesk's API, with OAuth client credentials, since its API tokens are being retired."""
+
+from datetime import datetime
+from typing import Any
+
+import httpx
+
+from bot.clients.chat import AccessToken
+from bot.clients.helpdesks.helpdesk import MOST_PAGES, TicketClosed, answer_of, defused
+from bot.clients.http import call, json_of
+from bot.settings import ZendeskSettings
+from db.records import Ticket
+from handlers.helpdesks.posts import Conversation
+from handlers.helpdesks.zendesk import read_conversation
+
+_TOKEN_SECONDS = 7200
+
+
+class Zendesk:
+    def __init__(self, http: httpx.AsyncClient, settings: ZendeskSettings) -> None:
+        self._http = http
+        self._settings = settings
+        self._base = str(settings.zendesk_base_url).rstrip("/")
+        self._token = AccessToken(self._fetch_token)
+
+    async def read(self, ticket_id: str) -> Conversation:
+        found = await self._call("GET", f"tickets/{ticket_id}", params={"include": "users"})
+        comments, users = [], found.get("users", [])
+        query = {"include": "users", "page[size]": "100"}
+        for _ in range(MOST_PAGES):
+            page = await self._call("GET", f"tickets/{ticket_id}/comments", params=query)
+            comments += page["comments"]
+            users += page["users"]
+            if not page["meta"]["has_more"]:
+                break
+            query["page[after]"] = page["meta"]["after_cursor"]
+        return read_conversation(found["ticket"], comments, users)
+
+    async def changed_since(self, moment: datetime) -> list[str]:
+        changed, query = [], {"sort": "-updated_at", "page[size]": "100"}
+        for _ in range(MOST_PAGES):
+            page = await self._call("GET", "tickets", params=query)
+            recent = [
+                each
+                for each in page["tickets"]
+                if datetime.fromisoformat(each["updated_at"]) >= moment
+            ]
+            changed += [str(each["id"]) for each in recent]
+            if len(recent) < len(page["tickets"]) or not page["meta"]["has_more"]:
+                break
+            query["page[after]"] = page["meta"]["after_cursor"]
+        return changed
+
+    async def post(self, ticket: Ticket, text: str, *, public: bool) -> str:
+        comment = {"body": defused(text), "public": public}
+        events = (await self._update(ticket.external_id, comment=comment))["audit"]["events"]
+        return next(str(each["id"]) for each in events if each["type"] == "Comment")
+
+    async def hand_over(self, ticket_id: str, *, assign: bool) -> None:
+        group = self._settings.zendesk_group_id
+        await self._update(
+            ticket_id, status="open", **{"group_id": group} if assign and group else {}
+        )
+
+    async def _update(self, ticket_id: str, **changes: object) -> Any:
+        return await self._call("PUT", f"tickets/{ticket_id}", json={"ticket": changes})
+
+    async def _call(self, method: str, path: str, **options: Any) -> Any:
+        for _ in range(2):
+            headers = {"authorization": f"Bearer {await self._token.get()}"}
+            url = f"{self._base}/api/v2/{path}"
+            response = await call(self._http, "Zendesk", method, url, headers=headers, **options)
+            if response.status_code != httpx.codes.UNAUTHORIZED:
+                break
+            self._token.discard()
+        refusal = json_of(response) if response.status_code == 422 else {}
+        if "closed" in str(refusal.get("details")):
+            raise TicketClosed("Zendesk has closed the ticket")
+        return answer_of("Zendesk", response)
+
+    async def _fetch_token(self) -> tuple[str, int]:
+        body = {
+            "grant_type": "client_credentials",
+            "client_id": self._settings.zendesk_client_id,
+            "client_secret": self._settings.zendesk_client_secret,
+            "scope": "read tickets:write",
+            "expires_in": _TOKEN_SECONDS,
+        }
+        url = f"{self._base}/oauth/tokens"
+        answer = answer_of("Zendesk", await call(self._http, "Zendesk", "POST", url, json=body))
+        return answer["access_token"], answer.get("expires_in", _TOKEN_SECONDS)

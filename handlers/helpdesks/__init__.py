@@ -1,0 +1,1 @@
+"""Helpdesks: each module reads one vendor's payloads as `posts`, and `intake` acts on those."""

@@ -1,0 +1,79 @@
+"""Mail as helpdesks pass it on: HTML with the history in it, and machines that write back."""
+
+import re
+from html.parser import HTMLParser
+
+_BLOCKS = {"br", "div", "p", "li", "tr", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "pre"}
+_UNREAD = {"blockquote", "style", "script", "title"}
+# Where Zammad, Gmail, Outlook, Thunderbird, Yahoo, QQ and NetEase begin the signature or history.
+_THE_REST = re.compile(
+    r"js-signatureMarker|gmail_signature|gmail_attr|divRplyFwdMsg|appendonsend|moz-cite-prefix"
+    r"|yahoo_quoted|mailContentContainer|isReplyContent"
+)
+
+_MACHINE_ADDRESS = re.compile(r"(?i)(?:mailer-daemon|postmaster|no-?reply|do-?not-?reply)[@+]")
+_MACHINE_SUBJECT = re.compile(
+    r"(?i)\W{0,3}(?:auto(?:matic|mated)?[ -]?(?:reply|response)|out of (?:the )?office"
+    r"|undeliver(?:able|ed)|delivery status notification|自动[回答]复|自動回[覆復]|系统退信)"
+)
+_SAYS_IT_IS_A_MACHINE = re.compile(
+    r"(?i)this is an auto(?:matic|mated|-generated)?[ -]?(?:reply|response|message|e-?mail)"
+    r"|(?:这|此|本)(?:封?邮件|消息)?(?:是|为|由)(?:一封|一条|系统|来自QQ邮箱的假期)?自动(?:回复|发送)"
+)
+_AWAY = re.compile(
+    r"(?i)\b(?:i am|i'm|i will be|we are) (?:currently )?"
+    r"(?:out of (?:the )?office|on (?:annual |parental )?(?:leave|vacation|holiday))"
+    r"|(?:正在|目前|最近)(?:正在)?(?:休假|出差|不在办公室)"
+)
+_WILL_ANSWER = re.compile(
+    r"(?i)limited access|(?:respond|reply|get back)\b.{0,40}\b(?:return|back)|urgent"
+    r"|无法.{0,6}回复|(?:回来|返回|结束)后.{0,10}回复|紧急|急事"
+)
+_WANTS_SOMETHING = re.compile(r"(?i)[?？]|refund|charged|cancel|退|扣|发票|取消")
+
+
+def text_of(html: str) -> str:
+    """What the sender wrote this time, without the signature and the quoted history."""
+    reader = _Reader()
+    reader.feed(html)
+    reader.close()
+    lines = (" ".join(line.split()) for line in "".join(reader.parts).split("\n"))
+    return "\n".join(filter(None, lines))
+
+
+def reads_as_automatic(subject: str, text: str, email: str | None) -> bool:
+    """For mail that no header gave away. Someone on leave who asks for something is a person."""
+    opening = text[:600]
+    if _MACHINE_ADDRESS.match(email or "") or _MACHINE_SUBJECT.match(subject):
+        return True
+    if _WANTS_SOMETHING.search(opening):
+        return False
+    is_away = _AWAY.search(opening) and _WILL_ANSWER.search(opening)
+    return bool(is_away or _MACHINE_SUBJECT.match(opening) or _SAYS_IT_IS_A_MACHINE.search(opening))
+
+
+class _Reader(HTMLParser):
+    """A stream and not a tree, so that no depth of nesting costs more than its length."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self._unread_depth = 0
+        self._has_words = False
+        self._has_ended = False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        marks = " ".join(text or "" for name, text in attrs if name in ("class", "id"))
+        # With nothing above the mark, the answer is underneath the quote.
+        self._has_ended |= self._has_words and bool(_THE_REST.search(marks))
+        self._unread_depth += tag in _UNREAD
+        self.parts.append("\n" if tag in _BLOCKS else " " if tag == "td" else "")
+
+    def handle_endtag(self, tag: str) -> None:
+        self._unread_depth -= tag in _UNREAD and self._unread_depth > 0
+        self.parts.append("\n" if tag in _BLOCKS else "")
+
+    def handle_data(self, data: str) -> None:
+        if not (self._has_ended or self._unread_depth):
+            self.parts.append(data.replace("\n", " "))
+            self._has_words |= not data.isspace()
