@@ -28,6 +28,7 @@ class Answer:
     withdraws: str | None = None  # a refund's id
     follows: tuple[str, ...] = ()  # open refunds whose outcome this ticket is now waiting for
     handover: str | None = None  # the reason, for staff
+    unanswered: bool = False  # the help centre had nothing that fits
     offered: tuple[str, ...] = ()  # invoice ids, in the order of our question
     asked_on: date | None = None  # when the request was first made, if not today
 
@@ -39,6 +40,7 @@ def hand_over(
         "escalated",
         situation.voice(saying),
         handover=situation.tell_staff(f"handover.{reason}", **values),
+        unanswered=reason == "nothing_found",
     )
 
 
@@ -51,4 +53,5 @@ def join(answers: Sequence[Answer]) -> Answer:
         text="\n\n".join(dict.fromkeys(answer.text for answer in answers)),
         citations=tuple(dict.fromkeys(each for answer in answers for each in answer.citations)),
         handover="\n".join(reasons) or None,
+        unanswered=any(answer.unanswered for answer in answers),
     )

@@ -1,19 +1,20 @@
 """Makes an answer real: its refund, reply, hand-over and turn, all in one transaction."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 from agent import memory
 from agent.answer import Answer
 from agent.refunds import outcome
 from agent.refunds.policy import assess_all
 from agent.refunds.proposal import recent_total
+from agent.run import Run
 from agent.situation import Situation
 from agent.voice import Voice, customer_line
 from cards.wording import excerpt
 from db import audit, billing, outbox, refunds, tickets
 from db.connection import Connection
 from db.outgoing import Handover, HelpdeskNote, Notice, Outgoing, Reply
-from db.records import Category, Proposal, Refund, Step, Turn
+from db.records import Category, Proposal, Refund, Turn, Workings
 
 
 class Overtaken(Exception):
@@ -25,7 +26,7 @@ async def commit(
     situation: Situation,
     category: Category,
     answer: Answer,
-    steps: Sequence[Step] = (),
+    run: Run | None = None,
 ) -> Turn:
     ticket, message, customer = situation.ticket, situation.message, situation.customer
     refund = await _propose(conn, situation, answer, answer.proposal) if answer.proposal else None
@@ -51,7 +52,12 @@ async def commit(
         asked_on=answer.asked_on or situation.today,
         summary=memory.summary_after(situation, category, answer),
     )
-    await tickets.record_turn(conn, ticket, turn, steps)
+    workings = Workings((), answer.citations, answer.handover, answer.unanswered)
+    if run:
+        workings = replace(
+            workings, steps=tuple(run.steps), model_calls=run.model_calls, cost=run.cost
+        )
+    await tickets.record_turn(conn, ticket, turn, workings)
     await audit.record(conn, f"ticket.{answer.outcome}", ticket_id=ticket.id, message_id=message.id)
     messages = _messages(situation, answer, refund)
     if answer.handover and not message.staff and not situation.is_silenced:
@@ -91,6 +97,9 @@ async def _propose(
 def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> list[Outgoing]:
     message, say = situation.message, situation.tell_staff
     if message.staff:
+        # A program reads its answer for itself, but cannot be relied on to fetch a person.
+        if situation.ticket.source == "api" and not (refund or answer.handover):
+            return []
         # Whoever asked is the person to whom we would hand it over.
         return [Notice(text="\n".join(filter(None, [answer.text, answer.handover])))]
 
@@ -102,7 +111,7 @@ def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> li
         if not situation.ticket.is_on_a_helpdesk:
             return [notice]
         # Someone who replied on the helpdesk reads it there, once it is out of the bot's queue.
-        is_in_chat = any(each.name == situation.ticket.taken_by for each in situation.config.people)
+        is_in_chat = situation.config.person_named(situation.ticket.taken_by or "")
         return [HelpdeskNote(hands_over=True), *[notice] * bool(is_in_chat or done)]
 
     messages: list[Outgoing] = [

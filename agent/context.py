@@ -1,6 +1,7 @@
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TYPE_CHECKING
 
 from cachetools import TTLCache
 
@@ -10,6 +11,9 @@ from agent.model.chat import Models
 from agent.settings import AgentConfig
 from db.connection import Database
 from db.records import Step
+
+if TYPE_CHECKING:
+    from agent.tools.remote import ToolServer
 
 
 def new_cache() -> MutableMapping[object, Answer]:
@@ -26,5 +30,6 @@ class Context:
     models: Models | None = None
     today: date | None = None  # pins the policy's date
     is_dry: bool = False  # nothing is stored
+    servers: Sequence["ToolServer"] = ()  # the company's own, over MCP
     on_step: Callable[[Step], None] | None = None
     cache: MutableMapping[object, Answer] = field(default_factory=new_cache)

@@ -1,12 +1,13 @@
 """The same thinking as a real run, with nothing stored and nothing sent."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 
 from agent.context import Context
 from agent.graph import State, dry_run_graph
-from db.records import Category, Message, Outcome, Ticket
+from db.records import Category, Message, Outcome, Step, Ticket
 from db.text import storable
 
 
@@ -19,6 +20,7 @@ class Result:
     amount: str | None
     reply: str
     citations: tuple[str, ...]
+    handover: str | None
     model_calls: int
     cost: Decimal
 
@@ -28,12 +30,14 @@ class DryRun:
         self._context = replace(context, is_dry=True)
         self._graph = dry_run_graph().compile()
 
-    async def ask(self, text: str, email: str | None) -> Result:
+    async def ask(
+        self, text: str, email: str | None, on_step: Callable[[Step], None] | None = None
+    ) -> Result:
         start: State = {
             "ticket": Ticket(id=0, source="dry_run", external_id=""),
             "message": Message(0, 0, storable(text), datetime.now(UTC), storable(email)),
         }
-        state = await self._graph.ainvoke(start, context=self._context)
+        state = await self._graph.ainvoke(start, context=replace(self._context, on_step=on_step))
         run, intents, answer = state["run"], state["intents"], state["answer"]
         proposal = answer.proposal
         return Result(
@@ -44,6 +48,7 @@ class DryRun:
             amount=proposal and f"{proposal.amount:.2f}",
             reply=answer.text,
             citations=answer.citations,
+            handover=answer.handover,
             model_calls=run.model_calls,
             cost=run.cost,
         )

@@ -74,9 +74,7 @@ async def commit(
     run, category = state["run"], state["intents"][0].category
     try:
         async with runtime.context.db.transaction() as conn:
-            turn = await committing.commit(
-                conn, run.situation, category, state["answer"], run.steps
-            )
+            turn = await committing.commit(conn, run.situation, category, state["answer"], run)
     except committing.Overtaken:
         return Command(goto="recall")
     if turn.refund_id:

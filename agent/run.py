@@ -40,6 +40,7 @@ class Run:
         return sum((call.cost for call in self.ledger), Decimal(0))
 
     def note(self, kind: StepKind, detail: str) -> None:
-        self.steps.append(Step(kind, storable(detail[:500])))
+        ms = round((time.monotonic() - self.started) * 1000)
+        self.steps.append(Step(kind, storable(detail[:500]), ms))
         if self.context.on_step:
             self.context.on_step(self.steps[-1])

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
@@ -18,6 +20,7 @@ from agent.text import language_of
 from agent.triage.classifier import classifier_for
 from db import refunds, tickets
 from db.migrate import schema_lock
+from db.records import Step
 
 log = logging.getLogger(__name__)
 
@@ -36,13 +39,13 @@ class Agent:
         await asyncio.to_thread(classifier_for, context.config().triage.examples)
         return agent
 
-    async def run(self, message_id: int) -> None:
+    async def run(self, message_id: int, on_step: Callable[[Step], None] | None = None) -> None:
         async with self._context.db.connection() as conn:
             turn = await tickets.turn_on(conn, message_id)
             message = await tickets.message(conn, message_id)
             ticket = await tickets.ticket(conn, message.ticket_id)
         if turn is None:
-            await self._invoke(message_id, {"ticket": ticket, "message": message})
+            await self._invoke(message_id, {"ticket": ticket, "message": message}, on_step)
         elif turn.refund_id:  # an earlier attempt committed, and died before it could pause
             await self.resume(turn.refund_id)
 
@@ -82,12 +85,17 @@ class Agent:
             log.warning("The checkpoint of message %s is unreadable; using the tables", run_id)
             return False
 
-    async def _invoke(self, run_id: int, start: State | Command[Any]) -> None:
-        paused = False
+    async def _invoke(
+        self,
+        run_id: int,
+        start: State | Command[Any],
+        on_step: Callable[[Step], None] | None = None,
+    ) -> None:
+        context, paused = replace(self._context, on_step=on_step), False
         try:
             # The tables make a repeated run harmless, so one checkpoint, at the pause, is enough.
             result = await self._graph.ainvoke(
-                start, _thread(run_id), context=self._context, durability="exit"
+                start, _thread(run_id), context=context, durability="exit"
             )
             paused = "__interrupt__" in result
         finally:

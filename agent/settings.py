@@ -13,6 +13,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    HttpUrl,
     StringConstraints,
     ValidationInfo,
     field_validator,
@@ -135,6 +136,23 @@ class Knowledge(Section):
     min_similarity: float = Field(0.7, gt=0, le=1)
 
 
+class McpServer(Section):
+    name: Annotated[str, StringConstraints(pattern="^[a-z][a-z0-9]{0,19}$")]
+    url: HttpUrl | None = None
+    token_env: Name | None = None  # the variable that holds its bearer token
+    command: tuple[Name, ...] = ()
+    pass_env: tuple[Name, ...] = ()  # the variables that the command is given
+    customer_argument: Name = "customer_id"
+    seconds: float = Field(10, gt=0)
+    tools: dict[Category, tuple[Name, ...]]
+
+    @model_validator(mode="after")
+    def _one_way_to_it(self) -> Self:
+        if bool(self.url) == bool(self.command):
+            raise ValueError("give either url or command")
+        return self
+
+
 _ACCOUNT = ("get_customer", "list_subscriptions")
 TOOLS_BY_CATEGORY: dict[Category, tuple[str, ...]] = {
     "refund": (*_ACCOUNT, "list_invoices", "check_refund", "propose_refund", "search_help"),
@@ -160,6 +178,7 @@ class AgentConfig(Section):
     knowledge: Knowledge = Knowledge()
     model: ModelLimits = ModelLimits()
     tools: dict[Category, tuple[str, ...]] = {}
+    mcp_servers: tuple[McpServer, ...] = ()
 
     @field_validator("tools")
     @classmethod
@@ -177,6 +196,7 @@ class AgentConfig(Section):
         for what, names in {
             "name in [[people]]": [person.name for person in self.people],
             "account in [[people]]": [each for person in self.people for each in person.accounts],
+            "name in [[mcp_servers]]": [server.name for server in self.mcp_servers],
             "id in [[refund_rules]]": [rule.id for rule in self.refund_rules],
         }.items():
             if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -186,6 +206,12 @@ class AgentConfig(Section):
     def person(self, platform: Platform, user_id: str) -> Person | None:
         account = f"{platform}:{user_id}"
         return next((person for person in self.people if account in person.accounts), None)
+
+    def person_named(self, name: str) -> Person | None:
+        return next((person for person in self.people if person.name == name), None)
+
+    def is_approver(self, person: Person) -> bool:
+        return any(role in tier.roles for tier in self.approval.tiers for role in person.roles)
 
     def tools_for(self, category: Category) -> tuple[str, ...]:
         return self.tools.get(category, TOOLS_BY_CATEGORY[category])

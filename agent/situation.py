@@ -113,7 +113,7 @@ async def recall(
         if turn.customer_id in (None, customer and customer.id)
         and (earlier.staff is None, earlier.verified) == (message.staff is None, message.verified)
     ]
-    if history and ticket.began_in_chat and await _answers_who(conn, history[-1][1], text):
+    if history and ticket.began_with_staff and await _answers_who(conn, history[-1][1], text):
         words = f"{own_words(history[-1][0].body)}\n{words}"
         text = normalise(words)
     return Situation(
@@ -160,6 +160,6 @@ async def _identify(
         if not found and ticket.customer_id and not any("@" in name for name in names):
             found = [await billing.customer(conn, ticket.customer_id)]
         # The outcome goes to the ticket's own customer, who must not hear about another.
-        if not ticket.began_in_chat and any(each.id != ticket.customer_id for each in found):
+        if not ticket.began_with_staff and any(each.id != ticket.customer_id for each in found):
             return None, "not_this_ticket"
     return (found[0], None) if len(found) == 1 else (None, "nobody")

@@ -50,7 +50,7 @@ async def _answer_in_doubt(run: Run, intent: Intent) -> Answer | None:
     quoted = await quote(run, intent) if said > 1 else None
     if quoted or said >= _SAID_ENOUGH:
         return quoted
-    return Answer("asked", run.situation.voice("say_more"))
+    return Answer("asked", run.situation.voice("say_more"), unanswered=said > 3)
 
 
 async def _answer(run: Run, intent: Intent) -> Answer | None:

@@ -1,4 +1,4 @@
-"""Builds what the agent works with, from the settings. `openai` is imported only if it is used."""
+"""Builds what the agent works with, from the settings. Large SDKs are imported only if used."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -20,8 +20,14 @@ if TYPE_CHECKING:
 @asynccontextmanager
 async def open_agent(env: Environment, db: Database, config: ConfigFile) -> AsyncIterator[Context]:
     async with AsyncExitStack() as stack, open_library(env, db) as library:
-        models = _models(stack, ModelSettings.of(env))
-        yield Context(db, config, library, models, PolicySettings.of(env).supportpilot_today)
+        models, servers = _models(stack, ModelSettings.of(env)), []
+        for settings in config().mcp_servers if models else ():  # only a model can use them
+            from agent.tools.remote import ToolServer
+
+            servers.append(ToolServer(settings, env))
+            await stack.enter_async_context(servers[-1].kept_open())
+        today = PolicySettings.of(env).supportpilot_today
+        yield Context(db, config, library, models, today, servers=servers)
 
 
 @asynccontextmanager
@@ -30,6 +36,15 @@ async def open_agent_alone(env: Environment) -> AsyncIterator[Context]:
     config = ConfigFile(PolicySettings.of(env).supportpilot_config)
     async with open_storage(env) as db, open_agent(env, db, config) as context:
         yield context
+
+
+@asynccontextmanager
+async def open_tools(env: Environment) -> AsyncIterator[Context]:
+    """For a command that needs the tools, and no model to use them."""
+    policy = PolicySettings.of(env)
+    config = ConfigFile(policy.supportpilot_config)
+    async with open_storage(env) as db, open_library(env, db) as library:
+        yield Context(db, config, library, today=policy.supportpilot_today)
 
 
 @asynccontextmanager

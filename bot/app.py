@@ -3,11 +3,14 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from http import HTTPStatus
 from socket import socket
 
 from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from psycopg import OperationalError
+from starlette.exceptions import HTTPException
 
 from bot import helpdesks
 from bot.clients.errors import CallFailed
@@ -18,9 +21,9 @@ from bot.services import Services
 from bot.settings import WebhookSettings
 from bot.transports import Transports, open_transports
 from db import health
-from handlers import tickets
+from handlers import api, console, tickets
 from handlers.billing import webhook as billing
-from handlers.wire import BadRequest
+from handlers.wire import BadRequest, faults_in
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +43,10 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
             name != "stripe" or "STRIPE_WEBHOOK_SECRET" in services.env
         ):
             app.include_router(notifications(services.db, name, gateway))
+
+    app.state.context = services.for_handlers
+    app.include_router(api.router)
+    app.include_router(console.router)
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -63,7 +70,14 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
         return JSONResponse(report, 200 if is_ready else 503)
 
     app.add_exception_handler(Exception, _answer_error)
-    for expected in (BadRequest, OperationalError, CallFailed, TimeoutError):
+    for expected in (
+        BadRequest,
+        RequestValidationError,
+        HTTPException,
+        OperationalError,
+        CallFailed,
+        TimeoutError,
+    ):
         app.add_exception_handler(expected, _answer_error)
     return app
 
@@ -79,10 +93,19 @@ async def receiving(services: Services, listener: socket) -> AsyncIterator[None]
 
 
 async def _answer_error(request: Request, error: Exception) -> JSONResponse:
-    headers = {}
+    headers: dict[str, str] = {}
     match error:
         case BadRequest():
             status, code, message = error.status, error.code, str(error)
+            if code == "unauthenticated":
+                headers = {"WWW-Authenticate": "Bearer"}
+        case RequestValidationError() if error.errors()[0]["type"] != "json_invalid":
+            status, code, message = 422, "invalid", faults_in(error)
+        case RequestValidationError() | HTTPException(status_code=400):
+            status, code, message = 400, "not_json", "The body is not JSON."
+        case HTTPException():
+            status, message, headers = error.status_code, error.detail, dict(error.headers or {})
+            code = HTTPStatus(status).name.lower()
         case OperationalError() | CallFailed() | TimeoutError():
             log.warning("Answered %s with 503: %r", request.url.path, error)
             status, code, message = 503, "unavailable", "Not available just now. Try again."

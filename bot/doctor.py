@@ -66,6 +66,7 @@ async def examine(env: Environment, click_seconds: float | None) -> AsyncIterato
             for check in (
                 _data(services),
                 _models(context),
+                _tool_servers(context),
                 _helpdesks(services),
                 _platforms(services, click_seconds),
             ):
@@ -170,6 +171,21 @@ async def _models(context: Context) -> AsyncIterator[Finding]:
             yield Finding("ok", "embeddings", f"{embedder.model} answers.")
         except ModelFailed as failure:
             yield Finding("problem", "embeddings", f"{failure}. Check the EMBEDDING_* settings.")
+
+
+async def _tool_servers(context: Context) -> AsyncIterator[Finding]:
+    if context.config().mcp_servers and not context.models:
+        yield Finding("note", "MCP servers", "They are not used, since there is no model.")
+    for server in context.servers:
+        topic = f"MCP server {server.settings.name}"
+        if server.error:
+            yield Finding("problem", topic, f"Cannot connect ({server.error}).")
+            continue
+        for name in sorted({name for names in server.settings.tools.values() for name in names}):
+            if objection := server.objection_to(name):
+                yield Finding("problem", topic, f"{name} is not used: {objection}.")
+            else:
+                yield Finding("ok", topic, f"{name} can be used.")
 
 
 async def _helpdesks(services: Services) -> AsyncIterator[Finding]:

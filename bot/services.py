@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import httpx
 
@@ -20,6 +20,7 @@ from bot.config import ConfigFile
 from bot.gateways import open_gateways
 from bot.helpdesks import open_helpdesks
 from bot.settings import (
+    AddressSettings,
     DingTalkSettings,
     Environment,
     FeishuSettings,
@@ -38,7 +39,7 @@ from handlers.context import Context
 from handlers.settings import Config
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Services:
     db: Database
     config: ConfigFile
@@ -57,10 +58,11 @@ class Services:
     def say(self) -> Phrasebook:
         return Phrasebook(self.config().language)
 
-    @property
+    @cached_property
     def for_handlers(self) -> Context:
         today = PolicySettings.of(self.env).supportpilot_today
-        return Context(self.db, self.config, self.signer, frozenset(self.gateways), today)
+        address = AddressSettings.of(self.env).base
+        return Context(self.db, self.config, self.signer, frozenset(self.gateways), today, address)
 
     def chat(self, platform: Platform) -> Chat:
         if chat := (self.feishu if platform == "feishu" else self.dingtalk):

@@ -88,6 +88,14 @@ class PolicySettings(Settings):
     supportpilot_today: date | None = None
 
 
+class AddressSettings(Settings):
+    public_url: HttpUrl | None = None
+
+    @property
+    def base(self) -> str | None:
+        return str(self.public_url).rstrip("/") if self.public_url else None
+
+
 class SigningSettings(Settings):
     card_signing_keys: tuple[str, ...] = Field(repr=False)
 
@@ -123,6 +131,8 @@ class FeishuSettings(Settings):
     feishu_verification_token: str | None = Field(None, repr=False)
     feishu_base_url: HttpUrl = HttpUrl("https://open.feishu.cn")
     feishu_mode: Literal["websocket", "webhook"] = "websocket"
+    # A group takes five a second from all its bots together. 0 lifts our limit.
+    feishu_messages_per_second: int = Field(4, ge=0)
 
     @model_validator(mode="after")
     def _webhook_is_signed(self) -> Self:

@@ -8,6 +8,7 @@ from functools import partial
 
 from procrastinate import App, JobContext, PsycopgConnector
 
+from agent.dry_run import DryRun
 from agent.knowledge.library import Library
 from agent.runner import Agent
 from bot.agents import open_agent
@@ -30,7 +31,7 @@ async def working(services: Services) -> AsyncIterator[None]:
         if context.today:
             log.info("SUPPORTPILOT_TODAY pins the refund policy to %s", context.today)
         app = App(connector=PsycopgConnector(conninfo=services.db.url, min_size=1, max_size=4))
-        _register_jobs(app, services, await Agent.start(context), context.library)
+        _register_jobs(app, services, await Agent.start(context), DryRun(context), context.library)
         async with app.open_async():
             workers = [asyncio.create_task(_serve(app, name)) for name in _SLOTS]
             try:
@@ -41,12 +42,18 @@ async def working(services: Services) -> AsyncIterator[None]:
                 await asyncio.wait(workers)
 
 
-def _register_jobs(app: App, services: Services, agent: Agent, library: Library) -> None:
+def _register_jobs(
+    app: App, services: Services, agent: Agent, trial: DryRun, library: Library
+) -> None:
     job = partial(app.task, retry=UntilDone())
 
     @job(name="run_ticket", pass_context=True)
-    async def run_ticket(context: JobContext, message_id: int) -> None:
-        await tickets.run(agent, message_id, context.job.attempts)
+    async def run_ticket(context: JobContext, message_id: int, run_id: str | None) -> None:
+        await tickets.run(services.db, agent, context.job.attempts, message_id, run_id)
+
+    @job(name="dry_run", pass_context=True)
+    async def dry_run(context: JobContext, run_id: str) -> None:
+        await tickets.dry_run(services, trial, context.job.attempts, run_id)
 
     @job(name="resume_ticket")
     async def resume_ticket(refund_id: str) -> None:

@@ -25,6 +25,18 @@ class Button:
 
 
 @dataclass(frozen=True, slots=True)
+class Link:
+    """Both parts are ours, and so the only text on a card that may be markup."""
+
+    label: str
+    url: str
+
+    @property
+    def markdown(self) -> str:
+        return f"[{self.label}]({self.url})"
+
+
+@dataclass(frozen=True, slots=True)
 class Card:
     tone: Tone
     title: str
@@ -33,6 +45,7 @@ class Card:
     rows: tuple[tuple[Fact, ...], ...] = ()  # the facts of one row stand side by side
     buttons: tuple[Button, ...] = ()
     footnote: str = ""
+    link: Link | None = None
 
     @property
     def facts(self) -> list[Fact]:

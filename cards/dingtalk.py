@@ -64,7 +64,7 @@ def _choices(card: Card) -> Iterator[tuple[str, str, str]]:
 def _markdown(card: Card) -> str:
     lines = [_inert(line) for line in (card.subtitle, *card.warnings) if line]
     lines += [f"**{_inert(fact.label)}** {_inert(fact.text)}" for fact in card.facts]
-    return "\n\n".join(lines)
+    return "\n\n".join([*lines, card.link.markdown] if card.link else lines)
 
 
 def _form(card: Card, say: Phrasebook) -> dict[str, str]:
@@ -75,7 +75,7 @@ def _form(card: Card, say: Phrasebook) -> dict[str, str]:
                 "name": "details",
                 "type": "TEXT_AREA",
                 "readOnly": True,
-                "defaultValue": _plain(shown),
+                "defaultValue": _plain(shown) + (f"\n{card.link.url}" if card.link else ""),
             },
             {
                 "name": "decision",

@@ -33,6 +33,8 @@ def card(view: Card) -> Json:
     elements += [_button(button) for button in view.buttons]
     if view.footnote:
         elements.append(_note(view.footnote))
+    if view.link:
+        elements.append({"tag": "markdown", "content": view.link.markdown, "text_size": "notation"})
     header = {"template": _TEMPLATES[view.tone], "title": _plain(view.title)}
     if view.subtitle:
         header["subtitle"] = _plain(view.subtitle)

@@ -49,6 +49,7 @@ async def _sign(conn: Connection, case: Case, by: Actor, *, approved: bool) -> N
         actor=by.name,
         refund=case.refund,
         account=by.account,
+        via=by.via,
         step=case.step,
         approved=approved,
     )

@@ -7,7 +7,17 @@ from uuid import UUID, uuid4
 
 from db import queue
 from db.connection import Connection, as_jsonb, lock_until_commit, parsed, value
-from db.outgoing import HelpdeskNote, Notice, Outgoing, RefundCard, RefundPaid, Reply, RobotNotice
+from db.outgoing import (
+    HelpdeskNote,
+    Notice,
+    Outgoing,
+    RefundCard,
+    RefundPaid,
+    Reply,
+    RobotNotice,
+    SignInLink,
+)
+from db.records import Thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,11 +90,23 @@ async def mark_attempt(conn: Connection, delivery: Delivery, error: str, *, fina
     )
 
 
-async def retry_failed(conn: Connection) -> list[Delivery]:
+async def in_trouble(conn: Connection, limit: int) -> list[Delivery]:
+    """Those that have failed, and then those that are being tried again."""
+    return await _read(
+        conn,
+        "SELECT * FROM outbox WHERE state <> 'sent' AND last_error IS NOT NULL"
+        " ORDER BY state, id LIMIT %s",
+        limit,
+    )
+
+
+async def retry_failed(conn: Connection, only: int | None = None) -> list[Delivery]:
     revived = await _read(
         conn,
         "WITH revived AS (UPDATE outbox SET state = 'waiting', attempts = 0, queued_at = now()"
-        " WHERE state = 'failed' RETURNING *) SELECT * FROM revived ORDER BY id",
+        " WHERE state = 'failed' AND id = coalesce(%s, id) RETURNING *)"
+        " SELECT * FROM revived ORDER BY id",
+        only,
     )
     for each in revived:
         await queue.deliver(conn, each.id, _lane(each.id, each.ticket_id, each.payload), None)
@@ -102,7 +124,7 @@ def _lane(outbox_id: int, ticket_id: int | None, payload: Outgoing) -> str:
             return f"robot:{payload.robot}"
         case Reply() | HelpdeskNote():
             return f"customer:{ticket_id}"
-        case Notice() if payload.to is not None:
+        case SignInLink() | Notice(to=str() | Thread()):
             return f"alone:{outbox_id}"
         case _:
             return f"thread:{ticket_id}"

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from db.records import Category, Outcome, RefundState, Thread
+from db.records import Category, Language, Outcome, Platform, RefundState, Thread
 
 
 class Reply(BaseModel, frozen=True):
@@ -86,6 +86,15 @@ class RefundPaid(BaseModel, frozen=True):
     reversed: bool = False  # the gateway has since reported that it failed
 
 
+class SignInLink(BaseModel, frozen=True):
+    """The link is made as it leaves, so that its secret is never stored."""
+
+    kind: Literal["sign_in_link"] = "sign_in_link"
+    platform: Platform
+    user_id: str
+    language: Language
+
+
 class SetupTest(BaseModel, frozen=True):
     """The card that `doctor --send` waits on. It is a prompt's content, and is never queued."""
 
@@ -93,7 +102,15 @@ class SetupTest(BaseModel, frozen=True):
 
 
 Outgoing = Annotated[
-    Reply | Notice | Handover | HelpdeskNote | RefundCard | PromptCard | RobotNotice | RefundPaid,
+    Reply
+    | Notice
+    | Handover
+    | HelpdeskNote
+    | RefundCard
+    | PromptCard
+    | RobotNotice
+    | RefundPaid
+    | SignInLink,
     Field(discriminator="kind"),
 ]
 

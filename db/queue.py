@@ -17,8 +17,13 @@ MONEY = "money"
 PRESUMED_DEAD = timedelta(seconds=12)
 
 
-async def run_ticket(conn: Connection, ticket_id: int, message_id: int) -> None:
-    await _enqueue(conn, TICKETS, "run_ticket", f"ticket:{ticket_id}", message_id=message_id)
+async def run_ticket(conn: Connection, ticket_id: int, message_id: int, run_id: str | None) -> None:
+    lock = f"ticket:{ticket_id}"
+    await _enqueue(conn, TICKETS, "run_ticket", lock, message_id=message_id, run_id=run_id)
+
+
+async def dry_run(conn: Connection, run_id: str) -> None:
+    await _enqueue(conn, TICKETS, "dry_run", f"run:{run_id}", run_id=run_id)
 
 
 async def resume_ticket(conn: Connection, ticket_id: int, refund_id: str) -> None:
@@ -53,7 +58,7 @@ async def _enqueue(
     task: str,
     lock: str,
     delay: timedelta | None = None,
-    **arguments: str | int,
+    **arguments: str | int | None,
 ) -> None:
     job = Job(
         queue=queue,

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 Language = Literal["zh-CN", "en"]
 Platform = Literal["feishu", "dingtalk"]
+STAFF_SOURCES = (*get_args(Platform), "api")  # of tickets with no customer to reply to
 HelpdeskName = Literal["zendesk", "chatwoot", "zammad"]
 Category = Literal[
     "refund", "billing", "invoice", "bug", "account", "complaint", "chitchat", "other"
@@ -122,6 +123,8 @@ class Actor:
 
     name: str
     account: str
+    # If they acted outside the chat. Their chat account still says who they are.
+    via: Literal["api", "console", "mcp"] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,8 +149,8 @@ class Ticket:
     taken_by: str | None = None
 
     @property
-    def began_in_chat(self) -> bool:
-        return self.source in get_args(Platform)
+    def began_with_staff(self) -> bool:
+        return self.source in STAFF_SOURCES
 
     @property
     def is_on_a_helpdesk(self) -> bool:
@@ -156,7 +159,7 @@ class Ticket:
     @property
     def label(self) -> str:
         """What staff call it. A platform's message id is too long to read out."""
-        return f"G{self.id}" if self.began_in_chat else self.external_id
+        return f"G{self.id}" if self.began_with_staff else self.external_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +200,19 @@ class Step:
 
     kind: StepKind
     detail: str
+    ms: int = 0  # since the run began
+
+
+@dataclass(frozen=True, slots=True)
+class Workings:
+    """How a turn's answer was reached."""
+
+    steps: tuple[Step, ...] = ()
+    citations: tuple[str, ...] = ()
+    handover: str | None = None
+    unanswered: bool = False
+    model_calls: int = 0
+    cost: Decimal = Decimal(0)
 
 
 @dataclass(frozen=True, slots=True)

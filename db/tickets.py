@@ -4,14 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from typing import get_args
 
 from psycopg import Rollback
-from psycopg.types.json import Jsonb
 
 from db import audit, queue
 from db.connection import Connection, Params, as_jsonb, insert, many, maybe, one, parsed, value
-from db.records import Actor, Message, PastTicket, Platform, Step, Thread, Ticket, Turn
+from db.records import (
+    STAFF_SOURCES,
+    Actor,
+    Message,
+    PastTicket,
+    Platform,
+    Thread,
+    Ticket,
+    Turn,
+    Workings,
+)
 
 _MESSAGE = """
     SELECT id, ticket_id, body, received_at, email, verified, staff_name, staff_account, reissues
@@ -90,6 +98,22 @@ async def receive_from_staff(
     return None
 
 
+async def open_for_staff(conn: Connection, external_id: str, customer_id: str | None) -> Ticket:
+    """One that begins over the API or MCP."""
+    row = await insert(
+        conn, "tickets", source="api", external_id=external_id, customer_id=customer_id
+    )
+    return Ticket(row["id"], "api", external_id, customer_id=customer_id)
+
+
+async def receive_from_api(
+    conn: Connection, ticket: Ticket, delivery_id: str, body: str, staff: Actor, run_id: str | None
+) -> Message:
+    await conn.execute("UPDATE tickets SET updated_at = now() WHERE id = %s", [ticket.id])
+    message = Message(0, ticket.id, body, datetime.now(UTC), None, True, staff.name, staff.account)
+    return replace(message, id=await _append(conn, f"api:{delivery_id}", message, run_id))
+
+
 async def of_helpdesk(
     conn: Connection, helpdesk: str, external_id: str, subject: str, email: str | None
 ) -> Ticket:
@@ -105,7 +129,9 @@ async def of_helpdesk(
     return found
 
 
-async def _append(conn: Connection, delivery_key: str, message: Message) -> int:
+async def _append(
+    conn: Connection, delivery_key: str, message: Message, run_id: str | None = None
+) -> int:
     message_id: int | None = await value(
         conn,
         """
@@ -119,7 +145,7 @@ async def _append(conn: Connection, delivery_key: str, message: Message) -> int:
     )
     if message_id is None:
         raise Rollback
-    await queue.run_ticket(conn, message.ticket_id, message_id)
+    await queue.run_ticket(conn, message.ticket_id, message_id, run_id)
     return message_id
 
 
@@ -128,13 +154,17 @@ async def ticket(conn: Connection, ticket_id: int) -> Ticket:
     return found
 
 
+async def find(conn: Connection, ticket_id: int) -> Ticket | None:
+    return await _first(conn, "SELECT * FROM tickets WHERE id = %s", [ticket_id])
+
+
 async def labelled(conn: Connection, label: str) -> Ticket | None:
     number = int(label[1:]) if re.fullmatch(r"[Gg][0-9]{1,15}", label) else None
     return await _first(
         conn,
         "SELECT * FROM tickets WHERE lower(external_id) = lower(%s) OR id = %s AND source = ANY(%s)"
         " ORDER BY external_id = %s DESC",
-        [label, number, list(get_args(Platform)), label],
+        [label, number, list(STAFF_SOURCES), label],
     )
 
 
@@ -221,10 +251,11 @@ async def past_tickets(
     )
 
 
-async def record_turn(conn: Connection, ticket: Ticket, turn: Turn, steps: Sequence[Step]) -> None:
-    await insert(conn, "turns", **asdict(turn), steps=Jsonb([asdict(step) for step in steps]))
+async def record_turn(conn: Connection, ticket: Ticket, turn: Turn, workings: Workings) -> None:
+    lists = {"steps": as_jsonb(workings.steps), "citations": list(workings.citations)}
+    await insert(conn, "turns", **asdict(turn) | asdict(workings) | lists)
     # Staff may turn a thread of their own to another customer; a customer's ticket stays theirs.
-    if turn.customer_id and (ticket.began_in_chat or ticket.customer_id is None):
+    if turn.customer_id and (ticket.began_with_staff or ticket.customer_id is None):
         await conn.execute(
             "UPDATE tickets SET customer_id = %s WHERE id = %s", [turn.customer_id, ticket.id]
         )

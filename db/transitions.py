@@ -37,6 +37,7 @@ async def move(
         actor=by.name if by else audit.SYSTEM,
         refund=moved,
         account=by and by.account,
+        via=by and by.via,
         was=refund.state,
         personal=note,
         payout_key=moved.payout_key,

@@ -1,5 +1,6 @@
-"""A verified button on a refund's card: may this person, and what does it do?"""
+"""A decision on a refund, from a card, the API or the console: may this person, and what then?"""
 
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -7,52 +8,81 @@ from agent.refunds import signers
 from agent.settings import Person
 from cards.card import Card
 from cards.refund import RefundCards, actions_on
-from cards.signing import Action, Signer, Token
+from cards.signing import Action
 from cards.wording import Phrasebook
-from db import decisions, payouts, refunds
+from db import audit, decisions, payouts, refunds
 from db.connection import Connection
-from db.records import Actor, Case, Refund
+from db.records import Actor, Case, Language, Refund
 from handlers.context import Context
-from handlers.events import Click
 from handlers.refusal import Refusal
 from handlers.settings import Config
+from handlers.wire import BadRequest
 
 _LONGEST_REASON = 1000
 
 
+@dataclass(frozen=True, slots=True)
+class Decision:
+    action: Action
+    step: int  # the one that they were looking at
+    by: Actor
+    reason: str = ""
+
+
 async def decide(
-    conn: Connection,
-    context: Context,
-    click: Click,
-    token: Token,
-    refund: Refund,
-    person: Person | None,
-) -> Card:
+    conn: Connection, context: Context, refund: Refund, person: Person | None, decision: Decision
+) -> Refund:
     """The refund is locked. Raises Refusal before anything has changed."""
-    config, case = context.config(), await refunds.case_of(conn, refund)
-    if token.step != case.step or token.action not in actions_on(case):
+    case = await refunds.case_of(conn, refund)
+    if decision.step != case.step or decision.action not in actions_on(case):
         raise Refusal("already_decided")
     if refund.state == "pending" and datetime.now(UTC) >= refund.expires_at:
         raise Refusal("expired")
-    by = Actor(check_person(config, person, token.action, case).name, click.account)
-    refund = await _act(conn, context, case, token.action, by, click.typed)
-    return card_for(await refunds.case_of(conn, refund), config, context.signer)
+    check_person(context.config(), person, decision.action, case)
+    return await _act(conn, context, case, decision.action, decision.by, decision.reason)
 
 
-def card_for(case: Case, config: Config, signer: Signer) -> Card:
-    names = [person.name for person in candidates_for(config, case)]
-    cards = RefundCards(Phrasebook(config.language), config.timezone, signer)
-    return cards.draw(case, names, datetime.now(UTC))
+async def decide_elsewhere(
+    context: Context, refund_id: str, person: Person, decision: Decision
+) -> None:
+    """As a button would, for a person whom the API or the console has identified."""
+    by = decision.by
+    async with context.db.transaction() as conn:
+        if (refund := await refunds.lock(conn, refund_id)) is None:
+            raise BadRequest(404, "not_found", "There is no such refund.")
+        try:
+            await decide(conn, context, refund, person if person.accounts else None, decision)
+            return
+        except Refusal as refused:
+            refusal = refused
+            await audit.record(
+                conn,
+                "click.refused",
+                actor=by.name,
+                refund=refund,
+                why=refusal.why,
+                via=by.via,
+                button=decision.action,
+            )
+    raise refusal
 
 
-def check_person(config: Config, person: Person | None, action: Action, case: Case) -> Person:
+def card_for(context: Context, case: Case, language: Language | None = None) -> Card:
+    config = context.config()
+    say, names = Phrasebook(language or config.language), candidates_for(config, case)
+    cards = RefundCards(say, config.timezone, context.signer)
+    card = cards.draw(case, [person.name for person in names], datetime.now(UTC))
+    return replace(card, link=context.link_to(case.ticket.id, say))
+
+
+def check_person(config: Config, person: Person | None, action: Action, case: Case) -> None:
     refund = case.refund
     if person is None:
         raise Refusal("not_staff")
     if action not in ("approve", "reject"):
         if not set(person.roles) & set(refund.roles):
             raise Refusal("wrong_role", refund.roles[0])
-        return person
+        return
 
     role = refund.roles[case.step - 1]
     if role not in person.roles:
@@ -63,7 +93,6 @@ def check_person(config: Config, person: Person | None, action: Action, case: Ca
         raise Refusal("already_signed")
     if action == "approve" and person not in candidates_for(config, case):
         raise Refusal("would_strand")
-    return person
 
 
 def candidates_for(config: Config, case: Case) -> list[Person]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime
+from typing import Literal
 
 from cards.card import Card, Toast
 from cards.signing import Signer, Subject, Token
@@ -9,8 +10,9 @@ from cards.wording import Phrasebook
 from db import audit, posted_cards, prompts, refunds
 from db.connection import Connection
 from db.outgoing import Prompt
-from db.records import PostedCard, Refund
+from db.records import Actor, PostedCard, Refund
 from handlers import approvals, prompt_clicks
+from handlers.approvals import Decision
 from handlers.context import Context
 from handlers.events import Click
 from handlers.refusal import Refusal
@@ -20,6 +22,7 @@ async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
     """The clicker's toast, and the new card if anything changed. Everyone sees the card."""
     config, token = context.config(), Token.parse(click.token)
     say, person = Phrasebook(config.language), config.person(click.platform, click.user_id)
+    by = Actor(person.name if person else click.account, click.account)
     posted = await _recorded_card(context, token.subject_id) if token else None
 
     async with context.db.transaction() as conn:
@@ -29,14 +32,16 @@ async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
                 raise Refusal("bad_signature")
             _check_button(context.signer, click, token, subject, posted)
             if isinstance(subject, Refund):
-                card = await approvals.decide(conn, context, click, token, subject, person)
+                decision = Decision(token.action, token.step, by, click.typed)
+                refund = await approvals.decide(conn, context, subject, person, decision)
+                card = approvals.card_for(context, await refunds.case_of(conn, refund))
             else:
                 card = await prompt_clicks.act(conn, context, click, token, subject, person)
         except Refusal as refusal:
             await audit.record(
                 conn,
                 "click.refused",
-                actor=person.name if person else click.account,
+                actor=by.name,
                 refund=subject if isinstance(subject, Refund) else None,
                 ticket_id=subject.ticket_id if subject else None,
                 why=refusal.why,
@@ -44,8 +49,8 @@ async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
                 card_id=click.card_id,
                 button=token and token.action,
             )
-            text = say(f"toast.{refusal.why}", role=say.term("role", refusal.role))
-            return Toast("info" if refusal.why == "already_decided" else "error", text), None
+            tone: Literal["info", "error"] = "info" if refusal.why == "already_decided" else "error"
+            return Toast(tone, refusal.worded(say)), None
     if posted and posted.is_plain:
         card = card.plainer(say("warning.moderated"))
     return Toast("success", say(f"toast.{token.action}")), card

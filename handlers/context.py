@@ -1,8 +1,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from typing import Annotated
 
+from fastapi import Depends, Request
+
+from cards.card import Link
 from cards.signing import Signer
+from cards.wording import Phrasebook
 from db.connection import Database
 from db.payouts import Controls
 from db.records import PayoutMethod
@@ -18,6 +23,7 @@ class Context:
     signer: Signer
     gateways: frozenset[PayoutMethod]
     today: date | None = None  # pins the policy's date
+    public_url: str | None = None  # with no slash at its end
 
     @property
     def controls(self) -> Controls:
@@ -30,3 +36,16 @@ class Context:
             recent_since=now - timedelta(days=limits.recent_days),
             customer_cap=limits.customer_cap,
         )
+
+    def link_to(self, ticket_id: int | None, say: Phrasebook) -> Link | None:
+        if not (self.public_url and ticket_id):
+            return None
+        return Link(say("card.open_ticket"), f"{self.public_url}/console/tickets/{ticket_id}")
+
+
+async def _of_the_app(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+AppContext = Annotated[Context, Depends(_of_the_app)]

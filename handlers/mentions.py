@@ -40,7 +40,8 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str |
     staff = Actor(person.name, mention.account)
     ticket = await _ticket_of(conn, mention)
     asking = None if ticket else await _ticket_awaiting_answer(conn, mention, staff)
-    if answer := await commands.for_staff(conn, context, mention, person, ticket, bool(asking)):
+    answer = await commands.for_staff(conn, context, mention, person, ticket, bool(asking))
+    if answer is not None:
         return answer
     ticket = ticket or asking
     body = "\n".join(filter(None, [mention.text, mention.quoted]))

@@ -1,11 +1,12 @@
 """A verified button on a hand-over, a draft or the set-up test. Any of the staff may press it."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from agent.settings import Person
 from cards.card import Card
 from cards.prompt import ACTIONS, prompt_card
-from cards.signing import Signer, Token
+from cards.signing import Token
 from cards.wording import Phrasebook
 from db import prompts, tickets
 from db.connection import Connection
@@ -14,7 +15,6 @@ from db.records import Actor
 from handlers.context import Context
 from handlers.events import Click
 from handlers.refusal import Refusal
-from handlers.settings import Config
 
 
 async def act(
@@ -42,12 +42,12 @@ async def act(
         await prompts.send_draft(conn, prompt, prompt.content, by, text)
     else:
         await prompts.close(conn, prompt, "clicked" if token.action == "test" else "discarded", by)
-    return await card_for(
-        conn, await prompts.get(conn, prompt.id) or prompt, context.config(), context.signer
-    )
+    return await card_for(conn, context, await prompts.get(conn, prompt.id) or prompt)
 
 
-async def card_for(conn: Connection, prompt: Prompt, config: Config, signer: Signer) -> Card:
+async def card_for(conn: Connection, context: Context, prompt: Prompt) -> Card:
     label = (await tickets.ticket(conn, prompt.ticket_id)).label if prompt.ticket_id else ""
+    config = context.config()
     say = Phrasebook(config.language)
-    return prompt_card(prompt, label, say, config.timezone, signer, datetime.now(UTC))
+    card = prompt_card(prompt, label, say, config.timezone, context.signer, datetime.now(UTC))
+    return replace(card, link=context.link_to(prompt.ticket_id, say))

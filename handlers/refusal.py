@@ -1,7 +1,19 @@
+from cards.wording import Phrasebook
+
+
 class Refusal(Exception):
-    """A click that changes nothing. `why` names both the toast and the audit row's cause."""
+    """A decision that changes nothing. `why` names both the toast and the audit row's cause."""
 
     def __init__(self, why: str, role: str = "") -> None:
         super().__init__(why)
         self.why = why
         self.role = role
+
+    def worded(self, say: Phrasebook) -> str:
+        return say(f"toast.{self.why}", role=say.term("role", self.role))
+
+    @property
+    def status(self) -> int:
+        """As HTTP has it."""
+        is_too_late = self.why in ("already_decided", "expired", "cannot_retry")
+        return 409 if is_too_late else 422 if self.why == "no_reason" else 403

@@ -5,7 +5,8 @@ import json
 from typing import Annotated, Any
 
 from fastapi import Request
-from pydantic import BeforeValidator, ValidationError
+from fastapi.exceptions import RequestValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from db.text import storable
 
@@ -22,6 +23,7 @@ class BadRequest(Exception):
 
 
 Text = Annotated[str, BeforeValidator(storable)]
+RowId = Annotated[int, Field(ge=1, le=2**53)]
 
 
 async def read_body(request: Request) -> bytes:
@@ -56,7 +58,7 @@ def is_same(given: object, expected: str) -> bool:
     return hmac.compare_digest(str(given).encode(errors="replace"), expected.encode())
 
 
-def faults_in(error: ValidationError) -> str:
+def faults_in(error: ValidationError | RequestValidationError) -> str:
     """Each field and what is wrong with it, but never its value, which may be a secret."""
     faults = []
     for fault in error.errors():

@@ -19,8 +19,9 @@ async def open_page(url, **options):
     problems = []
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=next(filter(None, found)))
-        page = await browser.new_page(viewport={"width": 1440, "height": 800}, **options)
+        page = await browser.new_page(**{"viewport": {"width": 1440, "height": 800}} | options)
         page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda said: "Security Policy" in said.text and problems.append(said))
         page.on("request", lambda request: request.url.startswith(url) or problems.append(request))
         await page.goto(url)
         yield page

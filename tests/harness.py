@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
+from typer.testing import CliRunner
 
 from bot.app import receiving
+from bot.cli import app
 from bot.sandbox.world import SUPPORT, Sandbox
-from bot.server import listen
+from bot.server import address_of, listen
 from bot.services import open_services
 from bot.worker import working
 from db.connection import Connection
@@ -59,6 +61,12 @@ class World:
 
     async def stop(self):
         await self._running.aclose()
+
+    @asynccontextmanager
+    async def replica(self):
+        """The address of a second app on the same database, with no worker."""
+        async with open_services(self.env) as services, receiving(services, listener := listen()):
+            yield address_of(listener)
 
     @asynccontextmanager
     async def process(self, *arguments):
@@ -135,6 +143,14 @@ class World:
         toast = await self.sandbox.click(user, card, label, form)
         await self.settle()
         return toast
+
+    async def cli(self, *arguments):
+        """Run a command in a thread, since it starts an event loop of its own."""
+        command = list(map(str, arguments))
+        return await asyncio.to_thread(CliRunner().invoke, app, command, env=self.env)
+
+    async def token(self, name):
+        return (await self.cli("tokens", "create", name)).stdout.strip()
 
     async def states(self):
         return [

@@ -63,6 +63,7 @@ class ModelServer:
         self.requests.append(body)
         answer = self.script.pop(0) if len(self.script) > 1 else self.script[0]
         answer = answer if isinstance(answer, dict | Response) else answer(body)
+        answer = await answer if asyncio.iscoroutine(answer) else answer
         return (
             answer
             if isinstance(answer, Response)

@@ -79,7 +79,7 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Outgo
     if refund.state == "failed" and refund.note == "failed_late":
         saying = "failed_late"
     told = ""
-    if not ticket.began_in_chat:
+    if not ticket.began_with_staff:
         discreet = saying == "paid" and not ticket.verified
         to_customer = Voice(refund.language, case.customer, to_staff=False)
         told = to_customer("paid_unverified" if discreet else saying, **terms)
@@ -88,7 +88,7 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Outgo
 
     say, note = to_staff.say, refund.note or ""
     if ticket != case.ticket:
-        if ticket.began_in_chat:
+        if ticket.began_with_staff:
             yield Notice(text=to_staff("ended", state=say(f"refund_state.{refund.state}"), **terms))
     elif is_settled:
         yield Notice(text=to_staff(saying, **terms), for_robots=True)

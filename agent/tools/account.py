@@ -1,17 +1,18 @@
 """Tools that read this customer's account."""
 
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from agent.run import Run
-from agent.tools.tool import QUOTABLE, Arguments, Result, ToolError, customer_of, tool
+from agent.tools.tool import Arguments, ToolError, customer_of, tool
 from cards.wording import excerpt
 from db import billing, customer_sql, tickets
-from db.records import InvoiceStatus
+from db.records import InvoiceStatus, PastTicket, Subscription
 
 
 class InvoiceFilter(Arguments):
@@ -25,23 +26,66 @@ class Query(Arguments):
     sql: str = Field(max_length=2000)
 
 
+class Identity(BaseModel):
+    id: str
+    name: str
+    company: str
+
+
+class Subscriptions(BaseModel):
+    subscriptions: list[Subscription]
+
+
+class InvoiceLine(BaseModel):
+    id: str
+    day: date
+    plan: str
+    amount: Decimal
+    currency: str
+    status: InvoiceStatus
+    given_back: Decimal
+    period: list[date]
+    failure_reason: str | None
+
+
+class Invoices(BaseModel):
+    total: int
+    returned: int
+    sum_paid: dict[str, Decimal]
+    sum_given_back: dict[str, Decimal]
+    invoices: list[InvoiceLine]
+
+
+class PastTickets(BaseModel):
+    may_be_quoted: bool = False  # the customer wrote these themselves
+    tickets: list[PastTicket]
+
+
+class Rows(BaseModel):
+    returned: int
+    maybe_more: bool
+    may_be_quoted: bool
+    rows: list[dict[str, Any]]
+
+
 @tool()
-async def get_customer(run: Run, arguments: Arguments) -> Result:
-    """The customer who wrote: their id, name and company."""
+async def get_customer(run: Run, arguments: Arguments) -> Identity:
+    """The customer's id, name and company."""
     customer = customer_of(run)
-    return {"id": customer.id, "name": customer.name, "company": customer.company}
+    return Identity(id=customer.id, name=customer.name, company=customer.company)
 
 
 @tool()
-async def list_subscriptions(run: Run, arguments: Arguments) -> Result:
+async def list_subscriptions(run: Run, arguments: Arguments) -> Subscriptions:
     """The customer's subscriptions: plan, seats, status, the period's end, whether it renews."""
     async with run.context.db.connection() as conn:
-        found = await billing.subscriptions_of(conn, customer_of(run).id)
-    return {"subscriptions": [asdict(each) for each in found]}
+        return Subscriptions(
+            subscriptions=await billing.subscriptions_of(conn, customer_of(run).id)
+        )
 
 
 @tool()
-async def list_invoices(run: Run, arguments: InvoiceFilter) -> Result:
+async def list_invoices(run: Run, arguments: InvoiceFilter) -> Invoices:
     """The customer's invoices, newest first. `total` and the sums cover all that match, even if
     fewer are `returned`."""
     matching = [
@@ -57,43 +101,40 @@ async def list_invoices(run: Run, arguments: InvoiceFilter) -> Result:
             paid[invoice.currency] += invoice.amount
             given_back[invoice.currency] += invoice.given_back
     shown = [
-        {
-            "id": invoice.id,
-            "day": invoice.day,
-            "plan": invoice.plan,
-            "amount": invoice.amount,
-            "currency": invoice.currency,
-            "status": invoice.status,
-            "given_back": invoice.given_back,
-            "period": [invoice.period_start, invoice.period_end],
-            "failure_reason": invoice.failure_reason,
-        }
+        InvoiceLine(
+            id=invoice.id,
+            day=invoice.day,
+            plan=invoice.plan,
+            amount=invoice.amount,
+            currency=invoice.currency,
+            status=invoice.status,
+            given_back=invoice.given_back,
+            period=[invoice.period_start, invoice.period_end],
+            failure_reason=invoice.failure_reason,
+        )
         for invoice in matching[: arguments.limit]
     ]
-    return {
-        "total": len(matching),
-        "returned": len(shown),
-        "sum_paid": dict(paid),
-        "sum_given_back": dict(given_back),
-        "invoices": shown,
-    }
+    return Invoices(
+        total=len(matching),
+        returned=len(shown),
+        sum_paid=paid,
+        sum_given_back=given_back,
+        invoices=shown,
+    )
 
 
 @tool()
-async def past_tickets(run: Run, arguments: Arguments) -> Result:
+async def past_tickets(run: Run, arguments: Arguments) -> PastTickets:
     """The customer's latest other tickets, and how each began."""
     async with run.context.db.connection() as conn:
         found = await tickets.past_tickets(conn, customer_of(run).id, run.situation.ticket, 5)
-    return {
-        QUOTABLE: False,  # the customer wrote these themselves
-        "tickets": [
-            asdict(each) | {"first_message": excerpt(each.first_message, 200)} for each in found
-        ],
-    }
+    return PastTickets(
+        tickets=[replace(each, first_message=excerpt(each.first_message, 200)) for each in found]
+    )
 
 
 @tool()
-async def query_billing(run: Run, arguments: Query) -> Result:
+async def query_billing(run: Run, arguments: Query) -> Rows:
     """One PostgreSQL SELECT over this customer's rows, for sums that the other tools do not give.
     At most 50 rows. You may quote only plain columns and their aggregates. Tables:
     customers(id, name, company, is_vip)
@@ -109,9 +150,9 @@ async def query_billing(run: Run, arguments: Query) -> Result:
         rows = await customer_sql.run(run.context.db.url, customer_id, confined)
     except (sql.NotAllowed, customer_sql.QueryFailed) as error:
         raise ToolError(f"The query was not run: {error}.") from None
-    return {
-        "returned": len(rows),
-        "maybe_more": len(rows) == customer_sql.MOST_ROWS,
-        QUOTABLE: sql.only_reports(arguments.sql),
-        "rows": rows,
-    }
+    return Rows(
+        returned=len(rows),
+        maybe_more=len(rows) == customer_sql.MOST_ROWS,
+        may_be_quoted=sql.only_reports(arguments.sql),
+        rows=rows,
+    )

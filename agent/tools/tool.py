@@ -9,11 +9,8 @@ from agent.run import Run
 from db.records import Customer
 
 Result = dict[str, Any]
-Function = Callable[[Run, Any], Awaitable[Result]]
+Function = Callable[[Run, Any], Awaitable[BaseModel]]
 Level = Literal["read", "propose"]
-
-# In a result: false if its figures are no evidence for a reply.
-QUOTABLE = "may_be_quoted"
 
 
 class ToolError(Exception):
@@ -28,11 +25,12 @@ class Arguments(BaseModel, extra="forbid"):
 class Tool:
     name: str
     description: str
-    arguments: type[Arguments]
+    arguments: type[BaseModel]
+    result: type[BaseModel]
     function: Function
-    level: Level
-    reads_account: bool
-    seconds: float
+    level: Level = "read"
+    reads_account: bool = True
+    seconds: float = 5
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -47,13 +45,19 @@ class Tool:
 def tool(
     *, level: Level = "read", reads_account: bool = True, seconds: float = 5
 ) -> Callable[[Function], Tool]:
-    """The function's name, docstring and `arguments` are what a model is told about it."""
+    """The function's name, docstring and annotations are what a model is told about it."""
 
     def describe(function: Function) -> Tool:
-        arguments = get_type_hints(function)["arguments"]
-        description = getdoc(function) or ""
+        hints = get_type_hints(function)
         return Tool(
-            function.__name__, description, arguments, function, level, reads_account, seconds
+            name=function.__name__,
+            description=getdoc(function) or "",
+            arguments=hints["arguments"],
+            result=hints["return"],
+            function=function,
+            level=level,
+            reads_account=reads_account,
+            seconds=seconds,
         )
 
     return describe

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from agent.run import Run
 from agent.tools import TOOLS
-from agent.tools.tool import QUOTABLE, Result, Tool, ToolError
+from agent.tools.tool import Result, Tool, ToolError
 from agent.triage.intent import Intent
 from cards.wording import mask_numbers
 from db import audit
@@ -32,6 +32,8 @@ class Toolbox:
             if (may_read_account or not TOOLS[name].reads_account)
             and (intent.want == "refund" or TOOLS[name].level == "read")
         }
+        for server in run.context.servers if may_read_account else ():
+            tools |= server.tools_for(intent.category, situation.config)
         return cls(run, tools)
 
     async def use(self, name: str, arguments: dict[str, Any] | None) -> Result:
@@ -50,12 +52,12 @@ class Toolbox:
     async def use_for_model(self, name: str, arguments: dict[str, Any] | None) -> str:
         """The result or the error, masked and cut to size."""
         try:
-            result = _masked(await self.use(name, arguments))
+            result = masked(await self.use(name, arguments))
         except ToolError as error:
             return json.dumps({"error": mask_numbers(str(error))})
         text = _within_size(result)
         if self.tools[name].reads_account:
-            self.run.account_facts.append(text if result.get(QUOTABLE, True) else "")
+            self.run.account_facts.append(text if result.get("may_be_quoted", True) else "")
         return text
 
     async def _use(self, name: str, arguments: dict[str, Any] | None) -> Result:
@@ -76,7 +78,7 @@ class Toolbox:
             raise ToolError(f"{'; '.join(faults)[:300]}. {name} takes {takes}.") from None
         try:
             async with asyncio.timeout(tool.seconds):
-                return await tool.function(self.run, checked)
+                return (await tool.function(self.run, checked)).model_dump()
         except TimeoutError:
             raise ToolError(f"{name} took too long. Ask for less, or go on without it.") from None
 
@@ -94,11 +96,12 @@ class Toolbox:
             )
 
 
-def _masked(value: Any, key: str = "") -> Any:
+def masked(value: Any, key: str = "") -> Any:
+    """A result as a model may see it."""
     if isinstance(value, dict):
-        return {name: _masked(inner, name) for name, inner in value.items()}
+        return {name: masked(inner, name) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_masked(inner) for inner in value]
+        return [masked(inner) for inner in value]
     is_id = key in ("id", "invoice_id", "subscription_id")  # which may be one long number
     return mask_numbers(value) if isinstance(value, str) and not is_id else value
 

@@ -2,7 +2,19 @@
 
 import typer
 
-from bot.cli import ask, books, data, deliveries, demo, evaluate, kb, refunds, service, setup
+from bot.cli import (
+    access,
+    ask,
+    books,
+    data,
+    deliveries,
+    demo,
+    evaluate,
+    kb,
+    refunds,
+    service,
+    setup,
+)
 
 app = typer.Typer(
     help="A support bot for Feishu and DingTalk that pays refunds once finance has signed.",
@@ -18,6 +30,9 @@ app.command()(service.worker)
 app.command("import")(data.import_)
 app.command()(ask.ask)
 app.command("eval")(evaluate.evaluate)
+app.command()(access.console)
+app.command()(service.mcp)
+app.add_typer(access.tokens, name="tokens")
 app.add_typer(kb.app, name="kb")
 app.add_typer(refunds.app, name="refunds")
 app.add_typer(deliveries.app, name="deliveries")

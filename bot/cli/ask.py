@@ -1,4 +1,4 @@
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -26,10 +26,10 @@ async def ask(
     from bot.settings import environment
 
     async with open_agent_alone(environment()) as context:
-        agent = DryRun(context if as_json else replace(context, on_step=_show))
+        agent = DryRun(context)
         for row in rows:
             email = str(row.get("customer") or customer or "").strip()
-            result = await agent.ask(str(row["text"]), email or None)
+            result = await agent.ask(str(row["text"]), email or None, None if as_json else _show)
             if as_json:
                 print_json({"id": row.get("id"), **asdict(result)})
             else:

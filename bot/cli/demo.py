@@ -19,11 +19,14 @@ async def demo(
     from bot.sandbox.demo import running_demo
 
     logs.configure(logging.WARNING)
-    async with running_demo(0 if play else port, language, platform) as sandbox:
+    async with running_demo(
+        0 if play else port, language, platform, with_history=not play
+    ) as sandbox:
         if play:
             if not await story.play(sandbox):
                 raise typer.Exit(1)
             return
         await story.open_first_ticket(sandbox)
-        print(f"\n  The demo is at {sandbox.url}  (Ctrl-C stops it)\n", flush=True)
+        print(f"\n  The demo is at {sandbox.url}  (Ctrl-C stops it)")
+        print(f"  Its console, signed in, is at {sandbox.url}/sandbox/console\n", flush=True)
         await until_stopped()

@@ -25,6 +25,7 @@ def command(
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         import asyncio
         import signal
+        import threading
 
         async def main() -> None:
             task = asyncio.ensure_future(function(*args, **kwargs))
@@ -34,7 +35,8 @@ def command(
                 if not task.cancelling():
                     task.cancel()
 
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            is_main = threading.current_thread() is threading.main_thread()
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ():
                 asyncio.get_running_loop().add_signal_handler(number, stop)
             await task
 

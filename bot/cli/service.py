@@ -49,3 +49,28 @@ async def worker() -> None:
     async with open_services(environment()) as services, working(services):
         log.info("Working")
         await until_stopped()
+
+
+@command
+async def mcp(
+    http: Annotated[bool, typer.Option("--http", help="At /mcp, and not on stdio.")] = False,
+    host: Annotated[str, typer.Option(help="With --http.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="With --http.")] = 8001,
+) -> None:
+    """Serve the agent's tools over MCP. On stdio, SUPPORTPILOT_TOKEN names the person."""
+    from bot import logs
+    from bot.agents import open_tools
+    from bot.server import address_of, listen, serving
+    from bot.settings import environment
+    from handlers.mcp import transports
+
+    logs.configure(logging.INFO)
+    env = environment()
+    async with open_tools(env) as context:
+        if not http:
+            await transports.serve_stdio(context, env.get("SUPPORTPILOT_TOKEN"))
+            return
+        with listen(host, port) as listener:
+            async with transports.http_app(context) as app, serving(app, listener):
+                log.info("Serving MCP on %s/mcp", address_of(listener))
+                await until_stopped()

@@ -4,7 +4,7 @@ from bot.clients.errors import Moderated, TryLater
 from bot.jobs import helpdesks, robots
 from bot.jobs.show import group_of, post_about, show_prompt, show_refund
 from bot.services import Services
-from cards.wording import mask_emails
+from cards.wording import Phrasebook, mask_emails
 from db import outbox, prompts, tickets
 from db.outbox import Delivery
 from db.outgoing import (
@@ -16,8 +16,10 @@ from db.outgoing import (
     RefundPaid,
     Reply,
     RobotNotice,
+    SignInLink,
 )
 from db.records import Thread, Ticket
+from handlers import access
 
 
 async def send(services: Services, delivery: Delivery) -> None:
@@ -35,6 +37,8 @@ async def send(services: Services, delivery: Delivery) -> None:
         case RefundPaid():
             if services.billing:
                 await services.billing.send(payload, key)
+        case SignInLink():
+            await _send_link(services, payload, key)
         case Notice():
             await _notify(services, delivery, payload, ticket)
         case Reply() if ticket:
@@ -108,3 +112,15 @@ async def _notify(
     except Moderated:
         text = mask_emails(labelled(say("notice.moderated")))
         await post_about(services, ticket, to, text, delivery.key.hex, calls_on, begins_thread)
+
+
+async def _send_link(services: Services, link: SignInLink, key: str) -> None:
+    person = services.config().person(link.platform, link.user_id)
+    public_url = services.for_handlers.public_url
+    if person and public_url:
+        async with services.db.transaction() as conn:
+            url = await access.sign_in_link(conn, public_url, person)
+        text = Phrasebook(link.language)("command.link", url=url)
+        await services.chat(link.platform).post(
+            Thread(link.platform, f"user:{link.user_id}"), text, key
+        )

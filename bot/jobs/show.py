@@ -44,7 +44,7 @@ async def post_about(
 async def show_refund(services: Services, refund_id: str, key: str) -> None:
     async with services.db.connection() as conn:
         case = await refunds.case_of(conn, await refunds.get(conn, refund_id))
-    card = approvals.card_for(case, services.config(), services.signer)
+    card = approvals.card_for(services.for_handlers, case)
     await _show(services, refund_id, card, case.ticket, group_of(services, "finance"), key)
 
 
@@ -55,7 +55,7 @@ async def show_prompt(
         prompt = await prompts.get(conn, prompt_id)
         if prompt is None:
             return
-        card = await prompt_clicks.card_for(conn, prompt, services.config(), services.signer)
+        card = await prompt_clicks.card_for(conn, services.for_handlers, prompt)
     to = to or (ticket and ticket.thread) or group_of(services, "support")
     await _show(services, prompt_id, card, ticket, to, key, may_begin_thread=True)
 

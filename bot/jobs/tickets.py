@@ -1,6 +1,18 @@
-import logging
+"""Runs the agent on a message, and tells whoever is watching."""
 
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import asdict
+
+from agent.dry_run import DryRun
 from agent.runner import Agent
+from bot.services import Services
+from db import billing, runs
+from db.connection import Database
+from db.records import Step
+from db.runs import RunResult
 
 log = logging.getLogger(__name__)
 
@@ -8,9 +20,52 @@ log = logging.getLogger(__name__)
 _ATTEMPTS = 4
 
 
-async def run(agent: Agent, message_id: int, attempts_so_far: int) -> None:
-    if attempts_so_far < _ATTEMPTS:
-        await agent.run(message_id)
-    else:
+async def run(
+    db: Database, agent: Agent, attempts_so_far: int, message_id: int, run_id: str | None
+) -> None:
+    if attempts_so_far >= _ATTEMPTS:
         log.error("Message %s failed %d times, and goes to a person", message_id, attempts_so_far)
         await agent.give_up(message_id)
+    elif run_id is None:
+        await agent.run(message_id)
+    else:
+        async with _relaying(db, run_id) as on_step:
+            await agent.run(message_id, on_step)
+    if run_id:
+        async with db.connection() as conn:
+            await runs.finish(conn, run_id, await runs.result_of_turn(conn, message_id))
+
+
+async def dry_run(services: Services, agent: DryRun, attempts_so_far: int, run_id: str) -> None:
+    async with services.db.connection() as conn:
+        if (stored := await runs.get(conn, run_id)) is None:
+            return
+        sender = stored.request.customer
+        found = await billing.customers_named(conn, [sender.lower()]) if sender else []
+    result = RunResult("other", "escalated", "", handover=services.say("handover.run_failed"))
+    if attempts_so_far < _ATTEMPTS:
+        async with _relaying(services.db, run_id) as on_step:
+            email = found[0].email if found else sender
+            answer = asdict(await agent.ask(stored.request.text, email, on_step))
+        del answer["asks_refund"]
+        result = RunResult(**answer)
+    async with services.db.connection() as conn:
+        await runs.finish(conn, run_id, result)
+
+
+@asynccontextmanager
+async def _relaying(db: Database, run_id: str) -> AsyncIterator[Callable[[Step], None]]:
+    """Stores each step as it happens, without making the agent wait for that."""
+    steps = asyncio.Queue[Step | None]()
+
+    async def store() -> None:
+        while step := await steps.get():
+            async with db.connection() as conn:
+                await runs.add_step(conn, run_id, step)
+
+    storing = asyncio.create_task(store())
+    try:
+        yield steps.put_nowait
+    finally:
+        steps.put_nowait(None)
+        await storing

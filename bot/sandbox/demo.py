@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bot.app import receiving
 from bot.sandbox import page
+from bot.sandbox.history import make_history
 from bot.sandbox.world import Sandbox, Transport, load_sample_company, running_sandbox
 from bot.server import address_of, listen
 from bot.services import open_services
@@ -18,7 +19,7 @@ from db.records import Language, Platform
 
 @asynccontextmanager
 async def running_demo(
-    port: int, language: Language, platform: Platform = "feishu"
+    port: int, language: Language, platform: Platform = "feishu", *, with_history: bool = False
 ) -> AsyncIterator[Sandbox]:
     # Libraries read these for themselves, and the demo is to reach nothing beyond loopback.
     for name in list(os.environ):
@@ -37,10 +38,13 @@ async def running_demo(
         env = sandbox.settings() | {
             "DATABASE_URL": stack.enter_context(throwaway_cluster()),
             "SUPPORTPILOT_CONFIG": str(config),
+            "PUBLIC_URL": sandbox.url,  # the page serves the console too, so one port is enough
         }
         services = await stack.enter_async_context(open_services(env))
         await load_sample_company(services.db)
         await stack.enter_async_context(working(services))
         await stack.enter_async_context(receiving(services, listener))
-        page.mount(sandbox, services.config())
+        if with_history:
+            await make_history(sandbox, services.db)
+        page.mount(sandbox, services.for_handlers)
         yield sandbox

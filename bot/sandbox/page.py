@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
@@ -11,7 +11,10 @@ from bot.sandbox.chat import ChatMessage
 from bot.sandbox.examples import EXAMPLES
 from bot.sandbox.world import FINANCE, SUPPORT, Sandbox, sample_rows
 from cards.wording import Phrasebook
-from handlers.settings import Config
+from handlers import access, console
+from handlers.console.rendering import see_other, set_cookie
+from handlers.console.visitors import SESSION_COOKIE
+from handlers.context import Context
 
 
 class TicketPost(BaseModel):
@@ -34,7 +37,8 @@ class ClickPost(BaseModel):
     form: dict[str, str] = {}
 
 
-def mount(sandbox: Sandbox, config: Config) -> None:
+def mount(sandbox: Sandbox, context: Context) -> None:
+    config = context.config()
     say, routes = Phrasebook(config.language), APIRouter(prefix="/sandbox")
 
     def find(message_id: str | None) -> ChatMessage | None:
@@ -95,5 +99,17 @@ def mount(sandbox: Sandbox, config: Config) -> None:
             raise HTTPException(409, say("toast.already_decided"))
         return await sandbox.click(post.user_id, card, post.label, post.form)
 
+    @routes.get("/console")
+    async def open_console(request: Request, user_id: str = "ou_amy", ticket: int = 0) -> Response:
+        if (person := config.person("feishu", user_id)) is None:
+            raise HTTPException(404)
+        async with context.db.transaction() as conn:
+            session = await access.open_session(conn, person)
+        response = see_other(f"/console/tickets/{ticket}" if ticket else "/console")
+        set_cookie(request, response, SESSION_COOKIE, session, 12 * 3600)
+        return response
+
+    sandbox.app.state.context = context
+    sandbox.app.include_router(console.router)
     sandbox.app.include_router(routes)
     sandbox.app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))

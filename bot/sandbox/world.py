@@ -110,6 +110,7 @@ class Sandbox:
             "DINGTALK_CORP_ID": self.dingtalk.corp_id,
             "DINGTALK_CARD_SECRET": secrets.token_hex(16),
             "FEISHU_MODE": "webhook" if self.feishu_people.callback_url else "websocket",
+            "FEISHU_MESSAGES_PER_SECOND": "4" if self.feishu.is_rate_limited else "0",
             "FEISHU_BASE_URL": self.url,
             "FEISHU_APP_ID": self.feishu.app_id,
             "FEISHU_APP_SECRET": self.feishu.app_secret,

@@ -11,7 +11,12 @@ from db.records import Language
 @cache
 def catalogue() -> dict[str, dict[str, dict[str, str]]]:
     """Section, then name, then `zh` or `en`."""
-    return tomllib.loads((files("cards.wording") / "catalogue.toml").read_text("utf-8"))
+    parts = (each for each in files("cards.wording").iterdir() if each.name.endswith(".toml"))
+    return {
+        name: section
+        for part in parts
+        for name, section in tomllib.loads(part.read_text("utf-8")).items()
+    }
 
 
 @dataclass(frozen=True, slots=True)

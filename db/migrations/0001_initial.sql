@@ -68,6 +68,7 @@ CREATE TABLE tickets (
     updated_at  timestamptz NOT NULL DEFAULT now(),
     UNIQUE (source, external_id)
 );
+CREATE INDEX tickets_by_time ON tickets (created_at);
 CREATE INDEX tickets_by_customer ON tickets (customer_id);
 
 -- The chat messages that belong to a ticket, so that a reply to any of them finds it.
@@ -165,6 +166,7 @@ CREATE TABLE refunds (
 CREATE UNIQUE INDEX one_open_refund_per_invoice ON refunds (invoice_id) WHERE is_open;
 CREATE INDEX refunds_by_customer ON refunds (customer_id);
 CREATE INDEX refunds_by_release ON refunds (released_at) WHERE released_at IS NOT NULL;
+CREATE INDEX refunds_by_time ON refunds (created_at, id);
 CREATE INDEX refunds_by_ticket ON refunds (ticket_id);
 CREATE INDEX refunds_by_invoice ON refunds (invoice_id);
 CREATE INDEX refunds_by_deadline ON refunds (expires_at) WHERE state = 'pending';
@@ -203,6 +205,7 @@ CREATE TABLE prompts (
     sent_text  text,  -- a draft as it was edited
     created_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX prompts_by_key ON prompts (key);
 CREATE INDEX prompts_open ON prompts (ticket_id) WHERE state = 'open';
 
 -- The one card whose buttons act. A lost answer can leave a stray copy in the group.
@@ -305,8 +308,46 @@ CREATE TABLE turns (
     offered     text[] NOT NULL,
     asked_on    date NOT NULL,
     summary     text NOT NULL,  -- of the conversation up to and including this turn
-    steps       jsonb NOT NULL,  -- how the answer was reached
+    -- How the answer was reached.
+    steps       jsonb NOT NULL,
+    citations   text[] NOT NULL,
+    handover    text,  -- the reason
+    unanswered  boolean NOT NULL,  -- the help centre had nothing that fits
+    model_calls integer NOT NULL,
+    cost        numeric NOT NULL,
     created_at  timestamptz NOT NULL DEFAULT now()
+);
+
+-- API tokens, sign-in links and console sessions. What one may do is read from the configuration.
+CREATE TABLE credentials (
+    id         text PRIMARY KEY,
+    digest     bytea NOT NULL UNIQUE,  -- of the secret, which is stored nowhere
+    kind       text NOT NULL CHECK (kind IN ('token', 'link', 'session')),
+    person     text NOT NULL,
+    accounts   text[] NOT NULL,  -- theirs at the time, so that a namesake inherits nothing
+    label      text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz
+);
+
+-- Runs that were started over the API or from the console, and their steps as they happen.
+CREATE TABLE runs (
+    id              text PRIMARY KEY,
+    person          text NOT NULL,
+    idempotency_key text NOT NULL,
+    request         jsonb NOT NULL,
+    ticket_id       bigint REFERENCES tickets,  -- none for a dry run
+    result          jsonb,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (person, idempotency_key)
+);
+CREATE TABLE run_steps (
+    run_id text REFERENCES runs ON DELETE CASCADE,
+    number integer,
+    kind   text NOT NULL,
+    detail text NOT NULL,
+    ms     integer NOT NULL,
+    PRIMARY KEY (run_id, number)
 );
 
 -- Every message that leaves, written in the transaction that caused it.
@@ -322,6 +363,7 @@ CREATE TABLE outbox (
     queued_at  timestamptz NOT NULL DEFAULT now(),
     sent_at    timestamptz
 );
+CREATE INDEX outbox_by_ticket ON outbox (ticket_id);
 CREATE INDEX outbox_unsent ON outbox (id) WHERE state <> 'sent';
 
 -- The times of the latest sends to each destination, shared by all workers.

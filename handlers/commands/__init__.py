@@ -34,6 +34,7 @@ _COMMANDS: list[tuple[re.Pattern[str], Action]] = [
     (_command(r"待[办辦]|待审批|待处理|pending"), looks.pending),
     (_command(r"(?:暂停|停止)(?:打款|退款)|stop\spayouts"), money.stop_payouts),
     (_command(r"恢复(?:打款|退款)|resume\spayouts"), money.resume_payouts),
+    (_command(r"控制[台臺]|登[录錄]控制[台臺]|console|sign\s?in\sto\sthe\sconsole"), acts.sign_in),
     (_command(r"日[报報]|digest"), looks.digest),
     (_command(rf"(?:查?状态|狀態|查?进度|status(?:\sof)?\b){_OPTIONAL_ID}"), looks.status),
     (_command(rf"(?:查客户|客户|查询|查一?下?|customer\s|look\s?up\s)\s*{_ID}"), looks.customer),
@@ -87,7 +88,17 @@ async def for_staff(
             return say("command.no_role")
         try:
             return await action(
-                Call(conn, config, say, mention, staff, ticket, argument, context.today)
+                Call(
+                    conn,
+                    config,
+                    say,
+                    mention,
+                    staff,
+                    ticket,
+                    argument,
+                    context.today,
+                    context.public_url,
+                )
             )
         except NotACommand:
             continue

@@ -3,7 +3,7 @@
 import re
 
 from db import audit, outbox, prompts, refunds, tickets
-from db.outgoing import Reply
+from db.outgoing import Reply, SignInLink
 from db.records import Refund, RefundState, Ticket
 from handlers.commands.call import Call, NotACommand, Unclear
 
@@ -37,6 +37,18 @@ async def reissue(call: Call) -> str:
     return call.say("command.reissuing", refund=refund.id, ticket=ticket.label)
 
 
+async def sign_in(call: Call) -> str:
+    """Wherever it is asked for, the link goes to a direct chat."""
+    if call.public_url is None:
+        raise Unclear("no_public_url")
+    mention = call.mention
+    link = SignInLink(
+        platform=mention.thread.platform, user_id=mention.user_id, language=call.say.language
+    )
+    await outbox.add(call.conn, link, cause=f"link:{mention.message_id}", ticket_id=None)
+    return "" if mention.direct else call.say("command.link_sent")
+
+
 async def take_over(call: Call) -> str:
     ticket = await call.ticket()
     await prompts.take_over(call.conn, ticket.id, call.staff)
@@ -51,7 +63,7 @@ async def hand_back(call: Call) -> str:
 
 async def reply(call: Call) -> str:
     ticket, text = await _addressed(call)
-    if ticket.began_in_chat:
+    if ticket.began_with_staff:
         raise Unclear("no_customer_here")
 
     conn, staff = call.conn, call.staff

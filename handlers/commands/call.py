@@ -34,6 +34,7 @@ class Call:
     thread_ticket: Ticket | None
     argument: str
     today: date | None
+    public_url: str | None
 
     async def ticket(self) -> Ticket:
         """The one named, by its own id or a refund's, or else the thread's."""

@@ -11,7 +11,7 @@ from agent.refunds.proposal import NeedsAPerson, propose
 from agent.situation import Situation, recall
 from cards.wording import excerpt, money
 from db import billing, payouts, refunds, tickets
-from db.records import Refund, Ticket, Turn
+from db.records import Refund, Ticket, Turn, Workings
 from handlers.billing import values
 from handlers.commands.call import Call, Unclear
 
@@ -25,10 +25,8 @@ async def stop_payouts(call: Call) -> str:
 
 
 async def resume_payouts(call: Call) -> str:
-    signing = {role for tier in call.config.approval.tiers for role in tier.roles}
-    if not any(
-        each.is_among([call.staff]) and signing & set(each.roles) for each in call.config.people
-    ):
+    config = call.config
+    if not any(each.is_among([call.staff]) and config.is_approver(each) for each in config.people):
         raise Unclear("only_approvers")
     await payouts.set_stopped(call.conn, call.staff.name, stopped=False)
     return call.say("command.payouts_resumed")
@@ -158,5 +156,5 @@ async def _propose(
         situation.today,
         summary,
     )
-    await tickets.record_turn(call.conn, situation.ticket, turn, [])
+    await tickets.record_turn(call.conn, situation.ticket, turn, Workings())
     return refund

@@ -72,6 +72,7 @@ def test_ask_stores_nothing(cli, env):
         "amount": "39.00",
         "reply": "",
         "citations": [],
+        "handover": None,
         "model_calls": 0,
         "cost": "0",
     }

@@ -76,6 +76,8 @@ async def test_moderation_gets_a_plainer_card_that_still_works(world, platform):
 
 
 async def test_a_burst_keeps_within_feishus_limit_for_a_group(world):
+    world.sandbox.feishu.is_rate_limited = True
+    await world.start(FEISHU_MESSAGES_PER_SECOND="4")
     await asyncio.gather(
         *(world.sandbox.tickets.write("lina@example.com", "转人工") for _ in range(14))
     )

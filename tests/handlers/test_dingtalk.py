@@ -222,7 +222,10 @@ async def test_long_hostile_words_fit_the_limits_and_leave_the_figures_alone(wor
     assert all(
         part in card.text for part in ("全额退还 ¥2,392.00", "INV-202610-0019", "身份未经验证")
     )
-    assert template or not any(part in card.text for part in ("**退款金额** ¥1", "](", "://"))
+    but_for_our_link = card.text.replace(f"]({world.url}/console/tickets/1)", "")
+    assert template or not any(
+        part in but_for_our_link for part in ("**退款金额** ¥1", "](", "://")
+    )
 
 
 async def test_the_form_template_takes_a_typed_reason(world):

@@ -35,6 +35,7 @@ async def test_an_approved_refund_is_paid_and_everyone_is_told(world):
         "驳回理由（仅同事可见）",
         "驳回",
         "退款 RF… · 工单 T1041",
+        f"[在控制台查看工单]({world.url}/console/tickets/1)",
     ]
     assert [(each["outcome"], each["refund_state"]) for each in ticket.replies] == [
         ("proposed", "pending")

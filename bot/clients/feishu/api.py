@@ -78,8 +78,8 @@ class Feishu:
             "content": json.dumps(drawn, ensure_ascii=False),
             "uuid": key,
         }
-        # A group takes five a second from all its bots together.
-        await self._pace.wait(f"feishu:{to.chat_id}", most=4, seconds=1)
+        if most := self.settings.feishu_messages_per_second:
+            await self._pace.wait(f"feishu:{to.chat_id}", most, seconds=1)
         if to.message_id:
             try:
                 reply = body | {"reply_in_thread": True}
@@ -87,8 +87,11 @@ class Feishu:
             except FeishuRefused as refusal:
                 if refusal.code not in _NO_SUCH_THREAD:
                     raise
-        path = "/im/v1/messages?receive_id_type=chat_id"
-        return _posted(await self._call("POST", path, body | {"receive_id": to.chat_id}))
+        receiver = to.chat_id.removeprefix("user:")
+        path = (
+            f"/im/v1/messages?receive_id_type={'chat_id' if receiver == to.chat_id else 'open_id'}"
+        )
+        return _posted(await self._call("POST", path, body | {"receive_id": receiver}))
 
     async def update(self, message_id: str, card: Card) -> bool:
         content = json.dumps(render.card(card), ensure_ascii=False)

@@ -58,6 +58,9 @@ def create_api(tenant: Tenant) -> FastAPI:
 
     @api.post("/im/v1/messages", dependencies=signed_in)
     async def send(body: Json, receive_id_type: str = "") -> Json:
+        if receive_id_type == "open_id" and body.get("receive_id", "").startswith("ou_"):
+            tenant.chats.add(direct := f"user:{body['receive_id']}")
+            return _post(tenant, body, direct, None)
         if receive_id_type != "chat_id":
             raise Refusal(230001, "invalid receive_id_type")
         return _post(tenant, body, body.get("receive_id", ""), None)
@@ -101,12 +104,16 @@ def _post(tenant: Tenant, body: Json, chat_id: str, root_id: str | None) -> Json
     message = tenant.by_uuid.get(uuid) if uuid else None
     if message is None or time.time() - message.sent_at > 3600:
         content = _content(tenant, body, body.get("msg_type"))
-        ours = [each for each in tenant.chat(chat_id) if each.sender == BOT]
-        if len(ours) >= 5 and time.time() - ours[-5].sent_at < 1:
+        if tenant.is_rate_limited and _is_too_soon(tenant, chat_id):
             raise Refusal(230020, "This operation triggers the frequency limit.")
         message = tenant.by_uuid[uuid] = tenant.add(FeishuMessage(chat_id, BOT, content, root_id))
     tenant.faults.maybe_lose_answer()
     return {"code": 0, "msg": "success", "data": {"message_id": message.id, "chat_id": chat_id}}
+
+
+def _is_too_soon(tenant: Tenant, chat_id: str) -> bool:
+    ours = [each for each in tenant.chat(chat_id) if each.sender == BOT]
+    return len(ours) >= 5 and time.time() - ours[-5].sent_at < 1
 
 
 def _existing(tenant: Tenant, message_id: str) -> ChatMessage:

@@ -39,6 +39,7 @@ class Tenant:
     messages: dict[str, ChatMessage] = field(default_factory=dict)
     access_tokens: set[str] = field(default_factory=set)
     by_uuid: dict[str, ChatMessage] = field(default_factory=dict)
+    is_rate_limited: bool = False
     banned_words: list[str] = field(default_factory=list)
     sockets: Sockets = field(default_factory=Sockets)
     faults: Faults = field(default_factory=Faults)

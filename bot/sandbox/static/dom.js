@@ -24,3 +24,9 @@ export function sync(container, items, draw) {
   while (container.children.length > items.length) container.lastChild.remove();
   if (grew || (changed && atEnd)) container.scrollTop = container.scrollHeight;
 }
+
+/** A card's link to its ticket, or null. The sandbox signs whoever is chosen in on the way. */
+export function ticketLink(markdown) {
+  const [, label, ticket] = markdown.match(/^\[(.+)\]\(.+\/console\/tickets\/(\d+)\)$/) ?? [];
+  return ticket ? el("p", { className: "notation" }, el("a", { href: `sandbox/console?ticket=${ticket}`, target: "console" }, label)) : null;
+}

@@ -1,5 +1,5 @@
 // Draws a card from the JSON that the product sent to Feishu.
-import { el } from "./dom.js";
+import { el, ticketLink } from "./dom.js";
 
 /** `press(label, formValues, confirmation)` is called when one of its buttons is used. */
 export function drawCard({ header, body }, press) {
@@ -7,6 +7,7 @@ export function drawCard({ header, body }, press) {
   const kinds = {
     div: ({ text }) =>
       el("p", { className: [text.text_size, text.text_color].filter(Boolean).join(" ") }, text.content),
+    markdown: ({ content }) => ticketLink(content),
     column_set: ({ columns }) => el("div", { className: "columns" }, ...all(columns)),
     column: ({ elements }) => el("div", {}, ...all(elements)),
     input: ({ name, required, max_length, placeholder }) =>

@@ -136,6 +136,12 @@ $("#ticket-picker").onchange = (event) => {
   ticketId = event.target.value;
   refresh();
 };
+document.addEventListener("click", ({ target }) => {
+  if (target.target !== "console") return;
+  const address = new URL(target.href);
+  address.searchParams.set("user_id", me());
+  target.href = address;
+});
 $(".in-thread").onclick = () => replyIn(null);
 onSend("#tickets", (text) => write($("#sender select").value, text, ticketId));
 onSend("#support", (text) => {

@@ -1,0 +1,9 @@
+"""The console under /console: pages rendered on the server, for people with a role."""
+
+from fastapi import APIRouter
+
+from handlers.console import deliveries, refunds, rendering, sign_in, tickets, trends, trial
+
+router = APIRouter(include_in_schema=False)
+for page in (refunds, tickets, deliveries, trends, trial, sign_in, rendering):
+    router.include_router(page.router, prefix="/console")

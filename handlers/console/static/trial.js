@@ -1,0 +1,18 @@
+// Draws the run again, from the server's own template, each time that it takes a step.
+const address = document.querySelector("#run").dataset.events;
+let drawn = Promise.resolve();
+
+async function draw() {
+  const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  document.querySelector("#run").replaceChildren(...page.querySelector("#run").childNodes);
+}
+
+if (address) {
+  const events = new EventSource(address);
+  const redraw = () => (drawn = drawn.then(draw, draw));
+  events.addEventListener("step", redraw);
+  events.addEventListener("result", () => {
+    events.close();
+    redraw();
+  });
+}

@@ -1,0 +1,72 @@
+"""The list of tickets, and each one's timeline."""
+
+from datetime import datetime
+from operator import itemgetter
+
+from fastapi import APIRouter, Request, Response
+
+from db import listings, refunds, timeline
+from handlers.console.refunds import panels_for
+from handlers.console.rendering import PageRoute, phrasebook, render
+from handlers.console.visitors import SignedIn
+from handlers.context import AppContext
+from handlers.wire import BadRequest, RowId, Text
+
+router = APIRouter(prefix="/tickets", route_class=PageRoute)
+
+_PAGE = 30
+
+
+@router.get("")
+async def search(
+    request: Request,
+    context: AppContext,
+    visitor: SignedIn,
+    q: Text = "",
+    before: RowId | None = None,
+) -> Response:
+    q = q.strip()[:200]
+    async with context.db.connection() as conn:
+        rows = await listings.tickets(conn, _PAGE + 1, before=before, search=q)
+    return render(request, "tickets.html", tickets=rows[:_PAGE], q=q, has_more=len(rows) > _PAGE)
+
+
+@router.get("/{ticket_id}")
+async def one_ticket(
+    request: Request, context: AppContext, visitor: SignedIn, ticket_id: RowId
+) -> Response:
+    say = phrasebook(request)
+    async with context.db.connection() as conn:
+        found = await listings.tickets(conn, 1, only=ticket_id)
+        if not found:
+            raise BadRequest(404, "not_found", "There is no such ticket.")
+        exchanges = await timeline.exchanges(conn, ticket_id)
+        dispatches = await timeline.dispatches(conn, ticket_id)
+        events = await listings.audit_rows(conn, timeline.MOST_ENTRIES, ticket_id=ticket_id)
+        turns = [each.turn for each in exchanges if each.turn]
+        passages = await timeline.passages(
+            conn, [each for turn in turns for each in turn.citations]
+        )
+        its_refunds = await refunds.of_ticket(conn, ticket_id)
+        panels = await panels_for(conn, context, visitor.person, say.language, its_refunds)
+
+    # What one transaction wrote has one time, and stays in the order of these lines.
+    entries: list[tuple[datetime, str, object]] = [
+        *((each.received_at, "message", each) for each in exchanges),
+        *((each.turn.created_at, "turn", each) for each in exchanges if each.turn),
+        *(
+            (each.at, "event", each)
+            for each in reversed(events)
+            if say.has(f"event.{each.action.replace('.', '_')}")
+        ),
+        *((each.queued_at, "dispatch", each) for each in dispatches),
+    ]
+    return render(
+        request,
+        "ticket.html",
+        ticket=found[0],
+        entries=sorted(entries, key=itemgetter(0)),
+        passages=passages,
+        panels=panels,
+        turns=turns,
+    )

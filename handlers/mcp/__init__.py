@@ -1,0 +1,1 @@
+"""The agent's tools for other programs: `tools` lists and calls them, over `transports`."""
