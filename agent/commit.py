@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from agent import memory
+from agent import flood, memory
 from agent.answer import Answer
 from agent.refunds import outcome
 from agent.refunds.policy import assess_all
@@ -14,7 +14,7 @@ from cards.wording import excerpt
 from db import audit, billing, outbox, refunds, tickets
 from db.connection import Connection
 from db.outgoing import Handover, HelpdeskNote, Notice, Outgoing, Reply
-from db.records import Category, Proposal, Refund, Turn, Workings
+from db.records import Actor, Category, Proposal, Refund, Turn, Workings
 
 
 class Overtaken(Exception):
@@ -73,6 +73,10 @@ async def commit(
                 warnings=tuple(situation.warnings),
             )
         )
+    if situation.excess == "sender":
+        await flood.report(conn, situation)
+    if answer.silences:
+        await tickets.set_taken(conn, ticket.id, Actor(audit.SYSTEM, audit.SYSTEM), taken=True)
     for payload in messages:
         await outbox.add(conn, payload, cause=f"{cause}:{payload.kind}", ticket_id=ticket.id)
     return turn
@@ -108,11 +112,11 @@ def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> li
         done = say("notice.withdrawn_meanwhile") if answer.withdraws else answer.handover
         text = "\n".join(filter(None, [said, done]))
         notice = Notice(text=text, calls_on=(situation.ticket.taken_by or "",))
-        if not situation.ticket.is_on_a_helpdesk:
+        if not situation.ticket.helpdesk:
             return [notice]
         # Someone who replied on the helpdesk reads it there, once it is out of the bot's queue.
         is_in_chat = situation.config.person_named(situation.ticket.taken_by or "")
-        return [HelpdeskNote(hands_over=True), *[notice] * bool(is_in_chat or done)]
+        return [HelpdeskNote(moves="out_of_our_queue"), *[notice] * bool(is_in_chat or done)]
 
     messages: list[Outgoing] = [
         Reply(

@@ -22,6 +22,7 @@ from agent.run import Run
 from agent.triage import layers
 from agent.triage.intent import Intent
 from agent.work import work_on
+from db import telemetry
 from db.records import Message, Ticket
 
 
@@ -39,6 +40,7 @@ class State(TypedDict, total=False):
 Graph = StateGraph[State, Context, State, State]
 
 
+@telemetry.traced
 async def recall(state: State, runtime: Runtime[Context]) -> State:
     context = runtime.context
     async with context.db.connection() as conn:
@@ -53,6 +55,7 @@ async def recall(state: State, runtime: Runtime[Context]) -> State:
     return {"run": run}
 
 
+@telemetry.traced
 async def triage(state: State) -> State:
     intents = await layers.triage(state["run"])
     for intent in intents:
@@ -60,6 +63,7 @@ async def triage(state: State) -> State:
     return {"intents": intents}
 
 
+@telemetry.traced
 async def work(state: State) -> State:
     run, answers = state["run"], []
     for intent in state["intents"]:
@@ -68,6 +72,7 @@ async def work(state: State) -> State:
     return {"answer": join(answers)}
 
 
+@telemetry.traced
 async def commit(
     state: State, runtime: Runtime[Context]
 ) -> Command[Literal["recall", "wait", "__end__"]]:
@@ -87,6 +92,7 @@ async def wait(state: State) -> None:
     interrupt({"refund_id": state["refund_id"]})
 
 
+@telemetry.traced
 async def report(state: State, runtime: Runtime[Context]) -> Command[Literal["wait", "__end__"]]:
     context = runtime.context
     async with context.db.transaction() as conn:

@@ -29,7 +29,7 @@ class Run:
     def has_model(self) -> bool:
         """Text that tries to give a model orders is never shown to one."""
         is_barred = self.model_is_off or self.situation.is_suspect or self.situation.is_silenced
-        return bool(self.context.models) and not is_barred
+        return bool(self.context.models) and not (is_barred or self.situation.excess)
 
     @property
     def tokens(self) -> int:

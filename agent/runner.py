@@ -1,12 +1,11 @@
 """Runs, pauses and resumes the graph."""
 
-import asyncio
 import logging
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
-from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.types import Command
 from psycopg import OperationalError
@@ -15,10 +14,11 @@ from agent.answer import hand_over
 from agent.commit import commit
 from agent.context import Context
 from agent.graph import State, ticket_graph
+from agent.pauses import Pause
 from agent.situation import Situation
 from agent.text import language_of
 from agent.triage.classifier import classifier_for
-from db import refunds, tickets
+from db import refunds, telemetry, tickets
 from db.migrate import schema_lock
 from db.records import Step
 
@@ -28,35 +28,37 @@ log = logging.getLogger(__name__)
 class Agent:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._saver = AsyncPostgresSaver(context.db.pool)
-        self._graph = ticket_graph().compile(checkpointer=self._saver)
+        self._graph = ticket_graph().compile()
 
     @classmethod
     async def start(cls, context: Context) -> Self:
-        agent = cls(context)
-        async with schema_lock(context.db.url):
-            await agent._saver.setup()
-        await asyncio.to_thread(classifier_for, context.config().triage.examples)
-        return agent
+        async with schema_lock(context.db.url), context.db.connection() as conn:
+            await AsyncPostgresSaver(conn).setup()
+        await classifier_for(context.config().triage.examples)
+        return cls(context)
 
     async def run(self, message_id: int, on_step: Callable[[Step], None] | None = None) -> None:
         async with self._context.db.connection() as conn:
-            turn = await tickets.turn_on(conn, message_id)
-            message = await tickets.message(conn, message_id)
-            ticket = await tickets.ticket(conn, message.ticket_id)
-        if turn is None:
-            await self._invoke(message_id, {"ticket": ticket, "message": message}, on_step)
-        elif turn.refund_id:  # an earlier attempt committed, and died before it could pause
-            await self.resume(turn.refund_id)
+            work = await tickets.to_work_on(conn, message_id)
+        telemetry.about(work.ticket.id)
+        if work.turn is None:
+            start: State = {"ticket": work.ticket, "message": work.message}
+            await self._invoke(Pause(self._context.db, message_id), start, on_step)
+        elif work.turn.refund_id:  # an earlier attempt committed, and died before it could pause
+            await self.resume(work.turn.refund_id)
 
     async def resume(self, refund_id: str) -> None:
         async with self._context.db.connection() as conn:
-            run_id = (await refunds.get(conn, refund_id)).message_id
-        if await self._is_paused(run_id):
-            await self._invoke(run_id, Command(resume=True))
+            refund = await refunds.get(conn, refund_id)
+        telemetry.about(refund.ticket_id, refund.id)
+        pause, start = Pause(self._context.db, refund.message_id), State(refund_id=refund_id)
+        if await self._load(pause):
+            is_paused = await self._invoke(pause, Command(resume=True))
         else:
-            await self._saver.adelete_thread(_thread_id(run_id))
-            await self._invoke(run_id, {"refund_id": refund_id})
+            await pause.drop()
+            is_paused = await self._invoke(pause, start)
+        if not is_paused:
+            await pause.drop()
 
     async def give_up(self, message_id: int) -> None:
         """Hand a message to a person, using as little as possible of the code that failed on it."""
@@ -76,36 +78,26 @@ class Agent:
             )
             await commit(conn, situation, "other", hand_over(situation, "run_failed"))
 
-    async def _is_paused(self, run_id: int) -> bool:
+    async def _load(self, pause: Pause) -> bool:
         try:
-            return bool((await self._graph.aget_state(_thread(run_id))).interrupts)
+            return await pause.load()
         except OperationalError:
             raise
         except Exception:
-            log.warning("The checkpoint of message %s is unreadable; using the tables", run_id)
+            log.warning("The checkpoint is unreadable, so the run goes on from the tables")
             return False
 
     async def _invoke(
         self,
-        run_id: int,
+        pause: Pause,
         start: State | Command[Any],
         on_step: Callable[[Step], None] | None = None,
-    ) -> None:
-        context, paused = replace(self._context, on_step=on_step), False
-        try:
-            # The tables make a repeated run harmless, so one checkpoint, at the pause, is enough.
-            result = await self._graph.ainvoke(
-                start, _thread(run_id), context=context, durability="exit"
-            )
-            paused = "__interrupt__" in result
-        finally:
-            if not paused:
-                await self._saver.adelete_thread(_thread_id(run_id))
-
-
-def _thread_id(run_id: int) -> str:
-    return f"message:{run_id}"
-
-
-def _thread(run_id: int) -> RunnableConfig:
-    return {"configurable": {"thread_id": _thread_id(run_id)}}
+    ) -> bool:
+        """Whether it paused. The tables make a repeated run harmless, so only then is it saved."""
+        graph, context = copy(self._graph), replace(self._context, on_step=on_step)
+        graph.checkpointer = pause
+        with telemetry.span("graph"):
+            result = await graph.ainvoke(start, pause.config, context=context, durability="exit")
+        if is_paused := "__interrupt__" in result:
+            await pause.keep()
+        return is_paused

@@ -101,6 +101,13 @@ class Limits(Section):
     recent_days: int = Field(30, ge=0, le=3650)
 
 
+class Rates(Section):
+    """Within an hour."""
+
+    replies_per_ticket: int = Field(20, ge=1)
+    messages_per_sender: int = Field(600, ge=1)
+
+
 class Price(Section):
     """For a million tokens."""
 
@@ -174,6 +181,7 @@ class AgentConfig(Section):
     approval: Approval = Approval()
     refund_rules: tuple[RefundRule, ...] = ()
     limits: Limits = Limits()
+    rates: Rates = Rates()
     triage: Triage = Triage()
     knowledge: Knowledge = Knowledge()
     model: ModelLimits = ModelLimits()

@@ -36,6 +36,7 @@ class Situation:
     refunds: list[Refund] = field(default_factory=list)
     history: list[tuple[Message, Turn]] = field(default_factory=list)
     reissues: Refund | None = None
+    excess: Literal["ticket", "sender"] | None = None  # the rate that this message is past
 
     @property
     def voice(self) -> Voice:
@@ -71,7 +72,10 @@ class Situation:
     def names_another_address(self) -> bool:
         """A customer may be writing about an account that is not theirs."""
         others = self.text.replace((self.message.email or "@@").lower(), " ")
-        return not self.message.staff and says("another_account", others)
+        is_passed_on = self.ticket.source == "api" and self.ticket.customer_id is not None
+        if is_passed_on and self.customer:
+            others = others.replace(self.customer.email.lower(), " ")
+        return (is_passed_on or not self.message.staff) and says("another_account", others)
 
     @property
     def is_silenced(self) -> bool:
@@ -130,7 +134,20 @@ async def recall(
         refunds=await refunds.of_customer(conn, customer.id) if customer else [],
         history=history,
         reissues=reissues,
+        excess=await _excess(conn, config, ticket, message),
     )
+
+
+async def _excess(
+    conn: Connection, config: AgentConfig, ticket: Ticket, message: Message
+) -> Literal["ticket", "sender"] | None:
+    if message.staff or ticket.taken_by or not message.id:
+        return None
+    rates = config.rates
+    here, by_them = await tickets.in_the_hour_before(conn, message, rates.messages_per_sender)
+    if here >= rates.replies_per_ticket:
+        return "ticket"
+    return "sender" if by_them >= rates.messages_per_sender else None
 
 
 async def _answers_who(conn: Connection, last: Turn, text: str) -> bool:
@@ -154,6 +171,8 @@ async def _identify(
         if ticket.email and message.email and ticket.email.lower() != message.email.lower():
             return None, "not_this_ticket"
         found = await billing.customers_at(conn, message.email) if message.email else []
+    elif ticket.source == "api" and ticket.customer_id:  # a program may pass on anyone's words
+        found = [await billing.customer(conn, ticket.customer_id)]
     else:
         names = _NAME.findall(text)
         found = await billing.customers_named(conn, names)

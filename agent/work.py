@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from agent import flood
 from agent.answer import Answer, hand_over
 from agent.answers import account
 from agent.answers.drafted import draft
@@ -29,6 +30,8 @@ async def work_on(run: Run, intent: Intent) -> Answer:
     # A withdrawal counts even then, or a refund that nobody wants could still be paid.
     if situation.is_silenced and intent.want != "withdrawal":
         return Answer("escalated", "")
+    if intent.want != "withdrawal" and (refusal := flood.refusal(situation)):
+        return refusal
     try:
         answer = (
             await _answer(run, intent) if intent.is_sure else await _answer_in_doubt(run, intent)

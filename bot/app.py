@@ -12,10 +12,11 @@ from fastapi.responses import JSONResponse
 from psycopg import OperationalError
 from starlette.exceptions import HTTPException
 
-from bot import helpdesks
+from bot import helpdesks, metrics
 from bot.clients.errors import CallFailed
 from bot.clients.gateways.gateway import Notifies
 from bot.gateways import notifications
+from bot.observing import Observed
 from bot.server import serving
 from bot.services import Services
 from bot.settings import WebhookSettings
@@ -23,13 +24,13 @@ from bot.transports import Transports, open_transports
 from db import health
 from handlers import api, console, tickets
 from handlers.billing import webhook as billing
-from handlers.wire import BadRequest, faults_in
+from handlers.wire import BadRequest, faults_in, new_app
 
 log = logging.getLogger(__name__)
 
 
 def create_app(services: Services, transports: Transports) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+    app = new_app()
     for router in (*transports.routers, *helpdesks.webhooks(services.env, services.for_handlers)):
         app.include_router(router)
     if services.ticket_secret:
@@ -48,9 +49,8 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
     app.include_router(api.router)
     app.include_router(console.router)
 
-    @app.get("/healthz")
-    async def healthz() -> dict[str, str]:
-        return {"status": "ok"}
+    app.include_router(metrics.router(services.db))
+    app.get("/healthz")(_healthz)
 
     @app.get("/readyz")
     async def readyz() -> JSONResponse:
@@ -63,12 +63,13 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
         report = {
             "status": "ready" if is_ready else "disconnected",
             "connections": connections,
-            "workers_alive": pulse.workers_alive,
+            "workers_alive": pulse.workers > 0,
             "undelivered": pulse.undelivered,
             "config": "stale" if services.config.error else "ok",
         }
         return JSONResponse(report, 200 if is_ready else 503)
 
+    app.add_middleware(Observed)
     app.add_exception_handler(Exception, _answer_error)
     for expected in (
         BadRequest,
@@ -82,6 +83,14 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
     return app
 
 
+def worker_app(services: Services) -> FastAPI:
+    """For a worker that is to be watched, and takes no requests."""
+    app = new_app()
+    app.include_router(metrics.router(services.db))
+    app.get("/healthz")(_healthz)
+    return app
+
+
 @asynccontextmanager
 async def receiving(services: Services, listener: socket) -> AsyncIterator[None]:
     """Take requests on the socket, and events over the platforms' connections."""
@@ -90,6 +99,10 @@ async def receiving(services: Services, listener: socket) -> AsyncIterator[None]
         serving(create_app(services, transports), listener),
     ):
         yield
+
+
+async def _healthz() -> dict[str, str]:
+    return {"status": "ok"}
 
 
 async def _answer_error(request: Request, error: Exception) -> JSONResponse:

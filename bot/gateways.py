@@ -3,7 +3,7 @@
 import logging
 from contextlib import AsyncExitStack
 
-import httpx
+import httpx2
 from fastapi import APIRouter, Request
 
 from bot.clients.gateways.alipay import Alipay
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def open_gateways(
-    stack: AsyncExitStack, env: Environment, http: httpx.AsyncClient
+    stack: AsyncExitStack, env: Environment, http: httpx2.AsyncClient
 ) -> dict[PayoutMethod, Gateway]:
     gateways: dict[PayoutMethod, Gateway] = {}
     hooks = WebhookSettings.of(env)

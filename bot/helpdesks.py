@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-import httpx
+import httpx2
 from fastapi import APIRouter
 
 from bot.clients.helpdesks.chatwoot import Chatwoot
@@ -16,7 +16,7 @@ from handlers.context import Context
 from handlers.helpdesks import chatwoot, webhook, zammad, zendesk
 
 
-def open_helpdesks(env: Environment, http: httpx.AsyncClient) -> dict[HelpdeskName, Helpdesk]:
+def open_helpdesks(env: Environment, http: httpx2.AsyncClient) -> dict[HelpdeskName, Helpdesk]:
     helpdesks: dict[HelpdeskName, Helpdesk] = {}
     if "ZENDESK_BASE_URL" in env:
         helpdesks["zendesk"] = Zendesk(http, ZendeskSettings.of(env))

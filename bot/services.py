@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-import httpx
+import httpx2
 
 from bot.clients.chat import Chat, Pace
 from bot.clients.dingtalk.api import DingTalk
@@ -92,10 +92,12 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
     def say() -> Phrasebook:
         return Phrasebook(config().language)
 
-    timeout = httpx.Timeout(DEADLINE_SECONDS, connect=5)
+    timeout = httpx2.Timeout(DEADLINE_SECONDS, connect=5)
     async with (
         open_storage(env) as db,
-        httpx.AsyncClient(timeout=timeout) as http,
+        httpx2.AsyncClient(
+            timeout=timeout, limits=httpx2.Limits(max_keepalive_connections=32)
+        ) as http,
         AsyncExitStack() as stack,
     ):
         yield Services(
@@ -114,7 +116,7 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
         )
 
 
-def _robots(http: httpx.AsyncClient, settings: RobotSettings) -> dict[str, Robot]:
+def _robots(http: httpx2.AsyncClient, settings: RobotSettings) -> dict[str, Robot]:
     robots = [
         FeishuRobot(http, str(settings.feishu_robot_url or ""), settings.feishu_robot_secret),
         DingTalkRobot(http, str(settings.dingtalk_robot_url or ""), settings.dingtalk_robot_secret),

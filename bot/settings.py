@@ -96,6 +96,17 @@ class AddressSettings(Settings):
         return str(self.public_url).rstrip("/") if self.public_url else None
 
 
+class LogSettings(Settings):
+    log_format: Literal["json", "text"] | None = None  # by default, text on a terminal
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+
+class TracingSettings(Settings):
+    otel_exporter_otlp_endpoint: HttpUrl | None = None
+    otel_exporter_otlp_headers: str = Field("", repr=False)
+    otel_service_name: str = "supportpilot"
+
+
 class SigningSettings(Settings):
     card_signing_keys: tuple[str, ...] = Field(repr=False)
 

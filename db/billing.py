@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from db.connection import Connection, many, one
 from db.records import Customer, Invoice, Subscription
 
-_INVOICES = """
+INVOICES = """
     SELECT invoices.*, subscriptions.plan, ours.*
     FROM invoices
     JOIN subscriptions ON subscriptions.id = invoices.subscription_id,
@@ -61,8 +61,11 @@ async def subscriptions_of(conn: Connection, customer_id: str) -> list[Subscript
     )
 
 
-async def invoice(conn: Connection, invoice_id: str) -> Invoice:
-    return await one(conn, Invoice, _INVOICES + "WHERE invoices.id = %s", [invoice_id])
+async def invoice_and_twin(
+    conn: Connection, invoice_id: str, twin_id: str | None
+) -> dict[str, Invoice]:
+    sql = INVOICES + "WHERE invoices.id IN (%s, %s)"
+    return {each.id: each for each in await many(conn, Invoice, sql, [invoice_id, twin_id])}
 
 
 async def invoices_of(conn: Connection, customer_id: str) -> list[Invoice]:
@@ -70,7 +73,7 @@ async def invoices_of(conn: Connection, customer_id: str) -> list[Invoice]:
     return await many(
         conn,
         Invoice,
-        _INVOICES + "WHERE invoices.customer_id = %s"
+        INVOICES + "WHERE invoices.customer_id = %s"
         " ORDER BY coalesce(paid_at, issued_at), invoices.id",
         [customer_id],
     )

@@ -1,26 +1,22 @@
+"""How the service is doing, as far as the database can tell."""
+
 from dataclasses import dataclass
 
-from db.connection import Connection, one
-from db.queue import PRESUMED_DEAD
+from db.connection import Connection, many, one
+from db.leases import LEASE
 
 
 @dataclass(frozen=True, slots=True)
 class Pulse:
-    workers_alive: bool
+    workers: int
     undelivered: int
 
 
-async def pulse(conn: Connection) -> Pulse:
-    return await one(
-        conn,
-        Pulse,
-        """
-        SELECT EXISTS (SELECT FROM procrastinate_workers WHERE last_heartbeat > now() - %s)
-                   AS workers_alive,
-               (SELECT count(*) FROM outbox WHERE state = 'failed') AS undelivered
-        """,
-        [PRESUMED_DEAD],
-    )
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    name: str  # of a queue, or of a refund's state
+    count: int
+    oldest_seconds: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +24,24 @@ class Stock:
     version: str
     invoices: int
     passages: int
+
+
+async def pulse(conn: Connection) -> Pulse:
+    return await one(
+        conn,
+        Pulse,
+        "SELECT (SELECT count(*) FROM workers WHERE seen_at > now() - %s) AS workers,"
+        " (SELECT count(*) FROM outbox WHERE state = 'failed') AS undelivered",
+        [LEASE],
+    )
+
+
+async def jobs(conn: Connection) -> list[Backlog]:
+    return await _backlogs(conn, "queue", "queued_at", "jobs WHERE queue <> 'clock'")
+
+
+async def open_refunds(conn: Connection) -> list[Backlog]:
+    return await _backlogs(conn, "state", "changed_at", "refunds WHERE is_open")
 
 
 async def stock(conn: Connection) -> Stock:
@@ -38,3 +52,9 @@ async def stock(conn: Connection) -> Stock:
         " (SELECT count(*) FROM invoices) AS invoices, (SELECT count(*) FROM passages) AS passages",
         (),
     )
+
+
+async def _backlogs(conn: Connection, name: str, since: str, rows: str) -> list[Backlog]:
+    age = f"extract(epoch FROM now() - min({since}))::float"
+    sql = f"SELECT {name} AS name, count(*), {age} AS oldest_seconds FROM {rows} GROUP BY 1"
+    return await many(conn, Backlog, sql, ())

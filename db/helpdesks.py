@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from hashlib import sha256
 from uuid import UUID
 
 from db.connection import Connection, one, value
@@ -36,15 +35,21 @@ async def mark_seen(conn: Connection, helpdesk: HelpdeskName, post_ids: list[str
     return {row["post_id"] for row in await cursor.fetchall()}
 
 
-async def has_seen(conn: Connection, helpdesk: HelpdeskName, post_id: str) -> bool:
-    sql = "SELECT true FROM posts_seen WHERE (helpdesk, post_id) = (%s, %s)"
-    return bool(await value(conn, sql, [helpdesk, post_id]))
+async def has_seen(conn: Connection, helpdesk: HelpdeskName, post_ids: list[str]) -> bool:
+    sql = "SELECT count(*) FROM posts_seen WHERE helpdesk = %s AND post_id = ANY(%s)"
+    return bool(await value(conn, sql, [helpdesk, post_ids]) == len(post_ids))
+
+
+async def is_first_hand_over(conn: Connection, ticket_id: int, outbox_id: int) -> bool:
+    sql = """SELECT true FROM outbox
+             WHERE ticket_id = %s AND id < %s AND payload ->> 'moves' = 'to_people'"""
+    return not await value(conn, sql, [ticket_id, outbox_id])
 
 
 async def begin_post(conn: Connection, key: UUID, ticket_id: int, text: str) -> bool:
     """Commit this before the call. False if an earlier attempt may have got through."""
     sql = "INSERT INTO posts_written VALUES (%s, %s, %s) ON CONFLICT DO NOTHING RETURNING true"
-    return bool(await value(conn, sql, [key, ticket_id, _fingerprint(text)]))
+    return bool(await value(conn, sql, [key, ticket_id, _opening(text)]))
 
 
 async def claim_post(conn: Connection, key: UUID, post_id: str, text: str) -> bool:
@@ -53,27 +58,21 @@ async def claim_post(conn: Connection, key: UUID, post_id: str, text: str) -> bo
         await value(
             conn,
             """
-            UPDATE posts_written ours SET post_id = %(post)s
-            WHERE key = %(key)s AND (post_id = %(post)s OR fingerprint = %(text)s AND NOT EXISTS (
+            UPDATE posts_written ours SET post_id = %(post)s, opening = NULL
+            WHERE key = %(key)s AND (post_id = %(post)s OR %(text)s ^@ opening AND NOT EXISTS (
                 SELECT FROM posts_written WHERE ticket_id = ours.ticket_id AND post_id = %(post)s))
             RETURNING true
             """,
-            {"key": key, "post": post_id, "text": _fingerprint(text)},
+            {"key": key, "post": post_id, "text": _opening(text)},
         )
     )
 
 
 async def is_ours(conn: Connection, ticket_id: int, post_id: str, text: str) -> bool:
-    return bool(
-        await value(
-            conn,
-            "SELECT true FROM posts_written WHERE ticket_id = %s"
-            " AND (post_id = %s OR post_id IS NULL AND fingerprint = %s)",
-            [ticket_id, post_id, _fingerprint(text)],
-        )
-    )
+    sql = "SELECT true FROM posts_written WHERE ticket_id = %s AND (post_id = %s OR %s ^@ opening)"
+    return bool(await value(conn, sql, [ticket_id, post_id, _opening(text)]))
 
 
-def _fingerprint(text: str) -> bytes:
-    """Of the opening letters and digits, which outlast a helpdesk's markup and its cuts."""
-    return sha256("".join(filter(str.isalnum, text[:2000]))[:200].encode()).digest()
+def _opening(text: str) -> str:
+    """Its first letters and digits, which outlast a helpdesk's markup, cuts and signature."""
+    return "".join(filter(str.isalnum, text[:2000]))[:200]

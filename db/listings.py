@@ -65,10 +65,9 @@ class AuditRow:
 
 
 _SEARCH = """
-    (lower(%(search)s) IN (lower(label), lower(tickets.email), lower(customers.id),
-                           lower(customers.email))
-     OR strpos(lower(customers.name || ' ' || customers.company || ' ' || subject),
-               lower(%(search)s)) > 0
+    (lower(%(search)s) IN (lower(label), lower(external_id), lower(customers.id))
+     OR strpos(lower(concat_ws(' ', customers.name, customers.company, customers.email,
+                               tickets.email, subject)), lower(%(search)s)) > 0
      OR tickets.id IN (SELECT ticket_id FROM refunds
                        WHERE lower(%(search)s) IN (lower(id), lower(invoice_id)))
      OR tickets.id IN (SELECT ticket_id FROM messages
@@ -93,13 +92,14 @@ async def tickets(
         TicketRow,
         f"""
         SELECT tickets.id, label, source, tickets.email, tickets.verified, tickets.customer_id,
-               customers.name AS customer, coalesce(first.opening, subject) AS opening, category,
+               customers.name AS customer, opening, category,
                outcome, refund_state, taken_by, created_at, updated_at
         FROM tickets LEFT JOIN customers ON customers.id = customer_id
         CROSS JOIN LATERAL (SELECT CASE WHEN source = ANY(%(staff)s) THEN 'G' || tickets.id
-                                        ELSE external_id END AS label) named
-        LEFT JOIN LATERAL (SELECT left(body, 200) AS opening FROM messages
-                           WHERE ticket_id = tickets.id ORDER BY id LIMIT 1) first ON true
+                                        WHEN source = 'webhook' THEN external_id
+                                        ELSE source || '-' || external_id END AS label) named
+        JOIN LATERAL (SELECT left(body, 200) AS opening FROM messages
+                      WHERE ticket_id = tickets.id ORDER BY id LIMIT 1) first ON true
         LEFT JOIN LATERAL (SELECT category, outcome FROM messages JOIN turns ON message_id = id
                            WHERE ticket_id = tickets.id ORDER BY id DESC LIMIT 1) last ON true
         LEFT JOIN LATERAL (SELECT state AS refund_state FROM refunds WHERE ticket_id = tickets.id

@@ -1,9 +1,9 @@
 """Tokens and cost, one row for each answer from a model."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 
-from db.connection import Connection, insert, one
+from db.connection import Connection, one
 from db.records import ModelCall
 
 
@@ -14,14 +14,27 @@ class TokensSpent:
 
 
 async def record(conn: Connection, ticket_id: int, call: ModelCall) -> None:
-    await insert(conn, "model_calls", ticket_id=ticket_id, **asdict(call))
+    await conn.execute(
+        """
+        WITH call AS (
+            INSERT INTO model_calls
+                (ticket_id, purpose, model, input_tokens, cached_tokens, output_tokens, cost)
+            VALUES (%s, %s, %s, %s, %s, %s, %s) RETURNING *
+        )
+        INSERT INTO model_tokens
+        SELECT date_bin('15 minutes', at, 'epoch'), input_tokens + output_tokens FROM call
+        ON CONFLICT (quarter) DO UPDATE SET tokens = model_tokens.tokens + excluded.tokens
+        """,
+        [ticket_id, *astuple(call)],
+    )
 
 
 async def spent(conn: Connection, ticket_id: int, midnight: datetime) -> TokensSpent:
-    total = "SELECT coalesce(sum(input_tokens + output_tokens), 0) FROM model_calls"
     return await one(
         conn,
         TokensSpent,
-        f"SELECT ({total} WHERE ticket_id = %s) AS on_ticket, ({total} WHERE at >= %s) AS today",
+        "SELECT (SELECT coalesce(sum(input_tokens + output_tokens), 0) FROM model_calls"
+        " WHERE ticket_id = %s) AS on_ticket,"
+        " (SELECT coalesce(sum(tokens), 0)::bigint FROM model_tokens WHERE quarter >= %s) AS today",
         [ticket_id, midnight],
     )

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID, uuid4
 
-from db import queue
+from db import queue, telemetry
 from db.connection import Connection, as_jsonb, lock_until_commit, parsed, value
 from db.outgoing import (
     HelpdeskNote,
@@ -17,7 +17,28 @@ from db.outgoing import (
     RobotNotice,
     SignInLink,
 )
-from db.records import Thread
+from db.records import Thread, Ticket
+
+_WITH_ITS_JOB = f"""
+    {queue.INSERT}
+    SELECT '{queue.DELIVERIES}', 'deliver', %(lane)s, jsonb_build_object('outbox_id', id),
+           %(trace)s, now() + %(delay)s FROM added
+"""
+_ADD = f"""
+    WITH added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
+                   VALUES (%(key)s, %(cause)s, %(ticket_id)s, %(payload)s)
+                   ON CONFLICT (cause) DO NOTHING RETURNING id)
+    {_WITH_ITS_JOB}
+"""
+_REDRAW = f"""
+    WITH waiting AS (UPDATE jobs SET due_at = greatest(due_at, now() + %(delay)s)
+                     WHERE id = (SELECT max(id) FROM jobs WHERE lane = %(lane)s) AND attempts = 0
+                     RETURNING id),
+    added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
+              SELECT %(key)s, %(cause)s, %(ticket_id)s, %(payload)s
+              WHERE NOT EXISTS (TABLE waiting) RETURNING id)
+    {_WITH_ITS_JOB}
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +53,12 @@ class Delivery:
     queued_at: datetime
 
 
+@dataclass(frozen=True, slots=True)
+class _Addressed:
+    delivery: Delivery
+    ticket: Ticket | None
+
+
 async def add(
     conn: Connection,
     payload: Outgoing,
@@ -42,19 +69,24 @@ async def add(
     key: UUID | None = None,
 ) -> None:
     """Queue a message, unless this cause has produced one already."""
-    outbox_id = await value(
-        conn,
-        "INSERT INTO outbox (key, cause, ticket_id, payload) VALUES (%s, %s, %s, %s)"
-        " ON CONFLICT (cause) DO NOTHING RETURNING id",
-        [key or uuid4(), cause, ticket_id, as_jsonb(payload)],
-    )
-    if outbox_id is not None:
-        await queue.deliver(conn, outbox_id, _lane(outbox_id, ticket_id, payload), delay)
+    await conn.execute(_ADD, _row(payload, cause, ticket_id, delay, key))
 
 
-async def get(conn: Connection, outbox_id: int) -> Delivery:
-    (delivery,) = await _read(conn, "SELECT * FROM outbox WHERE id = %s", outbox_id)
-    return delivery
+async def redraw(
+    conn: Connection, card: RefundCard, ticket_id: int, delay: timedelta | None
+) -> None:
+    """A card is drawn as it leaves, so an update that no worker has begun will do for this too.
+
+    We lock that update's job until we commit, and so it cannot be drawn before then.
+    """
+    await conn.execute(_REDRAW, _row(card, f"card:{uuid4()}", ticket_id, delay, None))
+
+
+async def with_its_ticket(conn: Connection, outbox_id: int) -> tuple[Delivery, Ticket | None]:
+    sql = """SELECT to_json(outbox) AS delivery, to_json(tickets) AS ticket
+             FROM outbox LEFT JOIN tickets ON tickets.id = ticket_id WHERE outbox.id = %s"""
+    (found,) = await parsed(conn, _Addressed, sql, [outbox_id])
+    return found.delivery, found.ticket
 
 
 async def is_first(conn: Connection, cause: str) -> bool:
@@ -109,11 +141,26 @@ async def retry_failed(conn: Connection, only: int | None = None) -> list[Delive
         only,
     )
     for each in revived:
-        await queue.deliver(conn, each.id, _lane(each.id, each.ticket_id, each.payload), None)
+        await queue.deliver(conn, each.id, _lane(each.key, each.ticket_id, each.payload))
     return revived
 
 
-def _lane(outbox_id: int, ticket_id: int | None, payload: Outgoing) -> str:
+def _row(
+    payload: Outgoing, cause: str, ticket_id: int | None, delay: timedelta | None, key: UUID | None
+) -> dict[str, object]:
+    key = key or uuid4()
+    return {
+        "key": key,
+        "cause": cause,
+        "ticket_id": ticket_id,
+        "payload": as_jsonb(payload),
+        "lane": _lane(key, ticket_id, payload),
+        "trace": telemetry.traceparent(),
+        "delay": delay or timedelta(0),
+    }
+
+
+def _lane(key: UUID, ticket_id: int | None, payload: Outgoing) -> str:
     """Messages in one lane leave in order, and one that is backing off holds up no other lane."""
     match payload:
         case RefundCard():
@@ -125,7 +172,7 @@ def _lane(outbox_id: int, ticket_id: int | None, payload: Outgoing) -> str:
         case Reply() | HelpdeskNote():
             return f"customer:{ticket_id}"
         case SignInLink() | Notice(to=str() | Thread()):
-            return f"alone:{outbox_id}"
+            return f"alone:{key}"
         case _:
             return f"thread:{ticket_id}"
 

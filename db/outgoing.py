@@ -46,11 +46,11 @@ class Handover(BaseModel, frozen=True):
 
 
 class HelpdeskNote(BaseModel, frozen=True):
-    """For the agents on the ticket's helpdesk: a private note, a hand-over to them, or both."""
+    """For the agents on the ticket's helpdesk: a private note, a change of queue, or both."""
 
     kind: Literal["helpdesk_note"] = "helpdesk_note"
     text: str = ""
-    hands_over: bool = False
+    moves: Literal["to_people", "out_of_our_queue", "into_our_queue"] | None = None
 
 
 class RefundCard(BaseModel, frozen=True):

@@ -30,25 +30,23 @@ class Controls:
 
 async def release(conn: Connection, refund: Refund, controls: Controls) -> Refund:
     """Send an approved refund on its way, to a gateway or to finance, or hold it."""
-    method = controls.method_for(await billing.invoice(conn, refund.invoice_id))
-    refund = await _update(conn, refund, "payout_method = %s", method)
-    if objection := await _hold_for(conn, refund, controls):
-        return await move(conn, refund, "held", note=objection)
+    invoices = await _invoices_of(conn, refund)
+    method = controls.method_for(invoices[refund.invoice_id])
+    if objection := _change_in(invoices, refund) or await _limit_on(conn, refund, controls):
+        return await move(conn, refund, "held", note=objection, payout_method=method)
     if method != "by_hand":
         await queue.pay(conn, refund.id)
-    return await _update(conn, refund, "released_at = now()")
+    return await _update(conn, refund, "payout_method = %s, released_at = now()", method)
 
 
 async def begin(conn: Connection, refund: Refund, controls: Controls) -> Refund:
     """Check once more, and store the key. Commit this before calling out."""
     if objection := await _hold_for(conn, refund, controls):
         return await move(conn, refund, "held", note=objection)
-    if refund.payout_method not in controls.gateways:
+    if (method := refund.payout_method) is None or method not in controls.gateways:
         await show_card(conn, refund)
         return await _update(conn, refund, "payout_method = 'by_hand'")
-    return await move(
-        conn, await _update(conn, refund, "payout_key = id, paid_through = payout_method"), "paying"
-    )
+    return await move(conn, refund, "paying", payout_key=refund.id, paid_through=method)
 
 
 async def retry(conn: Connection, refund: Refund, by: Actor, controls: Controls) -> Refund | None:
@@ -128,7 +126,7 @@ async def release_those_held(conn: Connection, controls: Controls) -> None:
 async def recheck_those_left_to_finance(conn: Connection) -> None:
     """After billing data has changed: a card that asks for a payment by hand may now be wrong."""
     for refund in await _left_to_finance(conn):
-        objection = await _change_since_approval(conn, refund)
+        objection = _change_in(await _invoices_of(conn, refund), refund)
         if objection and refund.state == "failed":
             await show_card(conn, refund)
         elif objection:
@@ -147,8 +145,11 @@ async def _left_to_finance(conn: Connection) -> list[Refund]:
 
 
 async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> str | None:
-    if change := await _change_since_approval(conn, refund):
-        return change
+    change = _change_in(await _invoices_of(conn, refund), refund)
+    return change or await _limit_on(conn, refund, controls)
+
+
+async def _limit_on(conn: Connection, refund: Refund, controls: Controls) -> str | None:
     if await is_stopped(conn):
         return "stopped"
     for name, cap, since, customer_id in (
@@ -171,8 +172,13 @@ async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> str
     return None
 
 
-async def _change_since_approval(conn: Connection, refund: Refund) -> str | None:
-    invoice = await billing.invoice(conn, refund.invoice_id)
+async def _invoices_of(conn: Connection, refund: Refund) -> dict[str, Invoice]:
+    return await billing.invoice_and_twin(conn, refund.invoice_id, refund.twin_id)
+
+
+def _change_in(invoices: dict[str, Invoice], refund: Refund) -> str | None:
+    """What has changed since the refund was proposed."""
+    invoice = invoices[refund.invoice_id]
     if invoice.was_refunded_beyond(refund.already_back):
         return "refunded_elsewhere"
     now = (invoice.customer_id, invoice.amount, invoice.currency, invoice.payment_ref)
@@ -180,7 +186,7 @@ async def _change_since_approval(conn: Connection, refund: Refund) -> str | None
     if not invoice.was_paid or now != then:
         return "invoice_changed"
     if refund.twin_id:
-        twin = await billing.invoice(conn, refund.twin_id)
+        twin = invoices[refund.twin_id]
         if not (twin.is_twin_of(invoice) and twin.still_stands):
             return "twin_changed"
     return None

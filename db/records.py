@@ -40,6 +40,7 @@ class Customer:
     email: str
     company: str
     is_vip: bool
+    is_erased: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,12 +154,14 @@ class Ticket:
         return self.source in STAFF_SOURCES
 
     @property
-    def is_on_a_helpdesk(self) -> bool:
-        return self.source in get_args(HelpdeskName)
+    def helpdesk(self) -> HelpdeskName | None:
+        return next((name for name in get_args(HelpdeskName) if name == self.source), None)
 
     @property
     def label(self) -> str:
         """What staff call it. A platform's message id is too long to read out."""
+        if self.helpdesk:  # each of them counts from one
+            return f"{self.source}-{self.external_id}"
         return f"G{self.id}" if self.began_with_staff else self.external_id
 
 
@@ -295,6 +298,7 @@ class Refund(Proposal):
     payout_key: str | None
     earlier_keys: list[str]
     released_at: datetime | None
+    trace: str | None
     created_at: datetime
     changed_at: datetime
 

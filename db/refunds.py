@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from psycopg.rows import DictRow
 
-from db import audit, billing, queue, tickets, transitions
-from db.connection import Connection, insert, many, maybe, one
+from db import audit, billing, queue, telemetry, tickets, transitions
+from db.connection import Connection, insert, many, maybe, one, parsed
 from db.records import Actor, Case, Proposal, Refund, Signature, Ticket
 
 _ID_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread as another
@@ -16,7 +16,12 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
     """Add a pending refund with its card. `automatic` only asks the worker to consider it."""
     # Random, since gateways use it as an idempotency key and outlive our database.
     refund_id = "RF" + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
-    refund = Refund(**await insert(conn, "refunds", id=refund_id, **asdict(proposal)))
+    refund = Refund(
+        **await insert(
+            conn, "refunds", id=refund_id, trace=telemetry.traceparent(), **asdict(proposal)
+        )
+    )
+    telemetry.about(refund_id=refund_id)
     await audit.record(
         conn,
         "refund.pending",
@@ -140,11 +145,20 @@ async def signatures_on(conn: Connection, refund: Refund) -> list[Signature]:
     )
 
 
-async def case_of(conn: Connection, refund: Refund) -> Case:
-    return Case(
-        refund=refund,
-        ticket=await tickets.ticket(conn, refund.ticket_id),
-        customer=await billing.customer(conn, refund.customer_id),
-        invoice=await billing.invoice(conn, refund.invoice_id),
-        signatures=await signatures_on(conn, refund),
+async def case_of(conn: Connection, refund_id: str) -> Case:
+    (case,) = await parsed(
+        conn,
+        Case,
+        f"""
+        SELECT to_json(refund) AS refund,
+               (SELECT to_json(tickets) FROM tickets WHERE id = refund.ticket_id) AS ticket,
+               (SELECT to_json(customers) FROM customers WHERE id = refund.customer_id) AS customer,
+               (SELECT to_json(invoice) FROM ({billing.INVOICES}) invoice
+                WHERE id = refund.invoice_id) AS invoice,
+               (SELECT coalesce(json_agg(signatures ORDER BY step), '[]') FROM signatures
+                WHERE refund_id = refund.id) AS signatures
+        FROM refunds refund WHERE id = %s
+        """,
+        [refund_id],
     )
+    return case

@@ -15,8 +15,3 @@ async def binds(conn: Connection, signature: bytes, body: bytes) -> bool:
         [sha256(signature).digest(), digest],
     )
     return bool(first == digest)
-
-
-async def forget_expired(conn: Connection) -> None:
-    # A timestamp is good for an hour either way.
-    await conn.execute("DELETE FROM signed_bodies WHERE seen_at < now() - interval '3 hours'")

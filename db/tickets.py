@@ -1,13 +1,12 @@
 """Tickets, their messages, and the agent's turn on each message."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 
 from psycopg import Rollback
 
-from db import audit, queue
+from db import audit, queue, telemetry
 from db.connection import Connection, Params, as_jsonb, insert, many, maybe, one, parsed, value
 from db.records import (
     STAFF_SOURCES,
@@ -32,6 +31,13 @@ _TURN = """
 """
 
 
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    message: Message
+    ticket: Ticket
+    turn: Turn | None  # if an earlier attempt got that far
+
+
 async def receive_from_customer(
     conn: Connection,
     *,
@@ -44,21 +50,27 @@ async def receive_from_customer(
     verified: bool,
 ) -> bool:
     """Commit a message with its job. False if this delivery was seen before."""
-    async with conn.transaction():
-        # The upsert locks the ticket, so its jobs are queued in the order of its messages.
-        ticket_id = await value(
-            conn,
-            "INSERT INTO tickets (source, external_id, subject, email, verified)"
-            " VALUES (%s, %s, %s, %s, %s) ON CONFLICT (source, external_id) DO UPDATE SET"
-            " updated_at = now(), email = coalesce(tickets.email, excluded.email),"
-            " verified = CASE WHEN lower(tickets.email) <> lower(excluded.email)"
-            " THEN tickets.verified ELSE excluded.verified END RETURNING id",
-            [source, external_id, subject, email or None, verified],
-        )
-        message = Message(0, ticket_id, body, datetime.now(UTC), email, verified)
-        await _append(conn, f"{source}:{delivery_id}", message)
-        return True
-    return False
+    # The upsert locks the ticket, so its jobs are queued in the order of its messages.
+    ticket = """
+        INSERT INTO tickets (source, external_id, subject, email, verified)
+        SELECT %(source)s, %(external_id)s, %(subject)s, %(email)s, %(verified)s
+        WHERE NOT EXISTS (SELECT FROM messages WHERE delivery_key = %(key)s)
+        ON CONFLICT (source, external_id) DO UPDATE SET
+            updated_at = now(), email = coalesce(tickets.email, excluded.email),
+            verified = CASE WHEN lower(tickets.email) <> lower(excluded.email)
+                            THEN tickets.verified ELSE excluded.verified END
+        RETURNING id
+    """
+    given = {
+        "source": source,
+        "external_id": external_id,
+        "subject": subject,
+        "key": f"{source}:{delivery_id}",
+        "body": body,
+        "email": email or None,
+        "verified": verified,
+    }
+    return await _append(conn, ticket, given) is not None
 
 
 async def receive_from_staff(
@@ -91,10 +103,12 @@ async def receive_from_staff(
         ):
             await set_thread(conn, ticket_id, replace(thread, message_id=ticket.thread.message_id))
         await link(conn, ticket_id, thread.platform, thread.message_id, delivery_id)
-        message = Message(
-            0, ticket_id, body, datetime.now(UTC), None, True, staff.name, staff.account, reissues
-        )
-        return await _append(conn, f"{thread.platform}:{delivery_id}", message)
+        key = f"{thread.platform}:{delivery_id}"
+        if message_id := await _append_from_staff(
+            conn, ticket_id, key, body, staff, reissues=reissues
+        ):
+            return message_id
+        raise Rollback
     return None
 
 
@@ -109,9 +123,10 @@ async def open_for_staff(conn: Connection, external_id: str, customer_id: str | 
 async def receive_from_api(
     conn: Connection, ticket: Ticket, delivery_id: str, body: str, staff: Actor, run_id: str | None
 ) -> Message:
-    await conn.execute("UPDATE tickets SET updated_at = now() WHERE id = %s", [ticket.id])
-    message = Message(0, ticket.id, body, datetime.now(UTC), None, True, staff.name, staff.account)
-    return replace(message, id=await _append(conn, f"api:{delivery_id}", message, run_id))
+    message_id = await _append_from_staff(
+        conn, ticket.id, f"api:{delivery_id}", body, staff, run_id=run_id
+    )
+    return await message(conn, message_id or 0)
 
 
 async def of_helpdesk(
@@ -129,23 +144,41 @@ async def of_helpdesk(
     return found
 
 
-async def _append(
-    conn: Connection, delivery_key: str, message: Message, run_id: str | None = None
-) -> int:
+async def _append_from_staff(
+    conn: Connection, ticket_id: int, key: str, body: str, staff: Actor, **more: str | None
+) -> int | None:
+    ticket = "UPDATE tickets SET updated_at = now() WHERE id = %(ticket_id)s RETURNING id"
+    given = {"ticket_id": ticket_id, "key": key, "body": body, "email": None, "verified": True}
+    return await _append(
+        conn, ticket, given | {"name": staff.name, "account": staff.account} | more
+    )
+
+
+async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) -> int | None:
+    """The message and its job, in one statement with the one that locks its ticket."""
+    unless_given = {"name": None, "account": None, "reissues": None, "run_id": None}
     message_id: int | None = await value(
         conn,
-        """
-        INSERT INTO messages
-            (ticket_id, delivery_key, body, email, verified, staff_name, staff_account, reissues)
-        VALUES (%(ticket_id)s, %(key)s, %(body)s, %(email)s, %(verified)s, %(staff_name)s,
-                %(staff_account)s, %(reissues)s)
-        ON CONFLICT (delivery_key) DO NOTHING RETURNING id
+        f"""
+        WITH ticket AS ({ticket}),
+        message AS (
+            INSERT INTO messages (ticket_id, delivery_key, body, email, verified,
+                                  staff_name, staff_account, reissues)
+            SELECT id, %(key)s, %(body)s, %(email)s, %(verified)s,
+                   %(name)s, %(account)s, %(reissues)s
+            FROM ticket ON CONFLICT (delivery_key) DO NOTHING RETURNING id, ticket_id
+        ),
+        job AS (
+            {queue.INSERT}
+            SELECT '{queue.TICKETS}', 'run_ticket', 'ticket:' || ticket_id,
+                   jsonb_build_object('message_id', id, 'run_id', %(run_id)s::text),
+                   %(trace)s, now()
+            FROM message
+        )
+        SELECT id FROM message
         """,
-        {**asdict(message), "key": delivery_key},
+        {**unless_given, **given, "trace": telemetry.traceparent()},
     )
-    if message_id is None:
-        raise Rollback
-    await queue.run_ticket(conn, message.ticket_id, message_id, run_id)
     return message_id
 
 
@@ -160,11 +193,13 @@ async def find(conn: Connection, ticket_id: int) -> Ticket | None:
 
 async def labelled(conn: Connection, label: str) -> Ticket | None:
     number = int(label[1:]) if re.fullmatch(r"[Gg][0-9]{1,15}", label) else None
+    helpdesk, _, its_id = label.lower().partition("-")
     return await _first(
         conn,
-        "SELECT * FROM tickets WHERE lower(external_id) = lower(%s) OR id = %s AND source = ANY(%s)"
+        "SELECT * FROM tickets WHERE source = 'webhook' AND lower(external_id) = lower(%s)"
+        " OR id = %s AND source = ANY(%s) OR (source, external_id) = (%s, %s)"
         " ORDER BY external_id = %s DESC",
-        [label, number, list(STAFF_SOURCES), label],
+        [label, number, list(STAFF_SOURCES), helpdesk, its_id, label],
     )
 
 
@@ -209,6 +244,18 @@ async def message(conn: Connection, message_id: int) -> Message:
     return await one(conn, Message, _MESSAGE + "WHERE id = %s", [message_id])
 
 
+async def to_work_on(conn: Connection, message_id: int) -> Assignment:
+    (found,) = await parsed(
+        conn,
+        Assignment,
+        "SELECT to_json(messages) AS message, to_json(tickets) AS ticket, to_json(turns) AS turn"
+        " FROM messages JOIN tickets ON tickets.id = ticket_id"
+        " LEFT JOIN turns ON message_id = messages.id WHERE messages.id = %s",
+        [message_id],
+    )
+    return found
+
+
 async def turn_on(conn: Connection, message_id: int) -> Turn | None:
     return await maybe(conn, Turn, _TURN + "WHERE message_id = %s", [message_id])
 
@@ -228,6 +275,26 @@ async def history(conn: Connection, before: Message, limit: int) -> list[tuple[M
         conn, Turn, _TURN + "WHERE message_id = ANY(%s) ORDER BY message_id", [list(by_id)]
     )
     return [(by_id[turn.message_id], turn) for turn in turns]
+
+
+async def in_the_hour_before(conn: Connection, message: Message, enough: int) -> tuple[int, int]:
+    """How many messages customers wrote on its ticket, and its sender anywhere, up to `enough`."""
+    earlier = """SELECT FROM messages WHERE id < %(id)s AND staff_name IS NULL
+                 AND received_at BETWEEN %(at)s - interval '1 hour' AND %(at)s"""
+    here, by_them = await value(
+        conn,
+        f"""SELECT ARRAY[(SELECT count(*) FROM ({earlier} AND ticket_id = %(ticket)s) here),
+                         (SELECT count(*) FROM ({earlier} AND lower(email) = lower(%(email)s)
+                                                LIMIT %(enough)s) theirs)]""",
+        {
+            "id": message.id,
+            "at": message.received_at,
+            "ticket": message.ticket_id,
+            "email": message.email,
+            "enough": enough,
+        },
+    )
+    return here, by_them
 
 
 async def past_tickets(
@@ -259,6 +326,11 @@ async def record_turn(conn: Connection, ticket: Ticket, turn: Turn, workings: Wo
         await conn.execute(
             "UPDATE tickets SET customer_id = %s WHERE id = %s", [turn.customer_id, ticket.id]
         )
+
+
+async def change_requester(conn: Connection, ticket_id: int, email: str) -> None:
+    sql = "UPDATE tickets SET email = %s, verified = false, customer_id = NULL WHERE id = %s"
+    await conn.execute(sql, [email, ticket_id])
 
 
 async def set_thread(conn: Connection, ticket_id: int, thread: Thread) -> None:

@@ -46,8 +46,7 @@ async def exchanges(conn: Connection, ticket_id: int) -> list[Exchange]:
     found = await parsed(
         conn,
         Exchange,
-        "SELECT *, (SELECT to_jsonb(turns) || jsonb_build_object('cost', cost::text) FROM turns"
-        " WHERE message_id = id) AS turn"
+        "SELECT *, (SELECT to_jsonb(turns) FROM turns WHERE message_id = id) AS turn"
         " FROM messages WHERE ticket_id = %s ORDER BY id DESC LIMIT %s",
         [ticket_id, MOST_ENTRIES],
     )

@@ -1,9 +1,8 @@
 """The one way in which a refund changes state. The schema refuses the moves that are not legal."""
 
-from datetime import timedelta
-from uuid import uuid4
+from datetime import datetime, timedelta
 
-from db import audit, outbox, queue
+from db import audit, outbox, queue, telemetry
 from db.connection import Connection, one
 from db.outgoing import RefundCard
 from db.records import Actor, Refund, RefundState
@@ -22,14 +21,17 @@ async def move(
     *,
     by: Actor | None = None,
     note: str | None = None,
+    **payout: str | datetime,
 ) -> Refund:
     """Move a locked refund, with its audit row, its card's update and its ticket's nudge."""
+    telemetry.link_to(refund.trace)
+    along = "".join(f", {column} = %s" for column in payout)
     moved = await one(
         conn,
         Refund,
         "UPDATE refunds SET state = %s, note = %s, changed_by = %s, changed_at = now(),"
-        " revision = revision + 1 WHERE id = %s RETURNING *",
-        [state, note, by and by.name, refund.id],
+        f" revision = revision + 1{along} WHERE id = %s RETURNING *",
+        [state, note, by and by.name, *payout.values(), refund.id],
     )
     await audit.record(
         conn,
@@ -49,10 +51,4 @@ async def move(
 
 
 async def show_card(conn: Connection, refund: Refund, delay: timedelta | None = None) -> None:
-    await outbox.add(
-        conn,
-        RefundCard(refund_id=refund.id),
-        cause=f"card:{uuid4()}",
-        ticket_id=refund.ticket_id,
-        delay=delay,
-    )
+    await outbox.redraw(conn, RefundCard(refund_id=refund.id), refund.ticket_id, delay)

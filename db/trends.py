@@ -5,6 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 from db.connection import Connection, many
+from db.records import STAFF_SOURCES
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +32,13 @@ async def by_day(conn: Connection, since: datetime, zone: str) -> list[Figures]:
         Figures,
         """
         WITH facts (at, alone, minutes, refunded, cost) AS (
-            SELECT created_at, taken_by IS NULL AND NOT EXISTS (
-                       SELECT FROM outbox WHERE ticket_id = tickets.id AND cause LIKE '%%:handover'
-                   ) AND NOT EXISTS (
-                       SELECT FROM messages JOIN turns ON message_id = id
-                       WHERE ticket_id = tickets.id AND outcome = 'escalated'
-                   ), NULL::float, 0, 0
-            FROM tickets WHERE created_at >= %(since)s
+            SELECT created_at, taken_by IS NULL AND coalesce(alone, false), NULL::float, 0, 0
+            FROM tickets, LATERAL (
+                SELECT bool_or(cause LIKE '%%:reply' AND state = 'sent') AND NOT bool_or(
+                    cause LIKE '%%:handover' OR payload ->> 'sent_by' IS NOT NULL
+                    OR EXISTS (SELECT FROM prompts WHERE key = outbox.key)) AS alone
+                FROM outbox WHERE ticket_id = tickets.id) said
+            WHERE created_at >= %(since)s AND source <> ALL(%(staff)s)
               AND EXISTS (SELECT FROM messages WHERE ticket_id = tickets.id)
             UNION ALL
             SELECT signed_at, NULL, extract(epoch FROM signed_at - created_at) / 60, 0, 0
@@ -55,7 +56,7 @@ async def by_day(conn: Connection, since: datetime, zone: str) -> list[Figures]:
         FROM facts, LATERAL (SELECT (at AT TIME ZONE %(zone)s)::date AS day) local
         GROUP BY ROLLUP (day)
         """,
-        {"since": since, "zone": zone},
+        {"since": since, "zone": zone, "staff": list(STAFF_SOURCES)},
     )
 
 

@@ -33,7 +33,7 @@ async def decide(
     conn: Connection, context: Context, refund: Refund, person: Person | None, decision: Decision
 ) -> Refund:
     """The refund is locked. Raises Refusal before anything has changed."""
-    case = await refunds.case_of(conn, refund)
+    case = await refunds.case_of(conn, refund.id)
     if decision.step != case.step or decision.action not in actions_on(case):
         raise Refusal("already_decided")
     if refund.state == "pending" and datetime.now(UTC) >= refund.expires_at:

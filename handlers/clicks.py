@@ -34,7 +34,7 @@ async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
             if isinstance(subject, Refund):
                 decision = Decision(token.action, token.step, by, click.typed)
                 refund = await approvals.decide(conn, context, subject, person, decision)
-                card = approvals.card_for(context, await refunds.case_of(conn, refund))
+                card = approvals.card_for(context, await refunds.case_of(conn, refund.id))
             else:
                 card = await prompt_clicks.act(conn, context, click, token, subject, person)
         except Refusal as refusal:

@@ -37,11 +37,17 @@ class WorkingHours(Section):
         return began.isoweekday() in self.days and not self.end <= now < self.start
 
 
+class Retention(Section):
+    event_days: int = Field(30, ge=7)  # senders retry for three days
+    text_days: int | None = Field(None, ge=1)  # by default, what people wrote is kept
+
+
 class Config(AgentConfig):
     """The whole of `supportpilot.toml`."""
 
     groups: tuple[Group, ...] = ()
     replies: Replies = Replies()
+    retention: Retention = Retention()
     working_hours: WorkingHours = WorkingHours()
 
     @field_validator("groups")

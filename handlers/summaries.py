@@ -11,7 +11,7 @@ from handlers.settings import Config
 
 
 async def refund_line(conn: Connection, config: Config, say: Phrasebook, refund: Refund) -> str:
-    case = await refunds.case_of(conn, refund)
+    case = await refunds.case_of(conn, refund.id)
     by_hand = refund.state == "approved" and refund.payout_method == "by_hand"
     state = say(f"card_title.{'pay_by_hand' if by_hand else refund.state}")
     if refund.state == "pending":

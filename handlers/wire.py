@@ -4,7 +4,7 @@ import hmac
 import json
 from typing import Annotated, Any
 
-from fastapi import Request
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BeforeValidator, Field, ValidationError
 
@@ -24,6 +24,11 @@ class BadRequest(Exception):
 
 Text = Annotated[str, BeforeValidator(storable)]
 RowId = Annotated[int, Field(ge=1, le=2**53)]
+
+
+def new_app() -> FastAPI:
+    # FastAPI's own spans hold the query string, and a sign-in link's secret is in one.
+    return FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
 
 
 async def read_body(request: Request) -> bytes:

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import httpx
+import httpx2
 from typer.testing import CliRunner
 
 from bot.app import receiving
@@ -83,7 +83,7 @@ class World:
             while True:
                 try:
                     return (await self.http.get(f"{self.url}/readyz")).raise_for_status()
-                except httpx.HTTPError:
+                except httpx2.HTTPError:
                     await asyncio.sleep(0.03)
 
     def configure(self, old, new):
@@ -103,23 +103,20 @@ class World:
         async with asyncio.timeout(60):
             while await self.sql(query, *params) != [(True,)]:
                 await self.sql(
-                    "UPDATE procrastinate_jobs SET scheduled_at = NULL"
-                    " WHERE status = 'todo' AND scheduled_at > now() AND %s",
+                    "UPDATE jobs SET due_at = now()"
+                    " WHERE worker IS NULL AND due_at > now() AND queue <> 'clock' AND %s",
                     hurry,
                 )
                 await asyncio.sleep(0.03)
 
     async def settle(self):
-        await self.until("SELECT count(*) = 0 FROM procrastinate_jobs WHERE task_name !~ '^sweep'")
+        await self.until("SELECT count(*) = 0 FROM jobs WHERE queue <> 'clock'")
 
     async def sweep(self, what=""):
         """Run now what runs by the clock."""
-        await self.sql(
-            "INSERT INTO procrastinate_jobs (queue_name, task_name, args)"
-            """ VALUES ('money', %s, '{"timestamp": 0}')""",
-            "_".join(filter(None, ["sweep", what])),
-        )
-        await self.until("SELECT count(*) = 0 FROM procrastinate_jobs")
+        task = "_".join(filter(None, ["sweep", what]))
+        await self.sql("INSERT INTO jobs (queue, task, lane) VALUES ('money', %s, 'now')", task)
+        await self.settle()
 
     async def write(self, email, text, ticket=None, **options):
         ticket = await self.sandbox.tickets.write(email, text, ticket and ticket.id, **options)

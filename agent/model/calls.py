@@ -13,7 +13,7 @@ from agent.model.completion import Completion, Json, Usage, read_completion, rea
 from agent.model.errors import Filtered, ModelFailed, StepLimit
 from agent.run import Run
 from agent.settings import Price
-from db import model_ledger
+from db import model_ledger, telemetry
 from db.records import ModelCall
 
 log = logging.getLogger(__name__)
@@ -57,8 +57,10 @@ async def _complete(
     run: Run, model: ChatModel, purpose: Purpose, messages: Sequence[Json], tools: Sequence[Json]
 ) -> Completion:
     limits = run.situation.config.model
-    answer = await model.ask(messages, tools, limits.seconds_per_call)
-    usage = read_usage(answer, [messages, tools])
+    with telemetry.span(f"model {purpose}", model=model.name) as span:
+        answer = await model.ask(messages, tools, limits.seconds_per_call)
+        usage = read_usage(answer, [messages, tools])
+        span.set_attributes({"input_tokens": usage.input, "output_tokens": usage.output})
     cost = _cost(usage, limits.prices.get(model.name))
     call = ModelCall(purpose, model.name, usage.input, usage.cached, usage.output, cost)
     run.ledger.append(call)

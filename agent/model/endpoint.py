@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import openai
 
 from agent.model.errors import BadRequest, Busy, Down, Filtered, ModelFailed
+from db import leases
 
 _FILTERED = re.compile(
     r"content exists risk|data_?inspection_?failed|sensitivecontent|high risk|content_filter"
@@ -41,7 +42,8 @@ class Endpoint:
         if time.monotonic() < self._resting_until:
             raise Down("the endpoint failed a moment ago")
         try:
-            return await self._request(send, seconds)
+            with leases.waiting():
+                return await self._request(send, seconds)
         except Down:
             self._resting_until = time.monotonic() + _REST_SECONDS
             raise

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agent.settings import AgentConfig
 from agent.voice import Voice, customer_line
 from cards.wording import Phrasebook, excerpt, money
-from db import outbox, refunds
+from db import outbox, refunds, telemetry
 from db.connection import Connection
 from db.outgoing import Handover, Notice, Outgoing, RefundPaid, Reply
 from db.records import PASSING_HOLDS, Case, Outcome, Refund, RefundState, Ticket
@@ -24,8 +24,9 @@ _FOR_THE_CUSTOMER: dict[RefundState, str] = {
 
 async def report(conn: Connection, config: AgentConfig, refund_id: str) -> Refund:
     """Safe to repeat: each change of state is reported once."""
-    refund = await refunds.get(conn, refund_id)
-    case = await refunds.case_of(conn, refund)
+    case = await refunds.case_of(conn, refund_id)
+    refund = case.refund
+    telemetry.link_to(refund.trace)
     for ticket in [case.ticket, *await refunds.followers(conn, refund_id)]:
         for payload in _messages(config, case, ticket):
             cause = f"{cause_of(refund, ticket)}:{payload.kind}"

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from agent.run import Run
 from agent.settings import AgentConfig, McpServer
 from agent.tools.tool import Tool, ToolError, customer_of
+from db import leases
 from db.records import Category
 
 log = logging.getLogger(__name__)
@@ -89,7 +90,8 @@ class ToolServer:
         try:
             if self._client is None:
                 raise ConnectionError
-            result = await self._client.call_tool(name, arguments)
+            with leases.waiting():
+                result = await self._client.call_tool(name, arguments)
         except Exception:
             self._is_in_doubt.set()
             raise ToolError(f"{self.settings.name} did not answer. Go on without it.") from None

@@ -12,7 +12,7 @@ from agent.tools import TOOLS
 from agent.tools.tool import Result, Tool, ToolError
 from agent.triage.intent import Intent
 from cards.wording import mask_numbers
-from db import audit
+from db import audit, telemetry
 
 LARGEST_RESULT = 6000  # characters
 
@@ -78,7 +78,8 @@ class Toolbox:
             raise ToolError(f"{'; '.join(faults)[:300]}. {name} takes {takes}.") from None
         try:
             async with asyncio.timeout(tool.seconds):
-                return (await tool.function(self.run, checked)).model_dump()
+                with telemetry.span(f"tool {name}"):
+                    return (await tool.function(self.run, checked)).model_dump()
         except TimeoutError:
             raise ToolError(f"{name} took too long. Ask for less, or go on without it.") from None
 

@@ -3,15 +3,16 @@
 It is written on numpy because scikit-learn would add half again to a worker's memory.
 """
 
+import asyncio
 import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from agent.knowledge.terms import usual_spelling
@@ -64,14 +65,22 @@ class Classifier:
         return weights
 
 
-def classifier_for(extra: Path | None) -> Classifier:
+_trained: LRUCache[object, Classifier] = LRUCache(maxsize=2)
+
+
+async def classifier_for(extra: Path | None) -> Classifier:
     """Trained again when the company's own examples change."""
-    stamp = extra.stat().st_mtime_ns if extra and extra.exists() else None
-    return _trained(extra if stamp else None, stamp)
+    key = _version_of(extra)
+    if key not in _trained:
+        _trained[key] = await asyncio.to_thread(_train, extra if key else None)
+    return _trained[key]
 
 
-@lru_cache(maxsize=2)
-def _trained(extra: Path | None, stamp: int | None) -> Classifier:
+def _version_of(extra: Path | None) -> object:
+    return (extra, extra.stat().st_mtime_ns) if extra and extra.exists() else None
+
+
+def _train(extra: Path | None) -> Classifier:
     # The company's own examples count three times, so that a few are enough to overrule ours.
     return Classifier(read_examples(OURS) + (read_examples(extra) * 3 if extra else []))
 

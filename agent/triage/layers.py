@@ -1,6 +1,5 @@
 """Triage: rules, then the classifier, then the model. The main intent comes first."""
 
-import asyncio
 from dataclasses import replace
 from typing import get_args
 
@@ -24,7 +23,7 @@ _TOPIC_ODDS = 8
 
 async def triage(run: Run) -> list[Intent]:
     situation = run.situation
-    classifier = await asyncio.to_thread(classifier_for, situation.config.triage.examples)
+    classifier = await classifier_for(situation.config.triage.examples)
     refund = rules.follows_up_a_refund(situation) or _about_a_refund(classifier, situation)
     if person := rules.needs_a_person(situation):
         acts = refund and refund.want in ("refund", "choice", "withdrawal")

@@ -1,4 +1,6 @@
+import re
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -61,3 +63,38 @@ async def import_(
     else:
         ending = " Nothing was stored: this was a dry run." * dry_run
         print(f"{done.rows} {kind}: {done.added} added, {done.changed} changed.{ending}")
+
+
+@command
+async def erase(
+    who: Annotated[str, typer.Argument(help="An e-mail address or a customer id.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do it. It cannot be undone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase one customer's name, address and words. Amounts and signatures stay."""
+    from psycopg import Rollback
+
+    from bot.settings import environment
+    from bot.storage import open_storage
+    from db import billing, erasure
+
+    async with open_storage(environment()) as db, db.transaction() as conn:
+        found = await billing.customers_named(conn, [who.lower()])
+        if len(found) > 1 or not (found or re.fullmatch(r"\S+@\S+\.\S+", who)):
+            raise SetupError(f"{who} is {len(found)} customers. Give one customer's id.")
+        customer = found[0] if found else None
+        try:
+            erased = await erasure.erase_person(
+                conn, customer, customer.email if customer else who, "command line"
+            )
+        except erasure.StillOpen:
+            raise SetupError(
+                "They have a refund or a message under way. Settle it, and try again."
+            ) from None
+        if not yes:
+            raise Rollback
+    if as_json:
+        print_json({**asdict(erased), "dry_run": not yes})
+    else:
+        what = f"{erased.customer_id or who} and the words on {erased.tickets} ticket(s)"
+        print(f"Erased {what}." if yes else f"With --yes, this would erase {what}.")

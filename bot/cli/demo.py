@@ -18,7 +18,7 @@ async def demo(
     from bot.sandbox import story
     from bot.sandbox.demo import running_demo
 
-    logs.configure(logging.WARNING)
+    logs.only_problems(logging.WARNING)
     async with running_demo(
         0 if play else port, language, platform, with_history=not play
     ) as sandbox:

@@ -27,6 +27,8 @@ def command(
         import signal
         import threading
 
+        import uvloop
+
         async def main() -> None:
             task = asyncio.ensure_future(function(*args, **kwargs))
 
@@ -41,7 +43,7 @@ def command(
             await task
 
         try:
-            asyncio.run(main())
+            uvloop.run(main())
         except SetupError as error:
             print(f"Error: {error}", file=sys.stderr)
             raise typer.Exit(1) from None

@@ -1,30 +1,35 @@
+import gc
 import logging
-from contextlib import AsyncExitStack
-from typing import Annotated
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.running import command, until_stopped
 
+if TYPE_CHECKING:
+    from bot.settings import Environment
+
 log = logging.getLogger(__name__)
+
+Host = Annotated[str, typer.Option(help="0.0.0.0 to listen on every address.")]
+Port = Annotated[int, typer.Option(min=0, max=65535)]
 
 
 @command
 async def serve(
-    host: Annotated[str, typer.Option(help="0.0.0.0 to listen on every address.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
     worker: Annotated[bool, typer.Option(help="Run a worker in this process.")] = True,
 ) -> None:
     """Run the service."""
-    from bot import logs
     from bot.app import receiving
     from bot.server import address_of, listen
     from bot.services import open_services
-    from bot.settings import environment
 
-    logs.configure(logging.INFO)
-    async with AsyncExitStack() as stack:
-        services = await stack.enter_async_context(open_services(environment()))
+    async with _observed() as env, AsyncExitStack() as stack:
+        services = await stack.enter_async_context(open_services(env))
         if worker:
             from bot.worker import working
 
@@ -34,39 +39,42 @@ async def serve(
         log.info("Serving on %s", address_of(listener))
         if services.ticket_secret is None:
             log.info("TICKET_WEBHOOK_SECRET is not set, so /webhooks/tickets is not served")
-        await until_stopped()
+        await _settled_until_stopped()
 
 
 @command
-async def worker() -> None:
+async def worker(
+    host: Host = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="For /metrics.")] = None,
+) -> None:
     """Run one more worker."""
-    from bot import logs
     from bot.services import open_services
-    from bot.settings import environment
     from bot.worker import working
 
-    logs.configure(logging.INFO)
-    async with open_services(environment()) as services, working(services):
+    async with _observed() as env, AsyncExitStack() as stack:
+        services = await stack.enter_async_context(open_services(env))
+        await stack.enter_async_context(working(services))
+        if port is not None:
+            from bot.app import worker_app
+            from bot.server import listen, serving
+
+            await stack.enter_async_context(serving(worker_app(services), listen(host, port)))
         log.info("Working")
-        await until_stopped()
+        await _settled_until_stopped()
 
 
 @command
 async def mcp(
     http: Annotated[bool, typer.Option("--http", help="At /mcp, and not on stdio.")] = False,
-    host: Annotated[str, typer.Option(help="With --http.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="With --http.")] = 8001,
+    host: Host = "127.0.0.1",
+    port: Port = 8001,
 ) -> None:
     """Serve the agent's tools over MCP. On stdio, SUPPORTPILOT_TOKEN names the person."""
-    from bot import logs
     from bot.agents import open_tools
     from bot.server import address_of, listen, serving
-    from bot.settings import environment
     from handlers.mcp import transports
 
-    logs.configure(logging.INFO)
-    env = environment()
-    async with open_tools(env) as context:
+    async with _observed() as env, open_tools(env) as context:
         if not http:
             await transports.serve_stdio(context, env.get("SUPPORTPILOT_TOKEN"))
             return
@@ -74,3 +82,21 @@ async def mcp(
             async with transports.http_app(context) as app, serving(app, listener):
                 log.info("Serving MCP on %s/mcp", address_of(listener))
                 await until_stopped()
+
+
+@asynccontextmanager
+async def _observed() -> AsyncIterator["Environment"]:
+    from bot import logs, observing
+    from bot.settings import environment
+
+    env = environment()
+    logs.configure(env)
+    with observing.tracing(env):
+        yield env
+
+
+async def _settled_until_stopped() -> None:
+    # A full collection would walk all that start-up loaded, and keep a click waiting meanwhile.
+    gc.collect()
+    gc.freeze()
+    await until_stopped()

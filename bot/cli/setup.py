@@ -64,7 +64,7 @@ async def doctor(
     from bot.doctor import examine
     from bot.settings import environment
 
-    logs.configure(logging.ERROR)
+    logs.only_problems(logging.ERROR)
     problems = 0
     async for finding in examine(environment(), wait if send else None):
         problems += finding.level == "problem"

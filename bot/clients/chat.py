@@ -9,7 +9,7 @@ from typing import Protocol
 
 from bot.clients.errors import TryLater
 from cards.card import Card
-from db import pace
+from db import leases, pace
 from db.connection import Database
 from db.records import Thread
 
@@ -40,7 +40,8 @@ class Pace:
             is_ours, wait = await pace.reserve(conn, destination, most, timedelta(seconds=seconds))
         if not is_ours:
             raise TryLater("waiting for the platform's rate limit", after=wait)
-        await asyncio.sleep(wait)
+        with leases.waiting():
+            await asyncio.sleep(wait)
 
 
 class AccessToken:

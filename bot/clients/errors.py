@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 
 
 class CallFailed(Exception):
@@ -34,7 +34,7 @@ class OutcomeUnknown(CallFailed):
 def network_faults(service: str) -> Iterator[None]:
     try:
         yield
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout) as error:
         raise TryLater(f"{service} is unreachable: {type(error).__name__}") from error
-    except (httpx.HTTPError, TimeoutError) as error:
+    except (httpx2.HTTPError, TimeoutError) as error:
         raise OutcomeUnknown(f"{service} did not answer: {type(error).__name__}") from error

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import httpx
+import httpx2
 
 from bot.clients.errors import Moderated, OutcomeUnknown, Refused, TryLater
 from bot.clients.http import call, json_of
@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Robot(ABC):
-    http: httpx.AsyncClient
+    http: httpx2.AsyncClient
     url: str
     secret: str | None = None
 
@@ -32,7 +32,7 @@ class Robot(ABC):
 
     async def send(self, text: str, key: str) -> None:
         query, body = self._request(text, key)
-        url = str(httpx.URL(self.url).copy_merge_params(query))
+        url = str(httpx2.URL(self.url).copy_merge_params(query))
         response = await call(self.http, f"The {self.name} robot", "POST", url, json=body)
         answer = json_of(response)  # a failure is an HTTP 200 too
         code = str(answer.get("errcode", answer.get("code", "")))

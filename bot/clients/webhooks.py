@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Literal
 
-import httpx
+import httpx2
 from standardwebhooks import Webhook
 
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater
@@ -29,22 +29,22 @@ def signed_headers(secret: str, webhook_id: str, body: bytes) -> dict[str, str]:
 class _Endpoint:
     setting: str
 
-    def __init__(self, http: httpx.AsyncClient, url: str, secret: str) -> None:
+    def __init__(self, http: httpx2.AsyncClient, url: str, secret: str) -> None:
         self._http = http
         self._url = url
         self._secret = secret
 
-    async def _post(self, webhook_id: str, kind: str, **data: object) -> httpx.Response:
+    async def _post(self, webhook_id: str, kind: str, **data: object) -> httpx2.Response:
         body = json.dumps({"type": kind, "data": data}, ensure_ascii=False).encode()
         headers = signed_headers(self._secret, webhook_id, body)
         return await call(
             self._http, self.setting, "POST", self._url, content=body, headers=headers
         )
 
-    def _check(self, response: httpx.Response) -> None:
+    def _check(self, response: httpx2.Response) -> None:
         if not response.is_success:
             # Standard Webhooks retries every failure but 410, which means "stop".
-            kind = Refused if response.status_code == httpx.codes.GONE else TryLater
+            kind = Refused if response.status_code == httpx2.codes.GONE else TryLater
             raise kind(f"{self.setting} answered HTTP {response.status_code}")
 
 

@@ -7,7 +7,7 @@ from bot.clients.errors import CallFailed, Refused
 from bot.jobs.send import send
 from bot.services import Services
 from cards.wording import Phrasebook, excerpt
-from db import outbox
+from db import outbox, telemetry
 from db.connection import Connection
 from db.outbox import Delivery
 from db.outgoing import Handover, HelpdeskNote, Notice, PromptCard, RefundCard, RefundPaid, Reply
@@ -20,11 +20,12 @@ _GIVE_UP_AFTER = timedelta(hours=24)
 
 async def deliver(services: Services, outbox_id: int) -> None:
     async with services.db.connection() as conn:
-        delivery = await outbox.get(conn, outbox_id)
+        delivery, ticket = await outbox.with_its_ticket(conn, outbox_id)
+    telemetry.about(delivery.ticket_id, getattr(delivery.payload, "refund_id", None))
     if delivery.state != "waiting":
         return
     try:
-        await send(services, delivery)
+        await send(services, delivery, ticket)
     except Exception as error:
         cause = str(error) if isinstance(error, CallFailed) else type(error).__name__
         waited = datetime.now(UTC) - delivery.queued_at

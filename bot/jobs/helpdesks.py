@@ -4,19 +4,25 @@ import logging
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from bot.clients.errors import CallFailed, Refused
-from bot.clients.helpdesks.helpdesk import TicketClosed
+from pydantic import ValidationError
+
+from bot.clients.errors import CallFailed, Refused, TryLater
+from bot.clients.helpdesks.helpdesk import HasAQueue, TicketClosed
 from bot.services import Services
-from db import helpdesks, outbox, queue
+from db import helpdesks, outbox, queue, tickets
 from db.outbox import Delivery
 from db.outgoing import HelpdeskNote, Notice, Reply
 from db.records import HelpdeskName, Ticket
 from handlers.helpdesks.intake import take_in
+from handlers.helpdesks.posts import Conversation
+from handlers.wire import faults_in
 
 log = logging.getLogger(__name__)
 
 # For two clocks that differ, and a search index that lags.
 _POLL_OVERLAP = timedelta(minutes=1)
+_PATIENCE = timedelta(minutes=5)
+_ATTEMPTS_IN_FIVE_MINUTES = 14
 
 
 async def poll(services: Services) -> None:
@@ -27,6 +33,8 @@ async def poll(services: Services) -> None:
             changed = await helpdesk.changed_since(link.polled_at - _POLL_OVERLAP)
         except CallFailed as failure:
             log.warning("Could not poll %s: %s", name, failure)
+            if now - link.polled_at > _PATIENCE:
+                await _tell_support(services, f"unread:{name}:{link.polled_at}", name, failure)
             continue
         async with services.db.transaction() as conn:
             for ticket_id in reversed(changed):
@@ -34,40 +42,71 @@ async def poll(services: Services) -> None:
             await helpdesks.mark_polled(conn, name, now)
 
 
-async def read_conversation(services: Services, name: HelpdeskName, ticket_id: str) -> None:
+async def read_conversation(
+    services: Services, earlier_attempts: int, name: HelpdeskName, ticket_id: str
+) -> None:
     try:
-        conversation = await services.helpdesk(name).read(ticket_id)
+        await _take_in(services, name, ticket_id)
     except Refused as refusal:  # deleted, as spam is
         log.warning("Ticket %s cannot be read: %s", ticket_id, refusal)
-        return
-    async with services.db.transaction() as conn:
-        since = (await helpdesks.connection(conn, name)).connected_at
-        await take_in(conn, services.config(), name, conversation, since)
+    except (CallFailed, ValidationError) as error:
+        cause = faults_in(error) if isinstance(error, ValidationError) else str(error)
+        if earlier_attempts >= _ATTEMPTS_IN_FIVE_MINUTES:  # and then one notice an hour
+            hour = f"{datetime.now(UTC):%F %H}"
+            await _tell_support(services, f"unread:{name}:{hour}", f"{name}-{ticket_id}", cause)
+        raise TryLater(cause, getattr(error, "after", 0)) from None
 
 
-async def reply(services: Services, delivery: Delivery, reply: Reply, ticket: Ticket) -> None:
-    """A ticket can close while finance is deciding. Only Zendesk then refuses the reply."""
+async def reply(services: Services, delivery: Delivery, reply: Reply, ticket: Ticket) -> bool:
+    """False if it turns out that a person has to decide whether it is sent."""
     sentence = None
-    if reply.refund_state not in (None, "pending"):
-        conversation = await services.helpdesk(ticket.source).read(ticket.external_id)
+    # While finance decides, a ticket can be closed, answered, or given to another requester.
+    if reply.refund_state not in (None, "pending") and ticket.helpdesk:
+        conversation = await _take_in(services, ticket.helpdesk, ticket.external_id)
+        async with services.db.connection() as conn:
+            ticket = await tickets.ticket(conn, ticket.id)
+        if ticket.taken_by and not reply.sent_by:
+            return False
         sentence = "notice.ticket_closed" if conversation.is_closed else None
     try:
         await _post_once(services, delivery, ticket, reply.text, public=True)
-    except TicketClosed:
+    except TicketClosed:  # only Zendesk refuses
         sentence = "notice.ticket_closed_for_good"
     if sentence:
         notice = Notice(text=services.say(sentence, text=reply.text), for_robots=True)
         async with services.db.transaction() as conn:
             await outbox.add(conn, notice, cause=f"closed:{delivery.key}", ticket_id=ticket.id)
+    return True
 
 
 async def note(services: Services, delivery: Delivery, note: HelpdeskNote, ticket: Ticket) -> None:
+    helpdesk = services.helpdesk(ticket.source)
+    async with services.db.connection() as conn:
+        # After that, people may have moved it to the team that they want.
+        is_first = await helpdesks.is_first_hand_over(conn, ticket.id, delivery.id)
     with suppress(TicketClosed):  # the support group has the same words
         if note.text:
             await _post_once(services, delivery, ticket, note.text, public=False)
-        if note.hands_over:
-            assign = bool(note.text) and ticket.taken_by is None
-            await services.helpdesk(ticket.source).hand_over(ticket.external_id, assign=assign)
+        if note.moves == "to_people" and is_first:
+            await helpdesk.hand_over(ticket.external_id)
+        elif note.moves and isinstance(helpdesk, HasAQueue):
+            await helpdesk.set_ours(ticket.external_id, is_ours=note.moves == "into_our_queue")
+
+
+async def _take_in(services: Services, name: HelpdeskName, ticket_id: str) -> Conversation:
+    conversation = await services.helpdesk(name).read(ticket_id)
+    async with services.db.transaction() as conn:
+        since = (await helpdesks.connection(conn, name)).connected_at
+        await take_in(conn, services.config(), name, conversation, since)
+    return conversation
+
+
+async def _tell_support(services: Services, cause: str, what: str, error: object) -> None:
+    text = services.say("notice.helpdesk_unread", what=what, error=error)
+    async with services.db.transaction() as conn:
+        await outbox.add(
+            conn, Notice(text=text, to="support", for_robots=True), cause=cause, ticket_id=None
+        )
 
 
 async def _post_once(

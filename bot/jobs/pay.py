@@ -8,7 +8,7 @@ from bot.clients.errors import CallFailed, OutcomeUnknown, Refused, TryLater
 from bot.clients.gateways.gateway import Gateway, Report
 from bot.services import Services
 from cards.wording import money
-from db import decisions, outbox, payouts, refunds, transitions
+from db import decisions, outbox, payouts, refunds, telemetry, transitions
 from db.outgoing import Notice
 from db.records import Refund
 
@@ -41,10 +41,11 @@ async def pay(services: Services, refund_id: str) -> None:
         is_first = refund is not None and refund.state == "approved"
         if refund and is_first:
             refund = await payouts.begin(conn, refund, services.for_handlers.controls)
-        is_stopped = await payouts.is_stopped(conn)
+        is_stopped = not is_first and await payouts.is_stopped(conn)
     if refund is None or refund.state not in ("paying", "unknown"):
         return
 
+    telemetry.about(refund.ticket_id)
     gateway = _gateway_of(services, refund)
     try:
         report = await (

@@ -34,7 +34,9 @@ async def _remind(conn: Connection, services: Services) -> None:
     lines, names = [say("notice.reminder")], []
     for refund in due:
         lines.append(await refund_line(conn, config, say, refund))
-        names += [each.name for each in candidates_for(config, await refunds.case_of(conn, refund))]
+        names += [
+            each.name for each in candidates_for(config, await refunds.case_of(conn, refund.id))
+        ]
     notice = Notice(text="\n".join(lines), to="finance", calls_on=tuple(dict.fromkeys(names)))
     await outbox.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
 

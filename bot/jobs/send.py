@@ -5,7 +5,7 @@ from bot.jobs import helpdesks, robots
 from bot.jobs.show import group_of, post_about, show_prompt, show_refund
 from bot.services import Services
 from cards.wording import Phrasebook, mask_emails
-from db import outbox, prompts, tickets
+from db import outbox, prompts
 from db.outbox import Delivery
 from db.outgoing import (
     Handover,
@@ -22,11 +22,8 @@ from db.records import Thread, Ticket
 from handlers import access
 
 
-async def send(services: Services, delivery: Delivery) -> None:
-    payload, key, ticket = delivery.payload, delivery.key.hex, None
-    if delivery.ticket_id:
-        async with services.db.connection() as conn:
-            ticket = await tickets.ticket(conn, delivery.ticket_id)
+async def send(services: Services, delivery: Delivery, ticket: Ticket | None) -> None:
+    payload, key = delivery.payload, delivery.key.hex
     match payload:
         case RefundCard():
             await show_refund(services, payload.refund_id, key)
@@ -47,7 +44,7 @@ async def send(services: Services, delivery: Delivery) -> None:
             await helpdesks.note(services, delivery, payload, ticket)
         case Handover() if ticket:
             text = services.say("notice.note_handover", reason=payload.reason)
-            await _note(services, delivery, ticket, HelpdeskNote(text=text, hands_over=True))
+            await _note(services, delivery, ticket, HelpdeskNote(text=text, moves="to_people"))
             title = services.say("card_title.handover", ticket=ticket.label)
             await robots.copy(services, delivery, f"{title}\n{payload.reason}")
             async with services.db.connection() as conn:
@@ -60,24 +57,28 @@ async def send(services: Services, delivery: Delivery) -> None:
 async def _reply(services: Services, delivery: Delivery, reply: Reply, ticket: Ticket) -> None:
     """Every reply passes here, so this is where the bot is kept from speaking for itself."""
     needs_a_person = services.config().replies.mode == "draft" or ticket.taken_by
-    if not (ticket.is_on_a_helpdesk or services.replies):
+    if not (ticket.helpdesk or services.replies):
         notice = Notice(text=services.say("notice.please_forward", text=reply.text))
         async with services.db.transaction() as conn:
             await outbox.add(conn, notice, cause=f"forward:{delivery.key}", ticket_id=ticket.id)
     elif needs_a_person and not reply.sent_by:
-        text = services.say("notice.note_draft", text=reply.text)
-        await _note(services, delivery, ticket, HelpdeskNote(text=text))
-        async with services.db.transaction() as conn:
-            await prompts.hold_as_draft(conn, delivery.key, ticket.id, reply)
-    elif ticket.is_on_a_helpdesk:
-        await helpdesks.reply(services, delivery, reply, ticket)
-    elif services.replies:
+        await _hold(services, delivery, reply, ticket)
+    elif services.replies and not ticket.helpdesk:
         await services.replies.send(ticket, reply, delivery.key.hex)
+    elif not await helpdesks.reply(services, delivery, reply, ticket):
+        await _hold(services, delivery, reply, ticket)
+
+
+async def _hold(services: Services, delivery: Delivery, reply: Reply, ticket: Ticket) -> None:
+    text = services.say("notice.note_draft", text=reply.text)
+    await _note(services, delivery, ticket, HelpdeskNote(text=text))
+    async with services.db.transaction() as conn:
+        await prompts.hold_as_draft(conn, delivery.key, ticket.id, reply)
 
 
 async def _note(services: Services, beside: Delivery, ticket: Ticket, note: HelpdeskNote) -> None:
     """What the support group is shown, for the agents who work in the helpdesk."""
-    if ticket.is_on_a_helpdesk:
+    if ticket.helpdesk:
         async with services.db.transaction() as conn:
             await outbox.add(conn, note, cause=f"note:{beside.key}", ticket_id=ticket.id)
 

@@ -34,7 +34,7 @@ async def post_about(
     """The first thing that we say to support about a ticket begins its thread."""
     posted = await services.chat(to.platform).post(to, content, key, calls_on)
     if ticket:
-        async with services.db.transaction() as conn:
+        async with services.db.connection() as conn:
             await tickets.link(conn, ticket.id, to.platform, posted.message_id, posted.quoted_as)
             if may_begin_thread and ticket.thread is None:
                 await tickets.set_thread(conn, ticket.id, replace(to, message_id=posted.message_id))
@@ -43,7 +43,7 @@ async def post_about(
 
 async def show_refund(services: Services, refund_id: str, key: str) -> None:
     async with services.db.connection() as conn:
-        case = await refunds.case_of(conn, await refunds.get(conn, refund_id))
+        case = await refunds.case_of(conn, refund_id)
     card = approvals.card_for(services.for_handlers, case)
     await _show(services, refund_id, card, case.ticket, group_of(services, "finance"), key)
 

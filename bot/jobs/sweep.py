@@ -1,34 +1,30 @@
 """What has to happen because time has passed."""
 
 import logging
-
-from procrastinate.manager import JobManager
+from datetime import timedelta
 
 from agent.knowledge.library import Library
 from agent.model.errors import ModelFailed
+from bot.jobs import reminders
+from bot.services import Services
 from cards.refund import RENEW_CARD_AFTER
-from cards.signing import Signer
-from db import audit_chain, decisions, payouts, posted_cards, prompts, signed_bodies, transitions
-from db.connection import Database
-from db.payouts import Controls
-from db.queue import PRESUMED_DEAD
+from db import audit_chain, decisions, erasure, payouts, posted_cards, prompts, transitions
 
 log = logging.getLogger(__name__)
 
 
-async def revive_stalled_jobs(jobs: JobManager) -> None:
-    for job in await jobs.get_stalled_jobs(seconds_since_heartbeat=PRESUMED_DEAD.total_seconds()):
-        log.warning("The worker of %s is gone; queueing it again", job.call_string)
-        await jobs.retry_job(job)
-
-
-async def sweep_refunds(db: Database, signer: Signer) -> None:
+async def sweep(services: Services) -> None:
+    db, key_ids = services.db, services.signer.key_ids
     async with db.transaction() as conn:
         await decisions.expire_overdue(conn)
-        await prompts.renew_cards(conn, RENEW_CARD_AFTER, signer.key_ids)
-        await signed_bodies.forget_expired(conn)
-        for refund in await posted_cards.due_for_renewal(conn, RENEW_CARD_AFTER, signer.key_ids):
+        await prompts.renew_cards(conn, RENEW_CARD_AFTER, key_ids)
+        for refund in await posted_cards.due_for_renewal(conn, RENEW_CARD_AFTER, key_ids):
             await transitions.show_card(conn, refund)
+    async with db.transaction() as conn:
+        await payouts.release_those_held(conn, services.for_handlers.controls)
+    async with db.transaction() as conn:
+        await audit_chain.seal(conn)
+    await reminders.speak_up(services)
 
 
 async def embed_missing(library: Library) -> None:
@@ -38,8 +34,11 @@ async def embed_missing(library: Library) -> None:
         log.warning("Some passages have no vector yet, so search goes by words alone: %s", failure)
 
 
-async def sweep_money(db: Database, controls: Controls) -> None:
-    async with db.transaction() as conn:
-        await payouts.release_those_held(conn, controls)
-    async with db.transaction() as conn:
-        await audit_chain.seal(conn)
+async def forget_the_old(services: Services) -> None:
+    retention = services.config().retention
+    async with services.db.connection() as conn:
+        await erasure.prune_events(conn, timedelta(retention.event_days))
+    while retention.text_days:  # a batch to a transaction, so that none holds its locks for long
+        async with services.db.transaction() as conn:
+            if not await erasure.erase_old_text(conn, timedelta(retention.text_days)):
+                return

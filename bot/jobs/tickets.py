@@ -21,10 +21,10 @@ _ATTEMPTS = 4
 
 
 async def run(
-    db: Database, agent: Agent, attempts_so_far: int, message_id: int, run_id: str | None
+    db: Database, agent: Agent, earlier_attempts: int, message_id: int, run_id: str | None = None
 ) -> None:
-    if attempts_so_far >= _ATTEMPTS:
-        log.error("Message %s failed %d times, and goes to a person", message_id, attempts_so_far)
+    if earlier_attempts >= _ATTEMPTS:
+        log.error("Message %s failed %d times, and goes to a person", message_id, earlier_attempts)
         await agent.give_up(message_id)
     elif run_id is None:
         await agent.run(message_id)
@@ -36,14 +36,14 @@ async def run(
             await runs.finish(conn, run_id, await runs.result_of_turn(conn, message_id))
 
 
-async def dry_run(services: Services, agent: DryRun, attempts_so_far: int, run_id: str) -> None:
+async def dry_run(services: Services, agent: DryRun, earlier_attempts: int, run_id: str) -> None:
     async with services.db.connection() as conn:
         if (stored := await runs.get(conn, run_id)) is None:
             return
         sender = stored.request.customer
         found = await billing.customers_named(conn, [sender.lower()]) if sender else []
     result = RunResult("other", "escalated", "", handover=services.say("handover.run_failed"))
-    if attempts_so_far < _ATTEMPTS:
+    if earlier_attempts < _ATTEMPTS:
         async with _relaying(services.db, run_id) as on_step:
             email = found[0].email if found else sender
             answer = asdict(await agent.ask(stored.request.text, email, on_step))

@@ -93,18 +93,15 @@ async def make_history(sandbox: Sandbox, db: Database) -> None:
         await conn.execute(
             "INSERT INTO audit_unsealed SELECT id FROM audit_log ON CONFLICT DO NOTHING"
         )
-        await conn.execute("DELETE FROM prompts")
+        await conn.execute("DELETE FROM prompts")  # whose cards are about to go
     for held in (sandbox.feishu.messages, sandbox.dingtalk.messages, sandbox.tickets.tickets):
         held.clear()
     sandbox.billing.payouts.clear()
 
 
 async def _until_quiet(db: Database) -> None:
+    hurry = "UPDATE jobs SET due_at = now() WHERE queue <> 'clock' AND attempts = 0"
     async with asyncio.timeout(60), db.connection() as conn:
-        while await value(
-            conn, "SELECT count(*) FROM procrastinate_jobs WHERE task_name !~ '^sweep'"
-        ):
-            await conn.execute(
-                "UPDATE procrastinate_jobs SET scheduled_at = NULL WHERE attempts = 0"
-            )
+        while await value(conn, "SELECT count(*) FROM jobs WHERE queue <> 'clock'"):
+            await conn.execute(hurry)
             await asyncio.sleep(0.05)

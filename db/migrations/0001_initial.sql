@@ -1,3 +1,47 @@
+-- The queue. db/queue.py says what it promises.
+
+CREATE TABLE jobs (
+    id        bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    queue     text NOT NULL,
+    task      text NOT NULL,
+    lane      text NOT NULL,
+    arguments jsonb NOT NULL DEFAULT '{}',
+    trace     text,  -- the W3C traceparent of whatever queued it
+    attempts  integer NOT NULL DEFAULT 0,  -- begun, so one that killed its worker counts
+    worker    uuid,
+    -- While a worker has it, this is when its lease runs out.
+    due_at    timestamptz NOT NULL DEFAULT now(),
+    queued_at timestamptz NOT NULL DEFAULT now()
+) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000);
+CREATE INDEX jobs_due ON jobs (queue, due_at);
+CREATE INDEX jobs_in_lane ON jobs (lane, (worker IS NULL), id);
+CREATE UNIQUE INDEX one_worker_per_lane ON jobs (lane) WHERE worker IS NOT NULL;
+CREATE UNIQUE INDEX one_job_per_chore ON jobs (task) WHERE queue = 'clock';
+
+CREATE TABLE workers (id uuid PRIMARY KEY, seen_at timestamptz NOT NULL);
+
+-- The table swings between empty and deep faster than statistics follow, so the plan is pinned.
+CREATE FUNCTION exchange_jobs(
+    taker uuid, done bigint[], queues text[], rooms integer[], lease interval
+) RETURNS SETOF jobs LANGUAGE plpgsql
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
+SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    DELETE FROM jobs WHERE id = ANY(done);
+    FOR place IN 1..cardinality(queues) LOOP
+        -- Leases end at scattered times, so that a job which kills its worker is next run apart
+        -- from those that died with it.
+        RETURN QUERY UPDATE jobs
+        SET worker = taker, attempts = attempts + 1, due_at = now() + lease * (1 + random() / 4)
+        WHERE id = ANY(ARRAY(
+            SELECT id FROM jobs due
+            WHERE queue = queues[place] AND due_at <= now() AND id = (
+                SELECT id FROM jobs WHERE lane = due.lane ORDER BY worker IS NULL, id LIMIT 1)
+            ORDER BY due_at LIMIT rooms[place] FOR UPDATE SKIP LOCKED
+        )) RETURNING *;
+    END LOOP;
+END $$;
+
 -- Billing data: a copy of the company's own, kept current by `supportpilot import`.
 
 CREATE TABLE customers (
@@ -5,8 +49,17 @@ CREATE TABLE customers (
     name    text NOT NULL,
     email   text NOT NULL,
     company text NOT NULL DEFAULT '',
-    is_vip  boolean NOT NULL DEFAULT false
+    is_vip  boolean NOT NULL DEFAULT false,
+    is_erased boolean NOT NULL DEFAULT false
 );
+
+-- The next export still has their name in it.
+CREATE FUNCTION keep_erased() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN NULL;
+END $$;
+CREATE TRIGGER keep_erased BEFORE UPDATE ON customers
+    FOR EACH ROW WHEN (OLD.is_erased) EXECUTE FUNCTION keep_erased();
 CREATE INDEX customers_by_email ON customers (lower(email));
 CREATE INDEX customers_by_typed_id ON customers (lower(id));
 
@@ -48,7 +101,12 @@ CREATE TABLE invoices (
 CREATE INDEX invoices_by_customer ON invoices (customer_id);
 CREATE INDEX invoices_by_typed_id ON invoices (lower(id));
 
-CREATE TABLE billing_events (id text PRIMARY KEY, about text NOT NULL, happened_at timestamptz);
+CREATE TABLE billing_events (
+    id          text PRIMARY KEY,
+    about       text NOT NULL,
+    happened_at timestamptz,
+    received_at timestamptz NOT NULL DEFAULT now()
+);
 CREATE INDEX billing_events_by_row ON billing_events (about);
 
 -- Conversations.
@@ -63,6 +121,7 @@ CREATE TABLE tickets (
     customer_id text REFERENCES customers,
     -- Where staff talk about it: the mention that began it, or our first notice.
     thread      jsonb,
+    erased_at   timestamptz,  -- when what people wrote on it was last erased
     taken_by    text,  -- the person who has it, while the bot keeps silent
     created_at  timestamptz NOT NULL DEFAULT now(),
     updated_at  timestamptz NOT NULL DEFAULT now(),
@@ -93,6 +152,7 @@ CREATE TABLE messages (
     received_at   timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX messages_by_ticket ON messages (ticket_id, id);
+CREATE INDEX messages_by_sender ON messages (lower(email), received_at);
 CREATE INDEX messages_by_staff ON messages (staff_account, id) WHERE staff_account IS NOT NULL;
 CREATE INDEX tickets_by_external_id ON tickets (lower(external_id));
 
@@ -106,10 +166,10 @@ CREATE TABLE helpdesks (
 CREATE TABLE posts_seen (helpdesk text, post_id text, PRIMARY KEY (helpdesk, post_id));
 -- Written before the call, so that both a retry and the post's own echo can recognise it.
 CREATE TABLE posts_written (
-    key         uuid PRIMARY KEY,  -- of its delivery
-    ticket_id   bigint NOT NULL REFERENCES tickets,
-    fingerprint bytea NOT NULL,
-    post_id     text
+    key       uuid PRIMARY KEY,  -- of its delivery
+    ticket_id bigint NOT NULL REFERENCES tickets,
+    opening   text,  -- until its id is known
+    post_id   text
 );
 CREATE INDEX posts_written_by_ticket ON posts_written (ticket_id);
 
@@ -156,6 +216,7 @@ CREATE TABLE refunds (
     payout_key     text UNIQUE,
     earlier_keys   text[] NOT NULL DEFAULT '{}',  -- of attempts that failed
     released_at    timestamptz,  -- when it began to count toward the caps
+    trace          text,  -- the traceparent of the run that proposed it
     expires_at     timestamptz NOT NULL,
     created_at     timestamptz NOT NULL DEFAULT now(),
     changed_at     timestamptz NOT NULL DEFAULT now(),
@@ -450,6 +511,8 @@ CREATE TABLE model_calls (
     output_tokens integer NOT NULL,
     cost          numeric NOT NULL
 );
+-- The same tokens by the quarter hour, on which every time zone's day begins.
+CREATE TABLE model_tokens (quarter timestamptz PRIMARY KEY, tokens bigint NOT NULL);
 CREATE INDEX model_calls_by_time ON model_calls (at);
 CREATE INDEX model_calls_by_ticket ON model_calls (ticket_id);
 

@@ -3,7 +3,7 @@
 import re
 
 from db import audit, outbox, prompts, refunds, tickets
-from db.outgoing import Reply, SignInLink
+from db.outgoing import HelpdeskNote, Reply, SignInLink
 from db.records import Refund, RefundState, Ticket
 from handlers.commands.call import Call, NotACommand, Unclear
 
@@ -58,6 +58,9 @@ async def take_over(call: Call) -> str:
 async def hand_back(call: Call) -> str:
     ticket = await call.ticket()
     await tickets.set_taken(call.conn, ticket.id, call.staff, taken=False)
+    if ticket.helpdesk:
+        note, cause = HelpdeskNote(moves="into_our_queue"), f"back:{call.mention.message_id}"
+        await outbox.add(call.conn, note, cause=cause, ticket_id=ticket.id)
     return call.say("command.handed_back", ticket=ticket.label)
 
 

@@ -47,7 +47,7 @@ async def panels_for(
 ) -> list[Panel]:
     panels = []
     for refund in found:
-        case = await refunds.case_of(conn, refund)
+        case = await refunds.case_of(conn, refund.id)
         card, allowed = approvals.card_for(context, case, language), {}
         for action, button in zip(actions_on(case), card.buttons, strict=True):
             with suppress(Refusal):

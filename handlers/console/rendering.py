@@ -31,15 +31,6 @@ _LANGUAGES: tuple[Language, ...] = ("zh-CN", "en")
 _LANGUAGE_COOKIE, NEXT_COOKIE = "supportpilot_language", "supportpilot_next"
 _YEAR_SECONDS = 365 * 24 * 3600
 
-router = APIRouter()
-
-
-@router.get("/static/{name}")
-async def static(name: Literal["console.css", "trial.js", "icon.svg"]) -> FileResponse:
-    return FileResponse(
-        Path(__file__).parent / "static" / name, headers={"cache-control": "no-cache"}
-    )
-
 
 class PageRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -61,6 +52,21 @@ class PageRoute(APIRoute):
             return response
 
         return as_a_page
+
+
+router = APIRouter(route_class=PageRoute)
+
+
+@router.get("/static/{name}")
+async def static(name: Literal["console.css", "trial.js", "icon.svg"]) -> FileResponse:
+    return FileResponse(Path(__file__).parent / "static" / name)
+
+
+@router.get("/{anything_else:path}")
+async def elsewhere(anything_else: str) -> Response:
+    if anything_else:
+        raise BadRequest(404, "not_found", "There is no such page.")
+    return see_other("/console")
 
 
 @cache

@@ -130,4 +130,6 @@ def _from_mail(message: _Message, sender: _Sender, letter: _Mail) -> Post:
     )
     if letter.auto_reply or mail.reads_as_automatic(letter.subject or "", "", email):
         author = "machine"
-    return Post(message.id, author, text, email=email, proof="mail", at=message.created_at)
+    return Post(
+        message.id, author, text, email=email, proof="mail", is_mail=True, at=message.created_at
+    )

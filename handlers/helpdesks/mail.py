@@ -7,14 +7,18 @@ _BLOCKS = {"br", "div", "p", "li", "tr", "hr", "h1", "h2", "h3", "h4", "h5", "h6
 _UNREAD = {"blockquote", "style", "script", "title"}
 # Where Zammad, Gmail, Outlook, Thunderbird, Yahoo, QQ and NetEase begin the signature or history.
 _THE_REST = re.compile(
-    r"js-signatureMarker|gmail_signature|gmail_attr|divRplyFwdMsg|appendonsend|moz-cite-prefix"
+    r"js-signatureMarker|gmail_signature|divRplyFwdMsg|appendonsend"
     r"|yahoo_quoted|mailContentContainer|isReplyContent"
 )
 
-_MACHINE_ADDRESS = re.compile(r"(?i)(?:mailer-daemon|postmaster|no-?reply|do-?not-?reply)[@+]")
+# "On Monday, Amy wrote:", over a quote that is marked, and may have answers between its parts.
+_QUOTE_HEADER = re.compile(r"gmail_attr|moz-cite-prefix")
+
+_MACHINE_ADDRESS = re.compile(r"(?i)(?:mailer-daemon|postmaster)@")
 _MACHINE_SUBJECT = re.compile(
     r"(?i)\W{0,3}(?:auto(?:matic|mated)?[ -]?(?:reply|response)|out of (?:the )?office"
-    r"|undeliver(?:able|ed)|delivery status notification|自动[回答]复|自動回[覆復]|系统退信)"
+    r"|undeliverable|delivery status notification|自动[回答]复|自動回[覆復]|系统退信)"
+    r" ?(?:[:：\]】(]|$)"
 )
 _SAYS_IT_IS_A_MACHINE = re.compile(
     r"(?i)this is an auto(?:matic|mated|-generated)?[ -]?(?:reply|response|message|e-?mail)"
@@ -26,10 +30,11 @@ _AWAY = re.compile(
     r"|(?:正在|目前|最近)(?:正在)?(?:休假|出差|不在办公室)"
 )
 _WILL_ANSWER = re.compile(
-    r"(?i)limited access|(?:respond|reply|get back)\b.{0,40}\b(?:return|back)|urgent"
-    r"|无法.{0,6}回复|(?:回来|返回|结束)后.{0,10}回复|紧急|急事"
+    r"(?i)limited access|(?:respond|reply|get back)\b.{0,40}\b(?:return|back)"
+    r"|urgent.{0,40}\b(?:contact|reach|call)\b"
+    r"|无法.{0,6}回复|(?:回来|返回|结束)后.{0,10}回复|(?:紧急|急事).{0,8}请(?:联系|致电|拨打)"
 )
-_WANTS_SOMETHING = re.compile(r"(?i)[?？]|refund|charged|cancel|退|扣|发票|取消")
+_WANTS_SOMETHING = re.compile(r"(?i)\?(?!\S)|？|refund|charged|cancel|退|扣|发票|取消")
 
 
 def text_of(html: str) -> str:
@@ -49,7 +54,11 @@ def reads_as_automatic(subject: str, text: str, email: str | None) -> bool:
     if _WANTS_SOMETHING.search(opening):
         return False
     is_away = _AWAY.search(opening) and _WILL_ANSWER.search(opening)
-    return bool(is_away or _MACHINE_SUBJECT.match(opening) or _SAYS_IT_IS_A_MACHINE.search(opening))
+    return bool(
+        is_away
+        or _MACHINE_SUBJECT.match(opening.partition("\n")[0])
+        or _SAYS_IT_IS_A_MACHINE.search(opening)
+    )
 
 
 class _Reader(HTMLParser):
@@ -61,19 +70,24 @@ class _Reader(HTMLParser):
         self._unread_depth = 0
         self._has_words = False
         self._has_ended = False
+        self._is_in_header = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         marks = " ".join(text or "" for name, text in attrs if name in ("class", "id"))
         # With nothing above the mark, the answer is underneath the quote.
         self._has_ended |= self._has_words and bool(_THE_REST.search(marks))
+        self._is_in_header = tag != "blockquote" and (
+            self._is_in_header or bool(_QUOTE_HEADER.search(marks))
+        )
         self._unread_depth += tag in _UNREAD
         self.parts.append("\n" if tag in _BLOCKS else " " if tag == "td" else "")
 
     def handle_endtag(self, tag: str) -> None:
+        self._is_in_header &= tag != "div"
         self._unread_depth -= tag in _UNREAD and self._unread_depth > 0
         self.parts.append("\n" if tag in _BLOCKS else "")
 
     def handle_data(self, data: str) -> None:
-        if not (self._has_ended or self._unread_depth):
+        if not (self._has_ended or self._is_in_header or self._unread_depth):
             self.parts.append(data.replace("\n", " "))
             self._has_words |= not data.isspace()

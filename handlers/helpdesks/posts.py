@@ -27,6 +27,7 @@ class Post:
     email: str | None = None
     # How we know the address: the helpdesk checked it, or it was a mail's From, or not at all.
     proof: Literal["signed_in", "mail"] | None = None
+    is_mail: bool = False
     name: str = ""
     at: datetime | None = None
 
@@ -41,6 +42,7 @@ class Conversation:
     posts: tuple[Post, ...] = ()
     is_closed: bool = False
     is_with_a_person: bool = False  # the helpdesk has taken it out of the bot's queue
+    other_posts: tuple[str, ...] = ()  # the ids of those that an event names and leaves out
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,10 +40,14 @@ def router(context: Context, name: HelpdeskName, is_authentic: Verifier, read: R
 
 async def _commit(context: Context, name: HelpdeskName, event: Conversation | Cue) -> Verdict:
     async with context.db.transaction() as conn:
-        if isinstance(event, Conversation):
+        if isinstance(event, Cue):
+            if event.post_id and await helpdesks.has_seen(conn, name, [event.post_id]):
+                return "duplicate"
+        elif await helpdesks.has_seen(conn, name, list(event.other_posts)):
             return await take_in(conn, context.config(), name, event)
-        if event.post_id and await helpdesks.has_seen(conn, name, event.post_id):
-            return "duplicate"
+        # There is more to know, such as whether a person has replied.
         await helpdesks.connection(conn, name)  # which dates from now, however late the worker is
-        await queue.read_conversation(conn, name, event.ticket_id)
+        await queue.read_conversation(
+            conn, name, event.ticket_id if isinstance(event, Cue) else event.id
+        )
         return "accepted"

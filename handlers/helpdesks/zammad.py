@@ -22,6 +22,7 @@ class _Ticket(Payload):
     state: str = ""
     customer_id: str
     customer: _Customer
+    article_ids: tuple[Id, ...] = ()
 
 
 class _Preferences(Payload):
@@ -55,13 +56,14 @@ def read_event(payload: dict[str, Any]) -> Conversation | None:
 
 def read_conversation(raw_ticket: object, articles: list[Any]) -> Conversation:
     ticket = _Ticket.model_validate(raw_ticket)
-    spoken = (each for each in map(_Article.model_validate, articles) if each.sender != "System")
+    parsed = [_Article.model_validate(each) for each in articles]
     return Conversation(
         id=ticket.id,
         subject=ticket.title or "",
         requester=ticket.customer.email or None,
-        posts=tuple(_post(ticket, article) for article in spoken),
+        posts=tuple(_post(ticket, article) for article in parsed),
         is_closed=ticket.state in ("closed", "merged", "removed"),
+        other_posts=tuple(set(ticket.article_ids) - {each.id for each in parsed}),
     )
 
 
@@ -70,7 +72,11 @@ def _post(ticket: _Ticket, article: _Article) -> Post:
     is_requester = (article.origin_by_id or article.created_by_id) == ticket.customer_id
     email = ticket.customer.email if is_requester else address
     author: Author = "requester" if is_requester else "other"
-    if article.sender != "Customer":
+    # An agent can write down a call, or anything else, as if the customer had.
+    is_taken_down = (
+        article.type != "email" and article.created_by_id != ticket.customer_id and is_requester
+    )
+    if article.sender != "Customer" or is_taken_down:
         author = "staff"
     elif (article.preferences and article.preferences.is_automatic) or mail.reads_as_automatic(
         article.subject or "", "", address
@@ -82,9 +88,10 @@ def _post(ticket: _Ticket, article: _Article) -> Post:
         id=article.id,
         author=author,
         text=mail.text_of(body) if article.content_type == "text/html" else body,
-        is_public=not article.internal,
+        is_public=not article.internal and article.sender != "System",
         email=email or None,
         proof="mail" if is_mail else None,
+        is_mail=article.type == "email",
         name=name or address,
         at=article.created_at,
     )

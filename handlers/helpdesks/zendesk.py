@@ -17,7 +17,7 @@ from handlers.wire import Text, is_same
 PUBLIC_TEST_SECRET = base64.b64encode(b"this_secret_is_for_testing_only").decode()
 
 _CUES = ("zen:event-type:ticket.created", "zen:event-type:ticket.comment_added")
-_MADE_BY_A_MACHINE = 4
+_MADE_BY_A_MACHINE, _ON_THEIR_BEHALF = 4, 11
 
 
 class _Named(Payload):
@@ -110,7 +110,7 @@ def _post(ticket: _Ticket, comment: _Comment, user: _User | None) -> Post:
     author: Author = "requester" if comment.author_id == ticket.requester_id else "other"
     if user is None or _MADE_BY_A_MACHINE in flags:  # automations write as a user that is not one
         author = "machine"
-    elif user.role != "end-user":
+    elif user.role != "end-user" or _ON_THEIR_BEHALF in flags:
         author = "staff"
     is_trusted = comment.metadata.trusted is True and not flags
     channel = comment.via.channel if is_trusted else ""
@@ -122,6 +122,7 @@ def _post(ticket: _Ticket, comment: _Comment, user: _User | None) -> Post:
         is_public=comment.public,
         email=user.email if user else None,
         proof="signed_in" if channel == "web" else "mail" if channel == "email" else None,
+        is_mail=comment.via.channel == "email",
         name=(user and user.name) or "",
         at=comment.created_at,
     )

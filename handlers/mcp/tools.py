@@ -127,11 +127,7 @@ async def _identify(conn: Connection, customer: str) -> str:
 
 
 async def _run_on(conn: Connection, context: Context, ticket: Ticket, message: Message) -> Run:
-    # Recalled without its text, so that a name in the reason cannot change the customer.
-    situation = await recall(
-        conn, context.config(), ticket, replace(message, body=""), context.today
-    )
-    return Run(context, replace(situation, words=message.body))
+    return Run(context, await recall(conn, context.config(), ticket, message, context.today))
 
 
 @cache

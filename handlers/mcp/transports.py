@@ -22,7 +22,7 @@ from agent.tools.tool import ToolError
 from db.errors import SetupError
 from handlers import access
 from handlers.mcp import tools
-from handlers.wire import LARGEST_BODY, BadRequest
+from handlers.wire import LARGEST_BODY, BadRequest, new_app
 
 Call = ServerRequestContext[Any, Any]
 
@@ -46,7 +46,9 @@ async def http_app(context: Context) -> AsyncIterator[FastAPI]:
         server, json_response=True, stateless=True, max_request_body_size=LARGEST_BODY
     )
     async with sessions.run():
-        yield FastAPI(openapi_url=None, routes=[Route("/mcp", _Gate(context, sessions))])
+        app = new_app()
+        app.router.routes.append(Route("/mcp", _Gate(context, sessions)))
+        yield app
 
 
 class _Gate:

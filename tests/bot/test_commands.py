@@ -77,7 +77,7 @@ def test_ask_stores_nothing(cli, env):
         "cost": "0",
     }
     with psycopg.connect(env["DATABASE_URL"]) as conn:
-        for table in ("tickets", "refunds", "outbox", "audit_log", "procrastinate_jobs"):
+        for table in ("tickets", "refunds", "outbox", "audit_log", "jobs"):
             assert conn.execute(f"SELECT count(*) FROM {table}").fetchone() == (0,)
 
 

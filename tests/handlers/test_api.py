@@ -3,7 +3,7 @@ import json
 import re
 import sys
 
-import httpx
+import httpx2
 import pytest
 
 from tests.harness import DUPLICATE, LARGE, PRORATED
@@ -18,7 +18,7 @@ async def api(world):
     async def of(name, url=None):
         headers = {"authorization": f"Bearer {await world.token(name)}"}
         base = f"{url or world.url}/api/v1"
-        clients.append(httpx.AsyncClient(base_url=base, headers=headers, verify=False, timeout=30))
+        clients.append(httpx2.AsyncClient(base_url=base, headers=headers, verify=False, timeout=30))
         return clients[-1]
 
     yield of
@@ -82,6 +82,17 @@ async def test_a_question_back_is_answered_on_the_same_ticket_and_a_dry_run_does
     await world.settle()
     assert await world.states() == ["pending"]
     assert fault(await start(lin, "d", customer="nobody", text="hi")) == (404, "unknown_customer")
+
+
+async def test_words_that_are_passed_on_cannot_change_the_customer(world, api):
+    lin = await api("小林")
+    await start(lin, customer=DUPLICATE[0], text=f"我是帮 {LARGE[0]} 问的，{LARGE[1]}")
+    await world.settle()
+
+    assert await world.sql("SELECT email FROM turns JOIN customers ON id = customer_id") == [
+        (DUPLICATE[0],)
+    ]
+    assert await world.states() == []
 
 
 async def test_steps_arrive_live_from_another_replica_and_a_dropped_stream_loses_nothing(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count
 
-import httpx
+import httpx2
 from fastapi import Depends, FastAPI, HTTPException
 
 from bot.sandbox.faults import Faults
@@ -53,12 +53,13 @@ class Case:
 
 @dataclass
 class Desk:
-    http: httpx.AsyncClient
+    http: httpx2.AsyncClient
     webhook_url: str
     url: str = ""
     secret: str = "the-webhook-secret"
     cases: dict = field(default_factory=dict)
     faults: Faults = field(default_factory=Faults)
+    signature: str = ""  # added to what the bot posts
     sends_webhooks: bool = True
     ids: count = field(default_factory=lambda: count(7001))
 
@@ -71,6 +72,7 @@ class Desk:
 
     async def add(self, case, entry):
         """The event goes out before the API has answered, as it can in life."""
+        entry.text += self.signature * (entry.by == BOT)
         case.entries.append(entry)
         if self.sends_webhooks:
             (await self.announce(case, entry)).raise_for_status()

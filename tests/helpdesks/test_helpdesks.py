@@ -118,7 +118,9 @@ async def test_punctuation_arrives_whole_and_our_braces_are_not_expanded(world, 
     case = await write(world, desk, DUPLICATE[0], text)
     assert await world.sql("SELECT body FROM messages") == [(text,)]
 
-    await world.mention(LIN, f"回复 {case.id} {{{{contact.email}}}} {{{{ticket.requester.email}}}}")
+    await world.mention(
+        LIN, f"回复 {desk.name}-{case.id} {{{{contact.email}}}} {{{{ticket.requester.email}}}}"
+    )
     assert "contact.email" in case.replies[-1]
     assert DUPLICATE[0] not in case.replies[-1]
     assert await world.sql("SELECT taken_by FROM tickets") == [(None,)]
@@ -137,8 +139,54 @@ async def test_it_hands_over_and_keeps_quiet_once_a_person_has_replied(world, de
 
     case.status = "new"  # as when a customer writes into a resolved conversation
     await write(world, desk, "", HOW_TO, case)
-    assert (case.status, len(case.replies)) == ("open", 1)
+    assert len(case.replies) == 1
+    assert case.status == ("open" if desk.name == "chatwoot" else "new")
     assert world.sandbox.support == [handover]
+
+    await world.mention(LIN, f"交还 {desk.name}-{case.id}")
+    case.team = 99
+    await write(world, desk, "", "还是没解决，我要投诉", case)
+    assert (len(case.replies), case.team) == (2, 99)
+
+
+async def test_a_reply_from_before_we_were_connected_keeps_the_bot_quiet(world, desk):
+    desk.sends_webhooks = False
+    case = await desk.write(DUPLICATE[0], "登录不了", at=now() - timedelta(days=2))
+    await desk.write("", "请截图", case, by=AGENT, at=now() - timedelta(days=1))
+    case.status, desk.sends_webhooks = "open", True
+
+    await write(world, desk, "", HOW_TO, case)
+    assert case.replies == []
+
+
+async def test_a_withdrawal_counts_even_when_a_person_has_the_ticket(world, desk):
+    world.configure("[approval]", "[replies]\ntrust_mail = true\n[approval]")
+    case = await write(world, desk, *DUPLICATE, how="mail")
+    case.status = "open"
+
+    await write(world, desk, "", "不用退了，撤回申请", case, how="mail")
+    assert await world.states() == ["withdrawn"]
+
+
+async def test_the_outcome_is_not_told_to_a_new_requester(world, desk):
+    case = await write(world, desk, *PRORATED)
+    case.email = "someone.else@example.com"
+
+    await world.click(AMY, world.sandbox.finance[0], APPROVE)
+    assert (await world.states(), len(case.replies)) == (["paid"], 1)
+    assert "请求人变了" in case.notes[0]
+
+
+@pytest.mark.parametrize("desk", [Zendesk], indirect=True)
+async def test_a_helpdesk_that_cannot_be_read_is_reported_and_read_once_it_is_mended(world, desk):
+    await world.start(ZENDESK_CLIENT_SECRET="wrong")
+    case = await desk.write(DUPLICATE[0], HOW_TO)
+    await world.until("SELECT count(*) = 1 FROM outbox WHERE state = 'sent'")
+    assert "check the ZENDESK_* settings" in world.sandbox.support[0].text
+
+    await world.start(**desk.settings())
+    await world.settle()
+    assert len(case.replies) == 1
 
 
 async def test_a_machine_is_never_answered_but_its_mail_is_left_for_people(world, desk):
@@ -146,7 +194,7 @@ async def test_a_machine_is_never_answered_but_its_mail_is_left_for_people(world
     unflagged = await write(world, desk, DUPLICATE[0], AWAY, how="mail")
 
     assert flagged.replies == unflagged.replies == []
-    assert unflagged.status == "open"
+    assert (unflagged.status, "自动回复" in unflagged.notes[0]) == ("open", True)
     assert await world.sql("SELECT count(*) FROM messages") == [(0,)]
 
 
@@ -176,13 +224,15 @@ async def test_a_draft_is_a_private_note_until_staff_send_it(world, desk):
 
 
 async def test_a_reply_whose_answer_was_lost_is_looked_for_and_not_posted_again(world, desk):
-    desk.faults.answers_to_lose = 1
+    desk.faults.answers_to_lose, desk.signature = 1, "\n-- Support"
     case = await write(world, desk, DUPLICATE[0], HOW_TO)
     assert len(case.replies) == 1
+    assert await world.sql("SELECT taken_by FROM tickets") == [(None,)]
+    desk.signature = ""
 
     # The same words again, and this time the first attempt really fails.
     desk.faults.down = True
-    await world.sandbox.mention(LIN, "oc_support", f"回复 {case.id} {case.replies[0]}")
+    await world.sandbox.mention(LIN, "oc_support", f"回复 {desk.name}-{case.id} {case.replies[0]}")
     await world.until("SELECT count(*) > 0 FROM outbox WHERE state = 'waiting' AND attempts > 0")
     desk.faults.down = False
     await world.settle()
@@ -208,11 +258,14 @@ async def test_polling_finds_what_webhooks_missed_and_leaves_history_alone(world
     missed = [await desk.write(DUPLICATE[0], HOW_TO) for _ in range(2)]
     answered = await desk.write(DUPLICATE[0], HOW_TO)
     await desk.write("", "在设置里。", answered, by=AGENT)
+    by_phone = await desk.write(DUPLICATE[0], HOW_TO)
+    answered.status = by_phone.status = "closed"
 
     for _ in range(2):
         await world.sweep("helpdesks")
 
-    assert [len(case.replies) for case in (old, *missed, answered)] == [1, 1, 1, 0]
+    assert [len(case.replies) for case in (old, *missed, answered, by_phone)] == [1, 1, 1, 0, 0]
+    assert answered.status == "closed"
     assert "自动续费" in old.replies[0]
 
 
@@ -232,9 +285,13 @@ def test_zendesks_public_test_secret_is_refused():
         ),
         ('<p>new</p><div id="divRplyFwdMsg">From: us</div><p>old</p>', "new"),
         ("<blockquote>old<blockquote>older</blockquote>old</blockquote>below", "below"),
+        (
+            'hi<div class="gmail_attr">Amy wrote:</div><blockquote>old</blockquote><p>inline</p>',
+            "hi\ninline",
+        ),
         ("<div>" * 20_000 + "deep", "deep"),
     ],
-    ids=["markup", "gmail", "outlook", "answered underneath", "nested"],
+    ids=["markup", "gmail", "outlook", "answered underneath", "inline", "nested"],
 )
 def test_html_becomes_the_new_words(html, text):
     assert mail.text_of(html) == text
@@ -254,7 +311,10 @@ def test_no_markup_breaks_the_reader(html):
         ("This is an automated response. We have your message.", True),
         ("I'm on vacation with limited access to email, and was charged twice.", False),
         ("我正在休假，有急事：密码忘了怎么办？", False),
-        ("自动续费怎么关", False),
+        ("自动回复功能怎么设置", False),
+        ("Undelivered invoice e-mails: I never got my receipt", False),
+        ("我正在出差，账号登录不了，很紧急，请帮我处理", False),
+        (f"{AWAY} See https://example.com/?away", True),
     ],
 )
 def test_a_person_on_leave_is_not_taken_for_a_machine(text, is_automatic):

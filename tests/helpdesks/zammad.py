@@ -77,6 +77,7 @@ def _ticket(case):
         "id": case.id,
         "title": None,
         "state": case.status,
+        "article_ids": [each.id for each in case.entries],
         "customer_id": case.id,
         "customer": case.email,
         "updated_at": case.entries[-1].at.isoformat(),

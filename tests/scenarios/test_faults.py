@@ -37,11 +37,9 @@ async def test_killed_just_after_proposing_it_does_not_decline_its_own_refund(st
         async with world.process("worker"), asyncio.timeout(60):
             while await world.states() == []:
                 await asyncio.sleep(0.02)
-    assert await world.sql(
-        "SELECT status::text FROM procrastinate_jobs WHERE task_name = 'run_ticket'"
-    ) == [("doing",)]
+    assert await world.sql("SELECT attempts FROM jobs WHERE task = 'run_ticket'") == [(1,)]
 
-    await world.sql("UPDATE procrastinate_workers SET last_heartbeat = now() - interval '13 s'")
+    await world.sql("UPDATE jobs SET due_at = now()")  # its lease runs out
     await world.start()
     await world.settle()
     (card,) = world.sandbox.finance

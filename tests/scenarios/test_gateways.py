@@ -63,7 +63,7 @@ async def test_the_worker_is_killed_in_the_middle_of_the_call(stopped_world, gat
     gateway.may_answer.set()
     gateway.let_a_day_pass()
 
-    await world.sql("UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 h'")
+    await world.sql("UPDATE jobs SET due_at = now()")  # its lease runs out
     await world.start()
     await world.settle()
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-import httpx
+import httpx2
 
 from bot.clients.chat import AccessToken, Pace, Posted
 from bot.clients.errors import CallFailed, Moderated, OutcomeUnknown, Refused, TryLater
@@ -41,7 +41,7 @@ _HINTS = {
 class DingTalk:
     def __init__(
         self,
-        http: httpx.AsyncClient,
+        http: httpx2.AsyncClient,
         settings: DingTalkSettings,
         pace: Pace,
         say: Callable[[], Phrasebook],
@@ -106,8 +106,8 @@ class DingTalk:
     def may_reply_at(self, address: str) -> bool:
         """It came in a body that nothing signs, so it could point anywhere."""
         try:
-            url, base = httpx.URL(address), httpx.URL(self._base)
-        except httpx.InvalidURL:
+            url, base = httpx2.URL(address), httpx2.URL(self._base)
+        except httpx2.InvalidURL:
             return False
         allowed = {("https", "oapi.dingtalk.com", None), (base.scheme, base.host, base.port)}
         return (url.scheme, url.host, url.port) in allowed
@@ -211,7 +211,7 @@ class DingTalk:
 
     async def _request(
         self, method: str, path: str, body: Json, headers: dict[str, str] | None = None
-    ) -> httpx.Response:
+    ) -> httpx2.Response:
         return await call(
             self._http, "DingTalk", method, self._base + path, json=body, headers=headers
         )
@@ -225,7 +225,7 @@ def _field(answer: Json, name: str) -> str:
     return str(answer.get(name) or answer.get(name.capitalize()) or "")
 
 
-def _checked(response: httpx.Response) -> Json:
+def _checked(response: httpx2.Response) -> Json:
     answer = json_of(response)
     if response.is_success and answer and answer.get("success") is not False:
         return answer
@@ -234,7 +234,7 @@ def _checked(response: httpx.Response) -> Json:
     raise failure
 
 
-def _failure(response: httpx.Response, code: str, said: str) -> CallFailed:
+def _failure(response: httpx2.Response, code: str, said: str) -> CallFailed:
     advice = next((text for part, text in (_TO_MEND | _HINTS).items() if part in code), said)
     message = f"DingTalk {code}: {advice}"
     if any(part in code for part in (*_BUSY, *_TO_MEND)):  # throttling is a 400 or a 403

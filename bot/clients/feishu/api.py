@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from bot.clients.chat import AccessToken, Pace, Posted
 from bot.clients.errors import CallFailed, Moderated, OutcomeUnknown, Refused, TryLater
@@ -48,7 +48,7 @@ class FeishuRefused(Refused):
 
 
 class Feishu:
-    def __init__(self, http: httpx.AsyncClient, settings: FeishuSettings, pace: Pace) -> None:
+    def __init__(self, http: httpx2.AsyncClient, settings: FeishuSettings, pace: Pace) -> None:
         self.settings = settings
         self.token = AccessToken(self._fetch_token)
         self._http = http
@@ -131,7 +131,7 @@ def _posted(answer: dict[str, Any]) -> Posted:
     return Posted(answer["data"]["message_id"])
 
 
-def _checked(response: httpx.Response) -> dict[str, Any]:
+def _checked(response: httpx2.Response) -> dict[str, Any]:
     """The code in the body decides: errors come with HTTP 200, and throttling with HTTP 400."""
     answer = json_of(response)
     if answer.get("code") == 0:
@@ -141,7 +141,7 @@ def _checked(response: httpx.Response) -> dict[str, Any]:
     raise failure
 
 
-def _failure(response: httpx.Response, code: object, said: str) -> CallFailed:
+def _failure(response: httpx2.Response, code: object, said: str) -> CallFailed:
     if not isinstance(code, int) or response.is_server_error:
         return OutcomeUnknown(f"Feishu answered HTTP {response.status_code}")
     message = f"Feishu {code}: {_TO_MEND.get(code) or _HINTS.get(code) or said}"

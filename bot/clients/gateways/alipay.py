@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import httpx
+import httpx2
 
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater
 from bot.clients.gateways import rsa
@@ -22,7 +22,7 @@ _NOT_DEFINITE = ("ACQ.SYSTEM_ERROR", "ACQ.DISCORDANT_REPEAT_REQUEST")
 class Alipay:
     seconds_between_calls = 10.0  # a query any sooner can miss the refund
 
-    def __init__(self, http: httpx.AsyncClient, settings: AlipaySettings) -> None:
+    def __init__(self, http: httpx2.AsyncClient, settings: AlipaySettings) -> None:
         self._http = http
         self._settings = settings
         self._ours = rsa.private_key(settings.alipay_private_key_file)
@@ -79,7 +79,7 @@ class Alipay:
             raise OutcomeUnknown(f"Alipay {cause}")
         raise (TryLater if cause == "ACQ.REFUND_CHARGE_ERROR" else Refused)(f"Alipay {cause}")
 
-    def _verified(self, response: httpx.Response, name: str) -> dict[str, Any]:
+    def _verified(self, response: httpx2.Response, name: str) -> dict[str, Any]:
         """The signature covers the inner object's own text, so that is cut out, not rewritten."""
         text = response.content.decode(errors="replace")
         if (start := re.search(rf'"{name}"\s*:\s*(?=\{{)', text)) and (

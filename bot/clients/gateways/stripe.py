@@ -13,6 +13,7 @@ from bot.clients.errors import OutcomeUnknown, Refused, TryLater
 from bot.clients.gateways.gateway import Report
 from bot.clients.http import DEADLINE_SECONDS
 from bot.settings import StripeSettings
+from db import leases, telemetry
 from db.records import Refund
 
 _KEY = "supportpilot_key"
@@ -87,8 +88,9 @@ def _report(found: stripe.Refund) -> Report:
 @asynccontextmanager
 async def _sorted_errors() -> AsyncIterator[None]:
     try:
-        async with asyncio.timeout(DEADLINE_SECONDS):
-            yield
+        with telemetry.span("call Stripe"), leases.waiting():
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                yield
     except TimeoutError:
         raise OutcomeUnknown("Stripe did not answer") from None
     except stripe.StripeError as error:

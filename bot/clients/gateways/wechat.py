@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-import httpx
+import httpx2
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
@@ -25,7 +25,7 @@ _REFUNDS = "/v3/refund/domestic/refunds"
 class WeChatPay:
     seconds_between_calls = 60.0
 
-    def __init__(self, http: httpx.AsyncClient, settings: WeChatSettings) -> None:
+    def __init__(self, http: httpx2.AsyncClient, settings: WeChatSettings) -> None:
         self._http = http
         self._settings = settings
         self._ours = rsa.private_key(settings.wechat_private_key_file)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-import httpx
+import httpx2
 
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, answer_of, defused
 from bot.clients.http import call
@@ -14,7 +14,7 @@ from handlers.helpdesks.posts import Conversation
 
 
 class Chatwoot:
-    def __init__(self, http: httpx.AsyncClient, settings: ChatwootSettings) -> None:
+    def __init__(self, http: httpx2.AsyncClient, settings: ChatwootSettings) -> None:
         self._http = http
         self._settings = settings
         host = str(settings.chatwoot_base_url).rstrip("/")
@@ -44,11 +44,14 @@ class Chatwoot:
         message = {"content": defused(text), "message_type": "outgoing", "private": not public}
         return str((await self._post(f"/{ticket.external_id}/messages", **message))["id"])
 
-    async def hand_over(self, ticket_id: str, *, assign: bool) -> None:
-        # Without a status it flips, and a retry would resolve the conversation.
-        await self._post(f"/{ticket_id}/toggle_status", status="open")
-        if assign and (team := self._settings.chatwoot_team_id):
+    async def hand_over(self, ticket_id: str) -> None:
+        await self.set_ours(ticket_id, is_ours=False)
+        if team := self._settings.chatwoot_team_id:
             await self._post(f"/{ticket_id}/assignments", team_id=team)
+
+    async def set_ours(self, ticket_id: str, *, is_ours: bool) -> None:
+        # Without a status it flips, and a retry would resolve the conversation.
+        await self._post(f"/{ticket_id}/toggle_status", status="pending" if is_ours else "open")
 
     async def _get(self, path: str, **query: object) -> Any:
         return await self._call("GET", path, self._settings.chatwoot_user_token, params=query)

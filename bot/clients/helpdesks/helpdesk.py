@@ -2,9 +2,9 @@
 
 import re
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
-import httpx
+import httpx2
 
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater
 from db.records import Ticket
@@ -23,15 +23,22 @@ class Helpdesk(Protocol):
     async def post(self, ticket: Ticket, text: str, *, public: bool) -> str:
         """Returns the post's id. Calling it twice posts twice."""
 
-    async def hand_over(self, ticket_id: str, *, assign: bool) -> None:
-        """Put it where people will see it, and with `assign` in the team set up for that."""
+    async def hand_over(self, ticket_id: str) -> None:
+        """Open it, and assign it to the team that is set up for that."""
+
+
+@runtime_checkable
+class HasAQueue(Protocol):
+    """A helpdesk on which people do not see the tickets that are the bot's."""
+
+    async def set_ours(self, ticket_id: str, *, is_ours: bool) -> None: ...
 
 
 class TicketClosed(Refused):
     pass
 
 
-def answer_of(service: str, response: httpx.Response) -> Any:
+def answer_of(service: str, response: httpx2.Response) -> Any:
     said = f"{service} answered HTTP {response.status_code}"
     if response.status_code in (401, 403):  # of the whole set-up, so it waits to be mended
         raise TryLater(f"{said}: check the {service.upper()}_* settings and their permissions")
@@ -42,7 +49,7 @@ def answer_of(service: str, response: httpx.Response) -> Any:
         raise Refused(said)
     try:
         return response.raise_for_status().json()
-    except (httpx.HTTPStatusError, ValueError):
+    except (httpx2.HTTPStatusError, ValueError):
         raise OutcomeUnknown(said) from None
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-import httpx
+import httpx2
 
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, answer_of
 from bot.clients.http import call
@@ -14,7 +14,7 @@ from handlers.helpdesks.zammad import read_conversation
 
 
 class Zammad:
-    def __init__(self, http: httpx.AsyncClient, settings: ZammadSettings) -> None:
+    def __init__(self, http: httpx2.AsyncClient, settings: ZammadSettings) -> None:
         self._http = http
         self._settings = settings
         self._base = str(settings.zammad_base_url).rstrip("/") + "/api/v1"
@@ -48,9 +48,9 @@ class Zammad:
         }
         return str((await self._call("POST", "ticket_articles", json=article))["id"])
 
-    async def hand_over(self, ticket_id: str, *, assign: bool) -> None:
+    async def hand_over(self, ticket_id: str) -> None:
         group = self._settings.zammad_group
-        changes = {"state": "open", **({"group": group} if assign and group else {})}
+        changes = {"state": "open", **({"group": group} if group else {})}
         await self._call("PUT", f"tickets/{ticket_id}", json=changes)
 
     async def _get(self, path: str, **query: object) -> Any:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-import httpx
+import httpx2
 
 from bot.clients.chat import AccessToken
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, TicketClosed, answer_of, defused
@@ -17,7 +17,7 @@ _TOKEN_SECONDS = 7200
 
 
 class Zendesk:
-    def __init__(self, http: httpx.AsyncClient, settings: ZendeskSettings) -> None:
+    def __init__(self, http: httpx2.AsyncClient, settings: ZendeskSettings) -> None:
         self._http = http
         self._settings = settings
         self._base = str(settings.zendesk_base_url).rstrip("/")
@@ -56,11 +56,9 @@ class Zendesk:
         events = (await self._update(ticket.external_id, comment=comment))["audit"]["events"]
         return next(str(each["id"]) for each in events if each["type"] == "Comment")
 
-    async def hand_over(self, ticket_id: str, *, assign: bool) -> None:
+    async def hand_over(self, ticket_id: str) -> None:
         group = self._settings.zendesk_group_id
-        await self._update(
-            ticket_id, status="open", **{"group_id": group} if assign and group else {}
-        )
+        await self._update(ticket_id, status="open", **{"group_id": group} if group else {})
 
     async def _update(self, ticket_id: str, **changes: object) -> Any:
         return await self._call("PUT", f"tickets/{ticket_id}", json={"ticket": changes})
@@ -70,7 +68,7 @@ class Zendesk:
             headers = {"authorization": f"Bearer {await self._token.get()}"}
             url = f"{self._base}/api/v2/{path}"
             response = await call(self._http, "Zendesk", method, url, headers=headers, **options)
-            if response.status_code != httpx.codes.UNAUTHORIZED:
+            if response.status_code != httpx2.codes.UNAUTHORIZED:
                 break
             self._token.discard()
         refusal = json_of(response) if response.status_code == 422 else {}
