@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --no-compile --quiet --disable-pip-versi
 # Tests start many processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest bench soak lint format postgres
+.PHONY: demo test pytest bench chaos lint format postgres
 
 demo: postgres
 	@exec $(BIN)/supportpilot demo $(ARGS)
@@ -17,13 +17,14 @@ test: .venv/.dev
 
 pytest: .venv/.dev postgres
 	@sh tests/find-chromium.sh
-	$(BIN)/pytest -q -n 4 -m "not soak"
+	$(BIN)/pytest -q -n 4 -m "not chaos"
 
 bench: .venv/.dev postgres
-	$(BIN)/python -m tests.measure.import_speed
+	$(BIN)/python -m tests.load.bench
 
-soak: .venv/.dev postgres
-	$(BIN)/pytest -q -s -m soak
+chaos: .venv/.dev postgres
+	$(BIN)/python -m tests.load.chaos $(SEED)
+	$(BIN)/pytest -q -s -m chaos
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

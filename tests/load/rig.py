@@ -101,6 +101,10 @@ class Rig:
                     await asyncio.sleep(0.1)
 
     @property
+    def log(self):
+        return (self.home / "product.log").read_text().splitlines()
+
+    @property
     def with_model(self):
         return {"LLM_BASE_URL": self.model.url, "LLM_MODEL": "main"}
 

@@ -163,7 +163,7 @@ class OneInvoice(RuleBasedStateMachine):
         assert self.run(self.world.sql(unrecorded)) == []
 
 
-@pytest.mark.soak
+@pytest.mark.chaos
 async def test_the_promises_about_money_hold(stopped_world, tmp_path):
     gateway, listener, loop = Stripe({}), listen(), asyncio.get_running_loop()
     limits = settings(

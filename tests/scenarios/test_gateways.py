@@ -52,7 +52,7 @@ async def test_the_answer_is_lost_and_the_retry_comes_a_day_later(stopped_world,
     assert (gateway.paid, await world.states(), world.payouts) == (ONCE, ["paid"], [])
 
 
-@pytest.mark.soak
+@pytest.mark.chaos
 async def test_the_worker_is_killed_in_the_middle_of_the_call(stopped_world, gateway, card):
     world = stopped_world
     await world.start(worker=False)
