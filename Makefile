@@ -20,7 +20,7 @@ pytest: .venv/.dev postgres
 	$(BIN)/pytest -q -n 4 -m "not chaos"
 
 bench: .venv/.dev postgres
-	$(BIN)/python -m tests.load.bench
+	$(BIN)/python -m tests.load.bench $(ONLY)
 
 chaos: .venv/.dev postgres
 	$(BIN)/python -m tests.load.chaos $(SEED)

@@ -28,7 +28,6 @@ class Answer:
     withdraws: str | None = None  # a refund's id
     follows: tuple[str, ...] = ()  # open refunds whose outcome this ticket is now waiting for
     handover: str | None = None  # the reason, for staff
-    silences: bool = False  # the bot says nothing more on this ticket
     unanswered: bool = False  # the help centre had nothing that fits
     offered: tuple[str, ...] = ()  # invoice ids, in the order of our question
     asked_on: date | None = None  # when the request was first made, if not today

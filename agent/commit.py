@@ -14,7 +14,7 @@ from cards.wording import excerpt
 from db import audit, billing, outbox, refunds, tickets
 from db.connection import Connection
 from db.outgoing import Handover, HelpdeskNote, Notice, Outgoing, Reply
-from db.records import Actor, Category, Proposal, Refund, Turn, Workings
+from db.records import Category, Proposal, Refund, Turn, Workings
 
 
 class Overtaken(Exception):
@@ -75,8 +75,6 @@ async def commit(
         )
     if situation.excess == "sender":
         await flood.report(conn, situation)
-    if answer.silences:
-        await tickets.set_taken(conn, ticket.id, Actor(audit.SYSTEM, audit.SYSTEM), taken=True)
     for payload in messages:
         await outbox.add(conn, payload, cause=f"{cause}:{payload.kind}", ticket_id=ticket.id)
     return turn

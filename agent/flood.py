@@ -1,6 +1,5 @@
 """Stops the bot from talking to another machine for ever, or to one sender all day."""
 
-from dataclasses import replace
 from hashlib import sha256
 
 from agent.answer import Answer, hand_over
@@ -14,7 +13,7 @@ from db.outgoing import Notice
 def refusal(situation: Situation) -> Answer | None:
     """The answer to a message that is past a limit."""
     if situation.excess == "ticket":
-        return replace(hand_over(situation, "too_many_replies"), silences=True)
+        return hand_over(situation, "too_many_replies")
     if situation.excess == "sender":
         return Answer("escalated", situation.voice("too_many"))
     return None

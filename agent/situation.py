@@ -18,6 +18,8 @@ RECENT_TURNS = 6
 
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9_.+@-]{0,126}[a-z0-9])?")
 
+# Which rate a message is past. On a ticket, only the first such message is answered.
+Excess = Literal["ticket", "ticket_again", "sender"]
 Unidentified = Literal["nobody", "not_this_ticket"]
 
 
@@ -36,7 +38,7 @@ class Situation:
     refunds: list[Refund] = field(default_factory=list)
     history: list[tuple[Message, Turn]] = field(default_factory=list)
     reissues: Refund | None = None
-    excess: Literal["ticket", "sender"] | None = None  # the rate that this message is past
+    excess: Excess | None = None
 
     @property
     def voice(self) -> Voice:
@@ -79,8 +81,9 @@ class Situation:
 
     @property
     def is_silenced(self) -> bool:
-        """A person has taken the ticket, and the customer has written."""
-        return self.ticket.taken_by is not None and self.message.staff is None
+        """The customer has written, and a person has the ticket or has been asked to take it."""
+        is_theirs = self.ticket.taken_by is not None or self.excess == "ticket_again"
+        return is_theirs and self.message.staff is None
 
     @property
     def is_suspect(self) -> bool:
@@ -140,13 +143,13 @@ async def recall(
 
 async def _excess(
     conn: Connection, config: AgentConfig, ticket: Ticket, message: Message
-) -> Literal["ticket", "sender"] | None:
+) -> Excess | None:
     if message.staff or ticket.taken_by or not message.id:
         return None
     rates = config.rates
     here, by_them = await tickets.in_the_hour_before(conn, message, rates.messages_per_sender)
     if here >= rates.replies_per_ticket:
-        return "ticket"
+        return "ticket" if here == rates.replies_per_ticket else "ticket_again"
     return "sender" if by_them >= rates.messages_per_sender else None
 
 

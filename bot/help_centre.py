@@ -38,7 +38,7 @@ def _read(folder: Path) -> Loaded:
                 f"{loaded.articles[article]} and {path} would both be {article}. Rename one."
             )
         try:
-            document = READERS[path.suffix.lower()](read_text(path))
+            document = READERS[path.suffix.lower()](read_text(path, most_megabytes=5))
         except RecursionError:
             raise SetupError(
                 f"{path} is nested too deeply to read. Check for unclosed tags."

@@ -38,9 +38,11 @@ def environment() -> Environment:
     return {name: text.strip() for name, text in found.items() if text and text.strip()}
 
 
-def read_text(path: Path) -> str:
-    """A settings file, as any editor saves it, Notepad and PowerShell included."""
+def read_text(path: Path, most_megabytes: int = 64) -> str:
+    """A text file, as any editor saves it, Notepad and PowerShell included."""
     try:
+        if path.stat().st_size > most_megabytes << 20:
+            raise SetupError(f"{path} is over {most_megabytes} MB. Split it.")
         raw = path.read_bytes()
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None

@@ -11,6 +11,9 @@ from pydantic import BeforeValidator, Field, ValidationError
 from db.text import storable
 
 LARGEST_BODY = 1024 * 1024
+DEEPEST_NESTING = 64
+
+_TOO_DEEP = f"it is nested too deeply, over {DEEPEST_NESTING} levels"
 
 
 class BadRequest(Exception):
@@ -23,6 +26,7 @@ class BadRequest(Exception):
 
 
 Text = Annotated[str, BeforeValidator(storable)]
+Key = Annotated[Text, Field(max_length=256)]  # another system's id, which we may index
 RowId = Annotated[int, Field(ge=1, le=2**53)]
 
 
@@ -45,10 +49,16 @@ def json_object(raw: bytes | str) -> dict[str, Any]:
     try:
         parsed = json.loads(raw)
     except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        raise ValueError(_TOO_DEEP) from None
     if not isinstance(parsed, dict):
         raise ValueError("it is not an object")
-    return parsed
+    level: list[Any] = [parsed]
+    for _ in range(DEEPEST_NESTING):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [each for items in inside for each in items if isinstance(each, dict | list)]
+        if not level:
+            return parsed
+    raise ValueError(_TOO_DEEP)
 
 
 def json_body(body: bytes) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import typer
 from bot.cli import (
     access,
     ask,
+    backups,
     books,
     data,
     deliveries,
@@ -29,6 +30,8 @@ app.command()(service.serve)
 app.command()(service.worker)
 app.command("import")(data.import_)
 app.command()(data.erase)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.command()(ask.ask)
 app.command("eval")(evaluate.evaluate)
 app.command()(access.console)

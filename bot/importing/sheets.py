@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from db.errors import SetupError
+
+_MOST_GIGABYTES = 2
 
 Row = tuple[int, list[str]]  # its number, as a spreadsheet shows it
 Reading = Callable[[], Iterator[Row]]
@@ -16,6 +18,7 @@ Reading = Callable[[], Iterator[Row]]
 
 def readings_of(path: Path) -> list[Reading]:
     """Each way in which the file might be a table: its sheets, or its possible delimiters."""
+    _check_size(path.stat().st_size)
     with path.open("rb") as file:
         start = file.read(4096)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
@@ -24,6 +27,11 @@ def readings_of(path: Path) -> list[Reading]:
         return [partial(_sheet_rows, path, name) for name in _sheet_names(path)]
     encoding = _encoding_of(path, start)
     return [partial(_csv_rows, path, encoding, delimiter) for delimiter in ",;\t|"]
+
+
+def _check_size(size: int) -> None:
+    if size > _MOST_GIGABYTES << 30:
+        raise SetupError(f"it holds over {_MOST_GIGABYTES} GB. Split it.")
 
 
 def _encoding_of(path: Path, start: bytes) -> str:
@@ -61,6 +69,8 @@ def _sheet_names(path: Path) -> list[str]:
     from openpyxl import load_workbook
 
     try:
+        with ZipFile(path) as packed:
+            _check_size(sum(part.file_size for part in packed.infolist()))
         with path.open("rb") as file:
             book = load_workbook(file, read_only=True)
             return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]

@@ -5,7 +5,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -120,41 +120,20 @@ class Dispatcher:
 
     async def _run(self, job: Job) -> None:
         leases.on_waiting.set(partial(self._note_waiting, job.queue))
-        began, task = time.monotonic(), self._tasks.get(job.task)
-        again_in, attempts = task.every if task and job.queue == queue.CLOCK else None, 0
-        try:
-            await self._perform(job, task)
-        except Exception as error:
-            attempts, again_in = job.attempts, _back_off(job, error)
-            is_expected = isinstance(error, CallFailed | OperationalError)
-            log.warning(
-                "%s will run again in %d s: %s",
-                job.task,
-                again_in.seconds,
-                error,
-                exc_info=None if is_expected else error,
-            )
-        metrics.JOB_SECONDS.labels(job.task, "retry" if attempts else "done").observe(
-            time.monotonic() - began
-        )
-        if again_in is None:
+        task, began = self._tasks.get(job.task), time.monotonic()
+        every = task.every if task and job.queue == queue.CLOCK else None
+        with nullcontext() if every else telemetry.span(f"job {job.task}", job.trace):
+            back_off = await _attempt(job, task)
+        result = "retry" if back_off else "done"
+        metrics.JOB_SECONDS.labels(job.task, result).observe(time.monotonic() - began)
+        if again_in := back_off or every:
+            with suppress(OperationalError):  # then its lease runs out instead
+                async with self._db.connection() as conn:
+                    await leases.put_off(
+                        conn, self._id, job, again_in, job.attempts if back_off else 0
+                    )
+        else:
             self._done.append(job.id)
-            return
-        with suppress(OperationalError):  # then its lease runs out instead
-            async with self._db.connection() as conn:
-                await leases.put_off(conn, self._id, job, again_in, attempts)
-
-    async def _perform(self, job: Job, task: Task | None) -> None:
-        if task is None:
-            raise TryLater("it is a later release's, and waits for one of its workers")
-        if task.every:
-            await task.run()
-            return
-        extra = {"earlier_attempts": job.attempts - 1} if task.counts_attempts else {}
-        with telemetry.span(f"job {job.task}", job.trace, attempt=job.attempts):
-            telemetry.about(refund_id=job.arguments.get("refund_id"))
-            async with asyncio.timeout(_LONGEST_JOB_SECONDS):
-                await task.run(**job.arguments, **extra)
 
     async def _keep_leases(self) -> None:
         """A job whose lease is lost is stopped, since another worker may now be running it."""
@@ -170,6 +149,28 @@ class Dispatcher:
             for job_id in lost:
                 held[job_id].cancel()
             await asyncio.sleep(max(asked_at + _RENEW_SECONDS - time.monotonic(), 0))
+
+
+async def _attempt(job: Job, task: Task | None) -> timedelta | None:
+    """How long to wait before the next attempt, or None if the job is done."""
+    telemetry.about(refund_id=job.arguments.get("refund_id"))
+    try:
+        if task is None:
+            raise TryLater("it is a later release's, and waits for one of its workers")
+        extra = {"earlier_attempts": job.attempts - 1} if task.counts_attempts else {}
+        async with asyncio.timeout(None if task.every else _LONGEST_JOB_SECONDS):
+            await task.run(**job.arguments, **extra)
+    except Exception as error:
+        wait, is_expected = _back_off(job, error), isinstance(error, CallFailed | OperationalError)
+        log.warning(
+            "%s will run again in %d s: %s",
+            job.task,
+            wait.seconds,
+            error,
+            exc_info=None if is_expected else error,
+        )
+        return wait
+    return None
 
 
 def _back_off(job: Job, error: Exception) -> timedelta:

@@ -19,7 +19,7 @@ from db.text import storable
 from handlers import clicks, mentions
 from handlers.context import Context
 from handlers.events import Click, Mention
-from handlers.wire import Text, json_object
+from handlers.wire import Key, Text, json_object
 
 log = logging.getLogger(__name__)
 
@@ -40,25 +40,25 @@ class _Payload(BaseModel):
 
 
 class _Message(_Payload):
-    msg_id: Text
-    conversation_id: Text
+    msg_id: Key
+    conversation_id: Key
     conversation_type: str | int
-    sender_staff_id: Text | None = None
+    sender_staff_id: Key | None = None
     sender_corp_id: str | None = None
     chatbot_user_id: str | None = None
     is_in_at_list: bool = True
     session_webhook: Text | None = None
     session_webhook_expired_time: int | None = Field(None, ge=0, lt=10**14)
-    original_process_query_key: Text | None = None
+    original_process_query_key: Key | None = None
     error_message: Any = None
     text: Json | None = None
     content: Any = None
 
 
 class _Callback(_Payload):
-    out_track_id: Text
+    out_track_id: Key
     corp_id: str
-    user_id: Text
+    user_id: Key
     content: str
 
 

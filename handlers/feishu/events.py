@@ -15,7 +15,7 @@ from db.text import storable
 from handlers import clicks, mentions
 from handlers.context import Context
 from handlers.events import Click, Mention
-from handlers.wire import Text, faults_in, json_object
+from handlers.wire import Key, Text, faults_in, json_object
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ _PLACEHOLDER = re.compile(r"@_user_\d+")  # in one pass, since @_user_1 begins @
 
 
 class _UserId(BaseModel):
-    open_id: Text
+    open_id: Key
 
 
 class _Mentioned(BaseModel):
@@ -49,10 +49,10 @@ class _Sender(BaseModel):
 
 
 class _Message(BaseModel):
-    message_id: Text
-    root_id: Text | None = None
-    parent_id: Text | None = None
-    chat_id: Text
+    message_id: Key
+    root_id: Key | None = None
+    parent_id: Key | None = None
+    chat_id: Key
     chat_type: str
     message_type: str
     content: Text
@@ -85,7 +85,7 @@ class _Action(BaseModel):
 
 
 class _Card(BaseModel):
-    open_message_id: Text
+    open_message_id: Key
 
 
 class _ClickEvent(BaseModel):

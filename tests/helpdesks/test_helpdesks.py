@@ -16,6 +16,7 @@ from tests.helpdesks.chatwoot import TEMPLATE, Chatwoot
 from tests.helpdesks.desk import AGENT, CUSTOMER, STRANGER, Case, Entry, now, running
 from tests.helpdesks.zammad import Zammad
 from tests.helpdesks.zendesk import Zendesk
+from tests.odd_values import spoilt
 
 VECTORS = json.loads((Path(__file__).parents[1] / "vectors/helpdesks.json").read_text())["vectors"]
 HOW_TO = "怎么关闭自动续费？"
@@ -267,6 +268,16 @@ async def test_polling_finds_what_webhooks_missed_and_leaves_history_alone(world
     assert [len(case.replies) for case in (old, *missed, answered, by_phone)] == [1, 1, 1, 0, 0]
     assert answered.status == "closed"
     assert "自动续费" in old.replies[0]
+
+
+async def test_no_odd_value_in_a_signed_event_gives_a_500(world, desk):
+    await world.start(worker=False)
+    case = await desk.write(DUPLICATE[0], HOW_TO, how="mail")
+
+    for number, event in enumerate(spoilt(desk.event(case, case.entries[0]))):
+        body = json.dumps(event).replace(str(case.entries[0].id), str(number)).encode()
+        answer = await world.http.post(desk.webhook_url, content=body, headers=desk.sign(body))
+        assert answer.status_code < 500, event
 
 
 def test_zendesks_public_test_secret_is_refused():

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -46,8 +45,7 @@ def bare_copy(url, file):
 
 def our_import(url, file):
     command = [sys.executable, "-m", "bot", "import", "invoices", file]
-    subprocess.run(command, env=os.environ | {"DATABASE_URL": url}, check=True)
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10} MB")
+    subprocess.run(command, env=os.environ | {"DATABASE_URL": url}, check=True, capture_output=True)
 
 
 def seconds_for(load, file):
@@ -58,10 +56,10 @@ def seconds_for(load, file):
         return time.perf_counter() - start
 
 
-if __name__ == "__main__":
+def measure():
+    """Our seconds, and the bare COPY's."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "invoices.csv")
         with path.open("w") as out:
             out.writelines(invoices(1_000_000))
-        ours, bare = seconds_for(our_import, path), seconds_for(bare_copy, path)
-    print(f"import {ours:.1f} s, COPY {bare:.1f} s: {ours / bare:.1f} times; the limit is 5")
+        return seconds_for(our_import, path), seconds_for(bare_copy, path)

@@ -100,6 +100,14 @@ class Rig:
                 except httpx2.HTTPError:
                     await asyncio.sleep(0.1)
 
+    async def until_idle(self):
+        async with asyncio.timeout(300):
+            while await self.sql("SELECT 1 FROM jobs WHERE queue <> 'clock' LIMIT 1"):
+                await asyncio.sleep(0.2)
+
+    async def drop_backlog(self):
+        await self.sql("DELETE FROM jobs WHERE queue <> 'clock'")
+
     @property
     def log(self):
         return (self.home / "product.log").read_text().splitlines()

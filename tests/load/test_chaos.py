@@ -9,11 +9,9 @@ from bot.sandbox.story import eventually
 from tests.load import checker
 from tests.load.chaos import storm
 from tests.load.rig import DUPLICATE, address_of_customer, running_rig
-from tests.load.work import after
-from tests.model_server import says
+from tests.load.work import ANSWER, after
 
 HOW_TO = "怎么关闭自动续费？"
-ANSWER = says("在设置里关闭即可。[renewal-and-cancellation#1]")
 
 # Behind the back of the schema's own guards, as a bug in them would be.
 PLANTED_FAULTS = """

@@ -16,6 +16,13 @@ from bot.sandbox.world import FINANCE
 from tests.load.rig import DUPLICATE, address_of_customer, price_of_customer
 from tests.model_server import calls, says
 
+ANSWER = says("在设置里关闭即可。[renewal-and-cancellation#1]")
+
+
+def how_to(number):
+    """A question for the model, which its cache has not seen."""
+    return f"怎么关闭自动续费？第 {secrets.randbelow(10**6)} 次问"
+
 
 def after(seconds, answer):
     async def slowly(request):
@@ -154,18 +161,8 @@ async def plain_tool_loop(rig):
 
 async def clicks_under_load(rig, cards, queued=5000):
     """Each click's seconds and each payout's, with this many tickets waiting throughout."""
-    in_flight, peak = 0, 0
-
-    async def slow_model(request):
-        nonlocal in_flight, peak
-        in_flight += 1
-        peak = max(peak, in_flight)
-        await asyncio.sleep(2)
-        in_flight -= 1
-        return says("在设置里关闭即可。[renewal-and-cancellation#1]")
-
-    rig.model.will(slow_model)
-    await post_tickets(rig, queued + 4000, lambda number: f"怎么关闭自动续费？第 {number} 次问")
+    rig.model.will(after(2, ANSWER))
+    await post_tickets(rig, queued + 4000, how_to)
     payouts, answers, paid = rig.sandbox.billing.payouts, [], []
     for card in cards:
         before, began = len(payouts), time.perf_counter()
@@ -174,9 +171,29 @@ async def clicks_under_load(rig, cards, queued=5000):
         while len(payouts) == before:
             await asyncio.sleep(0.002)
         paid.append(time.perf_counter() - began)
-    ((waiting, connections),) = await rig.sql(
-        "SELECT (SELECT count(*) FROM jobs WHERE queue = 'tickets'),"
-        " (SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend')"
-    )
+    ((waiting,),) = await rig.sql("SELECT count(*) FROM jobs WHERE queue = 'tickets'")
     assert waiting >= queued, f"only {waiting} tickets were still queued"
-    return answers, paid, peak, connections
+    return answers, paid
+
+
+async def overlapping_calls(rig, count, seconds):
+    """The most model calls in flight, the database connections then, and the seconds for all."""
+    in_flight, peak, connections = 0, 0, 0
+
+    async def slow_model(request):
+        nonlocal in_flight, peak, connections
+        in_flight += 1
+        peak = max(peak, in_flight)
+        if in_flight == count:
+            ((connections,),) = await rig.sql(
+                "SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'"
+            )
+        await asyncio.sleep(seconds)
+        in_flight -= 1
+        return ANSWER
+
+    rig.model.will(slow_model)
+    began = time.perf_counter()
+    await post_tickets(rig, count, how_to)
+    await rig.until_idle()
+    return peak, connections, time.perf_counter() - began

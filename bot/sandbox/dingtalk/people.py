@@ -63,7 +63,9 @@ class DingTalkPeople:
             return
         stamp, secret = self._stamp(), self.org.client_secret
         headers = {"timestamp": stamp, "sign": _sign(secret, f"{stamp}\n{secret}")}
-        (await self.http.post(self.message_url, json=event, headers=headers)).raise_for_status()
+        (
+            await self.http.post(self.message_url, content=json.dumps(event), headers=headers)
+        ).raise_for_status()
 
     async def click(
         self, user_id: str, card: DingTalkMessage, label: str, form: dict[str, str] | None = None
