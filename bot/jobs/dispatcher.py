@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 _SLOTS = {
     queue.MONEY: (4, 32),
     queue.DELIVERIES: (6, 64),
-    queue.TICKETS: (3, 256),
+    queue.TICKETS: (2, 256),
     queue.CLOCK: (3, 8),
 }
 _POLL_SECONDS = 0.05  # and not NOTIFY, which makes every commit that queues a job take turns
