@@ -11,7 +11,7 @@ from agent.run import Run
 from agent.situation import Situation
 from agent.voice import Voice, customer_line
 from cards.wording import excerpt
-from db import audit, billing, outbox, refunds, tickets
+from db import audit, billing, outbox, refunds, turns
 from db.connection import Connection
 from db.outgoing import Handover, HelpdeskNote, Notice, Outgoing, Reply
 from db.records import Category, Proposal, Refund, Turn, Workings
@@ -57,7 +57,7 @@ async def commit(
         workings = replace(
             workings, steps=tuple(run.steps), model_calls=run.model_calls, cost=run.cost
         )
-    await tickets.record_turn(conn, ticket, turn, workings)
+    await turns.record_turn(conn, ticket, turn, workings)
     await audit.record(conn, f"ticket.{answer.outcome}", ticket_id=ticket.id, message_id=message.id)
     messages = _messages(situation, answer, refund)
     if answer.handover and not message.staff and not situation.is_silenced:

@@ -3,7 +3,7 @@
 from agent.answer import Answer
 from agent.situation import Situation
 from cards.wording import Phrasebook, excerpt
-from db import billing, tickets
+from db import billing, turns
 from db.connection import Connection
 from db.records import Category, Subscription
 
@@ -42,7 +42,7 @@ async def profile(conn: Connection, situation: Situation) -> str:
             day=each.opened_on,
             words=excerpt(" ".join(each.first_message.split()), 40),
         )
-        for each in await tickets.past_tickets(conn, customer.id, situation.ticket, 3)
+        for each in await turns.past_tickets(conn, customer.id, situation.ticket, 3)
     ]
     return "\n".join(lines)
 

@@ -18,7 +18,7 @@ from agent.pauses import Pause
 from agent.situation import Situation
 from agent.text import language_of
 from agent.triage.classifier import classifier_for
-from db import refunds, telemetry, tickets
+from db import messages, refunds, telemetry, tickets, turns
 from db.migrate import schema_lock
 from db.records import Step
 
@@ -39,7 +39,7 @@ class Agent:
 
     async def run(self, message_id: int, on_step: Callable[[Step], None] | None = None) -> None:
         async with self._context.db.connection() as conn:
-            work = await tickets.to_work_on(conn, message_id)
+            work = await turns.to_work_on(conn, message_id)
         telemetry.about(work.ticket.id)
         if work.turn is None:
             start: State = {"ticket": work.ticket, "message": work.message}
@@ -64,9 +64,9 @@ class Agent:
         """Hand a message to a person, using as little as possible of the code that failed on it."""
         config = self._context.config()
         async with self._context.db.transaction() as conn:
-            if await tickets.turn_on(conn, message_id):
+            if await turns.turn_on(conn, message_id):
                 return
-            message = await tickets.message(conn, message_id)
+            message = await messages.get(conn, message_id)
             situation = Situation(
                 config=config,
                 ticket=await tickets.ticket(conn, message.ticket_id),

@@ -10,7 +10,7 @@ from agent.text import language_of, normalise, own_words, unquoted
 from agent.triage.wording import says
 from agent.voice import Voice
 from cards.wording import Phrasebook
-from db import billing, refunds, tickets
+from db import billing, messages, refunds, turns
 from db.connection import Connection
 from db.records import Actor, Customer, Invoice, Language, Message, Refund, Ticket, Turn
 
@@ -101,9 +101,9 @@ class Situation:
 async def recall(
     conn: Connection, config: AgentConfig, ticket: Ticket, message: Message, today: date | None
 ) -> Situation:
-    history = await tickets.history(conn, message, RECENT_TURNS)
+    history = await turns.history(conn, message, RECENT_TURNS)
     reissues = await refunds.get(conn, message.reissues) if message.reissues else None
-    if reissues and (first := await tickets.turn_on(conn, reissues.message_id)):
+    if reissues and (first := await turns.turn_on(conn, reissues.message_id)):
         today = first.asked_on  # our delay does not cost the customer their deadline
     # What a colleague pastes or quotes is the customer's request, and not an earlier mail.
     words = unquoted(message.body) if message.staff else own_words(message.body)
@@ -147,7 +147,7 @@ async def _excess(
     if message.staff or ticket.taken_by or not message.id:
         return None
     rates = config.rates
-    here, by_them = await tickets.in_the_hour_before(conn, message, rates.messages_per_sender)
+    here, by_them = await messages.in_the_hour_before(conn, message, rates.messages_per_sender)
     if here >= rates.replies_per_ticket:
         return "ticket" if here == rates.replies_per_ticket else "ticket_again"
     return "sender" if by_them >= rates.messages_per_sender else None

@@ -12,11 +12,12 @@ from fastapi.responses import JSONResponse
 from psycopg import OperationalError
 from starlette.exceptions import HTTPException
 
-from bot import helpdesks, metrics
+from bot import helpdesks
 from bot.clients.errors import CallFailed
 from bot.clients.gateways.gateway import Notifies
 from bot.gateways import notifications
-from bot.observing import Observed
+from bot.observing import metrics
+from bot.observing.tracing import Observed
 from bot.server import serving
 from bot.services import Services
 from bot.settings import WebhookSettings
@@ -118,7 +119,7 @@ async def _answer_error(request: Request, error: Exception) -> JSONResponse:
             status, code, message = 400, "not_json", "The body is not JSON."
         case HTTPException():
             status, message, headers = error.status_code, error.detail, dict(error.headers or {})
-            code = HTTPStatus(status).name.lower()
+            code = "too_large" if status == 413 else HTTPStatus(status).name.lower()
         case OperationalError() | CallFailed() | TimeoutError():
             log.warning("Answered %s with 503: %r", request.url.path, error)
             status, code, message = 503, "unavailable", "Not available just now. Try again."

@@ -59,7 +59,7 @@ async def erase_person(
         WHERE customer_id = %(id)s OR lower(email) = %(email)s OR id IN (
             SELECT ticket_id FROM messages LEFT JOIN turns ON message_id = id
             WHERE customer_id = %(id)s OR lower(email) = %(email)s
-               OR strpos(lower(body), %(email)s) > 0)
+               OR staff_name IS NOT NULL AND strpos(lower(body), %(email)s) > 0)
         FOR NO KEY UPDATE
         """,
         who,
@@ -76,7 +76,9 @@ async def erase_person(
         f" AND state <> 'waiting' AND {mentions.format('payload')}",
         [names],
     )
-    await conn.execute(f"DELETE FROM runs WHERE {mentions.format('request')}", [names])
+    await conn.execute(
+        f"DELETE FROM runs WHERE ticket_id IS NULL AND {mentions.format('request')}", [names]
+    )
     await conn.execute(
         "UPDATE customers SET name = %s, company = '', email = id || '@erased.invalid',"
         " is_erased = true WHERE id = %s",

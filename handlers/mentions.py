@@ -3,7 +3,7 @@
 import re
 
 from cards.wording import Phrasebook
-from db import outbox, tickets
+from db import messages, outbox, tickets
 from db.connection import Connection
 from db.outgoing import Notice
 from db.records import Actor, Ticket
@@ -47,7 +47,7 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str |
     body = "\n".join(filter(None, [mention.text, mention.quoted]))
     if not body:
         return say("notice.no_text")
-    await tickets.receive_from_staff(
+    await messages.receive_from_staff(
         conn,
         ticket if _is_here(ticket, mention) else None,
         thread=thread,

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_jsonable_python
 
-from db import billing, queue, runs, tickets
+from db import billing, messages, queue, runs, tickets
 from db.connection import Connection, Database
 from db.records import Actor, Ticket
 from db.runs import RunRequest, StoredRun
@@ -34,7 +34,7 @@ async def start(db: Database, by: Actor, key: str, request: RunRequest) -> Store
             return run
         ticket = await _ticket_for(conn, run)
         await runs.set_ticket(conn, run.id, ticket.id)
-        await tickets.receive_from_api(conn, ticket, run.id, request.text, by, run.id)
+        await messages.receive_from_api(conn, ticket, run.id, request.text, by, run.id)
         return replace(run, ticket_id=ticket.id)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, StringConstraints, ValidationError
 
-from db import tickets
+from db import messages
 from db.connection import Database
 from handlers.standard_webhooks import verified_event
 from handlers.wire import BadRequest, Text, faults_in
@@ -46,7 +46,7 @@ def router(db: Database, secret: str) -> APIRouter:
         except ValidationError as error:
             raise BadRequest(422, "invalid", faults_in(error)) from None
         async with db.connection() as conn:
-            is_new = await tickets.receive_from_customer(
+            is_new = await messages.receive_from_customer(
                 conn,
                 source="webhook",
                 delivery_id=delivery_id,

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from agent.run import Run
 from agent.tools.tool import Arguments, ToolError, customer_of, tool
 from cards.wording import excerpt
-from db import billing, customer_sql, tickets
+from db import billing, customer_sql, turns
 from db.records import InvoiceStatus, PastTicket, Subscription
 
 
@@ -127,7 +127,7 @@ async def list_invoices(run: Run, arguments: InvoiceFilter) -> Invoices:
 async def past_tickets(run: Run, arguments: Arguments) -> PastTickets:
     """The customer's latest other tickets, and how each began."""
     async with run.context.db.connection() as conn:
-        found = await tickets.past_tickets(conn, customer_of(run).id, run.situation.ticket, 5)
+        found = await turns.past_tickets(conn, customer_of(run).id, run.situation.ticket, 5)
     return PastTickets(
         tickets=[replace(each, first_message=excerpt(each.first_message, 200)) for each in found]
     )

@@ -21,7 +21,7 @@ async def load(
 ) -> None:
     """Make this folder the help centre. Running workers pick it up by themselves."""
     from bot.agents import open_library
-    from bot.help_centre import load_help_centre
+    from bot.importing.help_centre import load_help_centre
     from bot.settings import environment
     from bot.storage import open_storage
 

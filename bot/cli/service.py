@@ -86,12 +86,12 @@ async def mcp(
 
 @asynccontextmanager
 async def _observed() -> AsyncIterator["Environment"]:
-    from bot import logs, observing
+    from bot.observing import logs, tracing
     from bot.settings import environment
 
     env = environment()
     logs.configure(env)
-    with observing.tracing(env):
+    with tracing.exporting(env):
         yield env
 
 

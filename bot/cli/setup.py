@@ -60,8 +60,8 @@ async def doctor(
     """Check the set-up, and say what to change."""
     import logging
 
-    from bot import logs
     from bot.doctor import examine
+    from bot.observing import logs
     from bot.settings import environment
 
     logs.only_problems(logging.ERROR)

@@ -1,8 +1,7 @@
 """What a worker needs of a chat platform."""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Protocol
@@ -42,23 +41,3 @@ class Pace:
             raise TryLater("waiting for the platform's rate limit", after=wait)
         with leases.waiting():
             await asyncio.sleep(wait)
-
-
-class AccessToken:
-    """Fetched when needed, and again ten minutes before it runs out."""
-
-    def __init__(self, fetch: Callable[[], Awaitable[tuple[str, int]]]) -> None:
-        self._fetch = fetch
-        self._token = ""
-        self._renew_at = 0.0
-        self._renewing = asyncio.Lock()
-
-    async def get(self) -> str:
-        async with self._renewing:
-            if time.monotonic() >= self._renew_at:
-                self._token, lifetime = await self._fetch()
-                self._renew_at = time.monotonic() + lifetime - 600
-            return self._token
-
-    def discard(self) -> None:
-        self._renew_at = 0

@@ -1,4 +1,6 @@
 import asyncio
+import time
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import httpx2
@@ -25,3 +27,23 @@ def json_of(response: httpx2.Response) -> dict[str, Any]:
     except ValueError:
         return {}
     return parsed if isinstance(parsed, dict) else {}
+
+
+class AccessToken:
+    """Fetched when needed, and again ten minutes before it runs out."""
+
+    def __init__(self, fetch: Callable[[], Awaitable[tuple[str, int]]]) -> None:
+        self._fetch = fetch
+        self._token = ""
+        self._renew_at = 0.0
+        self._renewing = asyncio.Lock()
+
+    async def get(self) -> str:
+        async with self._renewing:
+            if time.monotonic() >= self._renew_at:
+                self._token, lifetime = await self._fetch()
+                self._renew_at = time.monotonic() + lifetime - 600
+            return self._token
+
+    def discard(self) -> None:
+        self._renew_at = 0

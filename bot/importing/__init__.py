@@ -1,1 +1,1 @@
-"""Billing exports: `sheets` reads a file into rows of text, and `load` stores them."""
+"""Files that a company brings: its billing data, and its help centre."""

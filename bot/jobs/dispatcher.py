@@ -15,8 +15,8 @@ from psycopg import Error as DatabaseError
 from psycopg import OperationalError
 from psycopg.errors import UniqueViolation
 
-from bot import metrics
 from bot.clients.errors import CallFailed, TryLater
+from bot.observing import metrics
 from db import leases, queue, telemetry
 from db.connection import Database
 from db.leases import LEASE, Job

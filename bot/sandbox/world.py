@@ -12,7 +12,7 @@ from typing import Literal
 import httpx2
 from fastapi import FastAPI
 
-from bot.help_centre import load_help_centre
+from bot.importing.help_centre import load_help_centre
 from bot.importing.load import import_file
 from bot.sandbox.back_office import BillingSystem, TicketSystem, new_secret
 from bot.sandbox.chat import ChatMessage, Json, People

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Iterator
 
 from agent.settings import Person
 from cards.wording import Phrasebook, excerpt
-from db import tickets
+from db import turns
 from db.connection import Connection
 from db.records import Actor, Ticket
 from handlers.commands import acts, looks, money
@@ -78,7 +78,7 @@ async def for_staff(
 ) -> str | None:
     """None if the message is not a command. `ticket` is the one in whose thread it was typed."""
     config, staff = context.config(), Actor(person.name, mention.account)
-    if ticket and (turn := await tickets.last_turn(conn, ticket.id)):
+    if ticket and (turn := await turns.last_turn(conn, ticket.id)):
         is_answering = turn.outcome == "asked" and turn.customer_id is None
     for action, argument in _readings(mention):
         if action is looks.customer and is_answering:

@@ -2,7 +2,7 @@
 
 import re
 
-from db import audit, outbox, prompts, refunds, tickets
+from db import audit, messages, outbox, prompts, refunds, tickets
 from db.outgoing import HelpdeskNote, Reply, SignInLink
 from db.records import Refund, RefundState, Ticket
 from handlers.commands.call import Call, NotACommand, Unclear
@@ -25,7 +25,7 @@ async def reissue(call: Call) -> str:
     """The agent proposes it anew, so that the policy and the checks on signers apply as ever."""
     refund = await _the_refund(call, "expired")
     ticket = await tickets.ticket(call.conn, refund.ticket_id)
-    await tickets.receive_from_staff(
+    await messages.receive_from_staff(
         call.conn,
         ticket,
         thread=call.mention.thread,

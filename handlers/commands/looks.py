@@ -7,7 +7,7 @@ from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
 from agent.voice import customer_line
 from cards.wording import money
-from db import billing, payouts, prompts, refunds, tickets
+from db import billing, payouts, prompts, refunds, tickets, turns
 from db.outgoing import Handover
 from handlers.commands.call import Call, NotACommand
 from handlers.summaries import digest_text, refund_line
@@ -46,7 +46,7 @@ async def status(call: Call) -> str:
     ]
     if ticket.taken_by:
         lines.append(say("command.taken_by", name=ticket.taken_by))
-    if turn := await tickets.last_turn(conn, ticket.id):
+    if turn := await turns.last_turn(conn, ticket.id):
         lines.append(turn.summary)
     lines += [await refund_line(conn, call.config, say, refund) for refund in await call.refunds()]
     return "\n".join(lines)

@@ -10,7 +10,7 @@ from agent.refunds.policy import Verdict
 from agent.refunds.proposal import NeedsAPerson, propose
 from agent.situation import Situation, recall
 from cards.wording import excerpt, money
-from db import billing, payouts, refunds, tickets
+from db import billing, messages, payouts, refunds, tickets, turns
 from db.records import Refund, Ticket, Turn, Workings
 from handlers.billing import values
 from handlers.commands.call import Call, Unclear
@@ -86,7 +86,7 @@ async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Si
     ticket: Ticket | None = here if here and here.customer_id == customer_id else None
     if earlier:
         ticket = await tickets.ticket(conn, earlier.ticket_id)
-    message_id = await tickets.receive_from_staff(
+    message_id = await messages.receive_from_staff(
         conn,
         ticket,
         thread=call.mention.thread,
@@ -95,7 +95,7 @@ async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Si
         staff=call.staff,
         reissues=earlier.id if earlier else None,
     )
-    message = await tickets.message(conn, message_id or 0)
+    message = await messages.get(conn, message_id or 0)
     situation = await recall(
         conn, call.config, await tickets.ticket(conn, message.ticket_id), message, call.today
     )
@@ -156,5 +156,5 @@ async def _propose(
         situation.today,
         summary,
     )
-    await tickets.record_turn(call.conn, situation.ticket, turn, Workings())
+    await turns.record_turn(call.conn, situation.ticket, turn, Workings())
     return refund

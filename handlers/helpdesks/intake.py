@@ -6,7 +6,7 @@ from typing import Literal
 from uuid import uuid4
 
 from cards.wording import Phrasebook
-from db import audit, helpdesks, outbox, prompts, refunds, tickets
+from db import audit, helpdesks, messages, outbox, prompts, refunds, tickets, turns
 from db.connection import Connection
 from db.outgoing import HelpdeskNote
 from db.records import Actor, HelpdeskName, Ticket
@@ -89,7 +89,7 @@ class _Intake:
             post.is_mail and mail.reads_as_automatic("", post.text, post.email)
         ):
             # We may be wrong. If nothing else has been said here, people have to see it.
-            is_alone = await tickets.last_turn(conn, ticket.id) is None and not ticket.taken_by
+            is_alone = await turns.last_turn(conn, ticket.id) is None and not ticket.taken_by
             hands_over = is_alone and not (is_answered or conversation.is_closed)
             await self._note("note_machine", f"machine:{ticket.id}", hands_over=hands_over)
             return False
@@ -104,7 +104,7 @@ class _Intake:
         is_proven = post.proof == "signed_in" or (
             post.proof == "mail" and self.config.replies.trust_mail
         )
-        return await tickets.receive_from_customer(
+        return await messages.receive_from_customer(
             conn,
             source=ticket.source,
             delivery_id=post.id,

@@ -18,7 +18,7 @@ from agent.situation import recall
 from agent.tools import TOOLS
 from agent.tools.tool import Result, Tool, ToolError
 from agent.tools.toolbox import Toolbox, masked
-from db import audit, billing, refunds, tickets
+from db import audit, billing, messages, refunds, tickets
 from db.connection import Connection
 from db.records import Actor, Message, Ticket
 from handlers.wire import Text, faults_in
@@ -94,7 +94,7 @@ async def _propose(
     async with context.db.transaction() as conn:
         key = f"mcp_{secrets.token_hex(12)}"
         ticket = await tickets.open_for_staff(conn, key, await _identify(conn, customer))
-        message = await tickets.receive_from_api(conn, ticket, key, reason, by, run_id=None)
+        message = await messages.receive_from_api(conn, ticket, key, reason, by, run_id=None)
         run = await _run_on(conn, context, ticket, message)
         await Toolbox(run, TOOLS).use(tool.name, arguments)
         answer = run.settled

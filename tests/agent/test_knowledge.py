@@ -3,7 +3,7 @@ import pytest
 from agent.knowledge.articles import passages_of
 from agent.knowledge.markup import read_html, read_markdown
 from bot.agents import open_agent_alone
-from bot.help_centre import load_help_centre
+from bot.importing.help_centre import load_help_centre
 
 MDX = """\
 ---

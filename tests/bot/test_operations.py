@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from psycopg.conninfo import make_conninfo
 from psycopg.rows import dict_row
 
-from bot import logs
+from bot.observing import logs
 from bot.sandbox.world import COMPANY
 from bot.server import address_of, listen, serving
 from db import customer_sql, migrate

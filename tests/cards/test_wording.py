@@ -9,7 +9,7 @@ from bot.sandbox.feishu import card_rules
 from cards import feishu
 from cards.card import Card, Fact
 from cards.wording import excerpt, mask_numbers
-from cards.wording.catalogue import catalogue
+from cards.wording.phrasebook import catalogue
 
 
 def test_every_entry_has_both_languages_with_the_same_values():

@@ -12,7 +12,7 @@ from statistics import median, quantiles
 
 import uvloop
 
-from tests.load import growth, history, import_speed, work
+from tests.load import full_database, growth, import_speed, work
 from tests.load.rig import running_rig
 
 ROUNDS = 3
@@ -159,7 +159,7 @@ async def main(wanted):
 
     if compared := chosen(refunds, latency, webhooks):
         async with running_rig() as empty, running_rig() as full:
-            await history.fill(full)
+            await full_database.fill(full)
             for part in compared:
                 await part(empty, full)
     for part in chosen(memory, start_up, long_messages, importing):

@@ -9,9 +9,9 @@ from typing import Any
 
 import httpx2
 
-from bot.clients.chat import AccessToken, Pace, Posted
+from bot.clients.chat import Pace, Posted
 from bot.clients.errors import CallFailed, Moderated, OutcomeUnknown, Refused, TryLater
-from bot.clients.http import call, json_of
+from bot.clients.http import AccessToken, call, json_of
 from bot.settings import DingTalkSettings
 from cards import dingtalk as render
 from cards.card import Card, Fact

@@ -5,9 +5,8 @@ from typing import Any
 
 import httpx2
 
-from bot.clients.chat import AccessToken
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, TicketClosed, answer_of, defused
-from bot.clients.http import call, json_of
+from bot.clients.http import AccessToken, call, json_of
 from bot.settings import ZendeskSettings
 from db.records import Ticket
 from handlers.helpdesks.posts import Conversation

@@ -1,3 +1,5 @@
+"""All that staff and customers read. Each entry has both languages, with the same {values}."""
+
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,10 +13,11 @@ from db.records import Language
 @cache
 def catalogue() -> dict[str, dict[str, dict[str, str]]]:
     """Section, then name, then `zh` or `en`."""
-    parts = (each for each in files("cards.wording").iterdir() if each.name.endswith(".toml"))
+    parts = (files("cards.wording") / "catalogue").iterdir()
     return {
         name: section
         for part in parts
+        if part.name.endswith(".toml")
         for name, section in tomllib.loads(part.read_text("utf-8")).items()
     }
 

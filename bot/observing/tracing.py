@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bot import metrics
+from bot.observing import metrics
 from bot.settings import Environment, TracingSettings
 from db import telemetry
 
@@ -14,7 +14,7 @@ _NOT_TRACED = ("/healthz", "/readyz", "/metrics")
 
 
 @contextmanager
-def tracing(env: Environment) -> Iterator[None]:
+def exporting(env: Environment) -> Iterator[None]:
     """Once in a process, since OpenTelemetry has one provider for it."""
     settings = TracingSettings.of(env)
     if settings.otel_exporter_otlp_endpoint is None:

@@ -1,0 +1,1 @@
+"""What whoever is on call sees: logs, metrics and traces."""
