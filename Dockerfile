@@ -5,7 +5,10 @@ RUN python -m venv /opt/supportpilot \
     && /opt/supportpilot/bin/pip install --no-cache-dir -c constraints.txt .
 
 FROM python:3.12-slim-trixie
-RUN useradd --system --uid 10001 supportpilot
+# The client tools are for `supportpilot backup` and `restore`.
+RUN apt-get update && apt-get install -y --no-install-recommends postgresql-client \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --system --uid 10001 supportpilot
 COPY --from=build /opt/supportpilot /opt/supportpilot
 ENV PATH=/opt/supportpilot/bin:$PATH
 # Mount the folder that holds supportpilot.toml here, and not the file: an editor replaces a file.

@@ -149,7 +149,8 @@ async def _excess(
     rates = config.rates
     here, by_them = await messages.in_the_hour_before(conn, message, rates.messages_per_sender)
     if here >= rates.replies_per_ticket:
-        return "ticket" if here == rates.replies_per_ticket else "ticket_again"
+        last = await turns.last_turn(conn, ticket.id)
+        return "ticket_again" if last and last.outcome == "escalated" else "ticket"
     return "sender" if by_them >= rates.messages_per_sender else None
 
 

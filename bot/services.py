@@ -96,7 +96,8 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
     async with (
         open_storage(env) as db,
         httpx2.AsyncClient(
-            timeout=timeout, limits=httpx2.Limits(max_keepalive_connections=32)
+            timeout=timeout,
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32),
         ) as http,
         AsyncExitStack() as stack,
     ):

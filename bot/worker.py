@@ -27,7 +27,8 @@ async def working(services: Services) -> AsyncIterator[None]:
         tasks = {
             "run_ticket": Task(partial(tickets.run, services.db, agent), counts_attempts=True),
             "dry_run": Task(partial(tickets.dry_run, services, trial), counts_attempts=True),
-            "resume_ticket": Task(agent.resume),
+            "resume_ticket": Task(partial(tickets.resume, services, agent), counts_attempts=True),
+            "resume_apart": Task(agent.resume),
             "deliver": Task(partial(deliver.deliver, services)),
             "read_conversation": Task(
                 partial(helpdesks.read_conversation, services), counts_attempts=True

@@ -1,11 +1,12 @@
 """Forgetting: old events, old text, and one customer. Amounts, ids and signatures always stay."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 
 from db import audit
 from db.connection import Connection, value
-from db.records import Customer
+from db.records import STAFF_SOURCES, Customer
 
 ERASED = "[erased]"
 
@@ -19,19 +20,28 @@ _IS_LIVE = """(
     OR EXISTS (SELECT FROM jobs WHERE lane = 'ticket:' || tickets.id)
 )"""
 # Outbox rows stay, without their words: each one's cause is what stops it being sent again.
-_BLANK_NOTICE = """'{"kind": "notice", "text": "[erased]"}'"""
-_ERASURES = (
-    "UPDATE tickets SET subject = '', email = NULL, erased_at = now() WHERE id = ANY(%(ids)s)",
+_BLANKED = """payload = '{"kind": "notice", "text": "[erased]"}', state = 'sent'"""
+# What quotes or sums up a ticket's messages, whoever wrote them.
+_QUOTES = (
+    "UPDATE turns SET summary = '', steps = '[]', handover = NULL, unanswered = false"
+    " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
+    f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s)"
+    " AND payload ->> 'kind' NOT IN ('reply', 'refund_card', 'refund_paid')",
+    "DELETE FROM prompts WHERE ticket_id = ANY(%(ids)s)",
+)
+_THE_REST = (
+    # Never empty, or the next person to write would become the ticket's owner.
+    "UPDATE tickets SET subject = '', erased_at = now(), email = CASE WHEN email IS NOT NULL THEN"
+    " coalesce((SELECT email FROM customers WHERE id = customer_id), 'nobody@erased.invalid') END"
+    " WHERE id = ANY(%(ids)s)",
     "UPDATE messages SET body = %(erased)s, email = NULL WHERE ticket_id = ANY(%(ids)s)",
-    "UPDATE turns SET reply = %(erased)s, summary = '', steps = '[]', handover = NULL,"
-    " unanswered = false FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
+    "UPDATE turns SET reply = %(erased)s"
+    " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
     "UPDATE refunds SET customer_words = %(erased)s,"
     " note = CASE state WHEN 'rejected' THEN %(erased)s ELSE note END"
     " WHERE ticket_id = ANY(%(ids)s)",
-    f"UPDATE outbox SET payload = {_BLANK_NOTICE}, state = 'sent' WHERE ticket_id = ANY(%(ids)s)"
-    " AND payload ->> 'kind' NOT IN ('refund_card', 'refund_paid')",
+    f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s) AND payload ->> 'kind' = 'reply'",
     "UPDATE posts_written SET opening = NULL WHERE ticket_id = ANY(%(ids)s)",
-    "DELETE FROM prompts WHERE ticket_id = ANY(%(ids)s)",
     "DELETE FROM runs WHERE ticket_id = ANY(%(ids)s)",
     "UPDATE audit_log SET personal = NULL, salt = NULL"
     " WHERE ticket_id = ANY(%(ids)s) AND personal IS NOT NULL",
@@ -45,47 +55,52 @@ class StillOpen(Exception):
 @dataclass(frozen=True, slots=True)
 class Erased:
     customer_id: str | None
-    tickets: int
+    tickets: list[int]
 
 
 async def erase_person(
     conn: Connection, customer: Customer | None, email: str, actor: str
 ) -> Erased:
     """A customer, or an address that wrote without being one. Call it in a transaction."""
-    who = {"id": customer.id if customer else None, "email": email.lower()}
+    who = {
+        "id": customer.id if customer else None,
+        "email": email.lower(),
+        "address": _whole(email),
+        "any_name": _whole(email, customer.id, customer.name) if customer else _whole(email),
+        "erased": ERASED,
+    }
     cursor = await conn.execute(
         f"""
-        SELECT id, {_IS_LIVE} AS is_live FROM tickets
-        WHERE customer_id = %(id)s OR lower(email) = %(email)s OR id IN (
-            SELECT ticket_id FROM messages LEFT JOIN turns ON message_id = id
-            WHERE customer_id = %(id)s OR lower(email) = %(email)s
-               OR staff_name IS NOT NULL AND strpos(lower(body), %(email)s) > 0)
-        FOR NO KEY UPDATE
+        SELECT id, {_IS_LIVE} AS is_live, is_theirs FROM tickets, LATERAL (SELECT
+            customer_id = %(id)s OR lower(email) = %(email)s OR source = ANY(%(staff)s) AND id IN (
+                SELECT ticket_id FROM messages LEFT JOIN turns ON message_id = id
+                WHERE customer_id = %(id)s OR customer_id IS NULL AND body ~* %(address)s
+            ) AS is_theirs) whose
+        WHERE is_theirs OR id IN (SELECT ticket_id FROM messages WHERE lower(email) = %(email)s)
+        ORDER BY id FOR NO KEY UPDATE OF tickets
         """,
-        who,
+        who | {"staff": list(STAFF_SOURCES)},
     )
-    theirs = await cursor.fetchall()
-    if any(each["is_live"] for each in theirs):
+    found = await cursor.fetchall()
+    if any(each["is_live"] for each in found):
         raise StillOpen
-    await _erase(conn, [each["id"] for each in theirs])
-    # Answers to commands, copies for robots and dry runs belong to no ticket, and name people.
-    names = [each for each in (email, customer and customer.name, customer and customer.id) if each]
-    mentions = "EXISTS (SELECT FROM unnest(%s::text[]) name WHERE strpos({}::text, name) > 0)"
-    await conn.execute(
-        f"UPDATE outbox SET payload = {_BLANK_NOTICE}, state = 'sent' WHERE ticket_id IS NULL"
-        f" AND state <> 'waiting' AND {mentions.format('payload')}",
-        [names],
-    )
-    await conn.execute(
-        f"DELETE FROM runs WHERE ticket_id IS NULL AND {mentions.format('request')}", [names]
-    )
-    await conn.execute(
-        "UPDATE customers SET name = %s, company = '', email = id || '@erased.invalid',"
-        " is_erased = true WHERE id = %s",
-        [ERASED, who["id"]],
-    )
-    await audit.record(conn, "customer.erased", actor=actor, id=who["id"], tickets=len(theirs))
-    return Erased(who["id"], len(theirs))
+    for statement in (
+        "UPDATE customers SET name = %(erased)s, company = '', email = id || '@erased.invalid',"
+        " is_erased = true WHERE id = %(id)s",
+        # On somebody else's ticket, only what they wrote themselves.
+        "UPDATE messages SET body = %(erased)s, email = NULL WHERE lower(email) = %(email)s",
+        # Answers to commands, copies for robots and dry runs belong to no ticket.
+        f"UPDATE outbox SET {_BLANKED} WHERE ticket_id IS NULL"
+        " AND payload ->> 'text' ~* %(any_name)s",
+        "DELETE FROM runs WHERE ticket_id IS NULL"
+        " AND concat_ws(' ', request ->> 'text', request ->> 'customer') ~* %(any_name)s",
+    ):
+        await conn.execute(statement, who)
+    ids = [each["id"] for each in found]
+    await _erase(conn, _QUOTES, ids)
+    await _erase(conn, _THE_REST, [each["id"] for each in found if each["is_theirs"]])
+    await audit.record(conn, "customer.erased", actor=actor, id=who["id"], tickets=len(ids))
+    return Erased(who["id"], ids)
 
 
 async def erase_old_text(conn: Connection, age: timedelta) -> int:
@@ -99,7 +114,7 @@ async def erase_old_text(conn: Connection, age: timedelta) -> int:
         """,
         [age],
     )
-    await _erase(conn, ids)
+    await _erase(conn, _QUOTES + _THE_REST, ids)
     return len(ids)
 
 
@@ -117,6 +132,11 @@ async def prune_events(conn: Connection, age: timedelta) -> None:
         await conn.execute(statement, {"age": age})
 
 
-async def _erase(conn: Connection, ticket_ids: list[int]) -> None:
-    for statement in _ERASURES if ticket_ids else ():
+async def _erase(conn: Connection, statements: tuple[str, ...], ticket_ids: list[int]) -> None:
+    for statement in statements if ticket_ids else ():
         await conn.execute(statement, {"ids": ticket_ids, "erased": ERASED})
+
+
+def _whole(*words: str) -> str:
+    """A pattern for any of them, but not as part of a longer address or id."""
+    return rf"(?<![a-z0-9_.+-])({'|'.join(map(re.escape, words))})(?![a-z0-9_-]|\.[a-z])"

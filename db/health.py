@@ -14,7 +14,7 @@ class Pulse:
 
 @dataclass(frozen=True, slots=True)
 class Backlog:
-    name: str  # of a queue, or of a refund's state
+    name: str  # of a queue, a chore, or of a refund's state
     count: int
     oldest_seconds: float
 
@@ -38,6 +38,11 @@ async def pulse(conn: Connection) -> Pulse:
 
 async def jobs(conn: Connection) -> list[Backlog]:
     return await _backlogs(conn, "queue", "queued_at", "jobs WHERE queue <> 'clock'")
+
+
+async def chores(conn: Connection) -> list[Backlog]:
+    """Each one's age is since it last succeeded."""
+    return await _backlogs(conn, "task", "queued_at", "jobs WHERE queue = 'clock'")
 
 
 async def open_refunds(conn: Connection) -> list[Backlog]:

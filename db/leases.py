@@ -71,7 +71,8 @@ async def put_off(
     await conn.execute(
         """
         WITH given_back AS (
-            UPDATE jobs SET worker = NULL, attempts = %(attempts)s, due_at = now() + %(delay)s
+            UPDATE jobs SET worker = NULL, attempts = %(attempts)s, due_at = now() + %(delay)s,
+                queued_at = CASE %(attempts)s WHEN 0 THEN now() ELSE queued_at END
             WHERE id = %(id)s AND worker = %(worker)s RETURNING id, lane, due_at
         )
         UPDATE jobs SET due_at = given_back.due_at FROM given_back WHERE jobs.id IN (
@@ -91,9 +92,10 @@ async def add_chores(conn: Connection, tasks: Collection[str]) -> None:
 
 
 async def leave(conn: Connection, worker: UUID) -> None:
-    """Give back what a worker that is stopping still holds. That attempt does not count."""
+    """Give back what a worker that is stopping still holds. It is not held against a ticket."""
     await conn.execute(
-        "UPDATE jobs SET worker = NULL, attempts = attempts - 1, due_at = now() WHERE worker = %s",
+        "UPDATE jobs SET worker = NULL, due_at = now(),"
+        " attempts = attempts - (queue = 'tickets')::integer WHERE worker = %s",
         [worker],
     )
     await conn.execute("DELETE FROM workers WHERE id = %s OR seen_at < now() - %s", [worker, LEASE])

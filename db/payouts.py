@@ -99,6 +99,12 @@ async def is_stopped(conn: Connection) -> bool:
     return bool(await value(conn, "SELECT stopped FROM payout_switch"))
 
 
+async def predates_a_restore(conn: Connection, refund: Refund) -> bool:
+    """Then it may have been paid after the backup was made, and only the gateway knows."""
+    sql = "SELECT restored_at > %s FROM payout_switch"
+    return bool(await value(conn, sql, [refund.created_at]))
+
+
 async def set_stopped(conn: Connection, actor: str, *, stopped: bool) -> None:
     await conn.execute("UPDATE payout_switch SET stopped = %s", [stopped])
     await audit.record(conn, "payouts.stopped" if stopped else "payouts.resumed", actor=actor)

@@ -27,6 +27,10 @@ async def resume_ticket(conn: Connection, ticket_id: int, refund_id: str) -> Non
     await _enqueue(conn, MONEY, "resume_ticket", f"ticket:{ticket_id}", refund_id=refund_id)
 
 
+async def resume_apart(conn: Connection, refund_id: str) -> None:
+    await _enqueue(conn, MONEY, "resume_apart", f"report:{refund_id}", refund_id=refund_id)
+
+
 async def approve_automatically(conn: Connection, refund_id: str) -> None:
     await _enqueue(conn, MONEY, "approve_automatically", f"refund:{refund_id}", refund_id=refund_id)
 

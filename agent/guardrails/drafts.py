@@ -15,7 +15,7 @@ from cards.wording import mask_numbers
 
 _LONGEST = 1500
 _CITATION = re.compile(r" ?[\[【]([^\[\]【】\n]{1,200}#\w{1,6})[\]】]")
-_LIST_MARK = re.compile(r"^\s*\d[.)、]", re.MULTILINE)
+_LIST_MARK = re.compile(r"^[^\S\n]*\d[.)、]", re.MULTILINE)
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 # An id, an error code, an e-mail address or a web address: it has to be quoted exactly.
 _NAME = re.compile(

@@ -14,11 +14,11 @@ Import fresh billing data, run `supportpilot refunds reconcile`, and then `payou
 async def backup(file: Annotated[Path, typer.Argument(help="It holds personal data.")]) -> None:
     """Write the whole database to a file. The service may be running."""
     from bot.settings import environment
-    from bot.storage import database_url
+    from bot.storage import database_url, explaining_failure
     from db import backups
 
     # Not migrated first, since the backup before an upgrade is of the schema before it.
-    with database_url(environment()) as url:
+    with database_url(environment()) as url, explaining_failure():
         backups.dump(url, file)
     print(f"Wrote {file}.")
 
@@ -34,5 +34,5 @@ async def restore(file: Annotated[Path, typer.Argument(help="From `backup`.")]) 
     with database_url(environment()) as url, explaining_failure():
         backups.load(url, file)
         async with open_database(url) as db, db.transaction() as conn:
-            await payouts.set_stopped(conn, "restore", stopped=True)
+            await payouts.set_stopped(conn, "restore", stopped=True)  # for its audit row
     print(_AFTER_RESTORING)

@@ -79,7 +79,8 @@ async def erase(
     from db import billing, erasure
 
     async with open_storage(environment()) as db, db.transaction() as conn:
-        found = await billing.customers_named(conn, [who.lower()])
+        named = await billing.customers_named(conn, [who.lower()])
+        found = [each for each in named if who.lower() in (each.id.lower(), each.email.lower())]
         if len(found) > 1 or not (found or re.fullmatch(r"\S+@\S+\.\S+", who)):
             raise SetupError(f"{who} is {len(found)} customers. Give one customer's id.")
         customer = found[0] if found else None
@@ -96,5 +97,5 @@ async def erase(
     if as_json:
         print_json({**asdict(erased), "dry_run": not yes})
     else:
-        what = f"{erased.customer_id or who} and the words on {erased.tickets} ticket(s)"
+        what = f"{erased.customer_id or who}, and their words on tickets {erased.tickets}"
         print(f"Erased {what}." if yes else f"With --yes, this would erase {what}.")

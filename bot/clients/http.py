@@ -1,23 +1,47 @@
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import httpx2
 
-from bot.clients.errors import network_faults
+from bot.clients.errors import TryLater, network_faults
 from db import leases, telemetry
 
 # For the whole call: httpx2 times each read, which a trickling answer never trips.
 DEADLINE_SECONDS = 15
 
 
+# So that a service which hangs ties up only so many of a worker's jobs.
+_MOST_CALLS_AT_ONCE = 24
+_LONGEST_WAIT_FOR_A_TURN = 2
+
+_turns: WeakKeyDictionary[httpx2.AsyncClient, dict[str, asyncio.Semaphore]] = WeakKeyDictionary()
+
+
 async def call(
     http: httpx2.AsyncClient, service: str, method: str, url: str, **options: Any
 ) -> httpx2.Response:
+    turns = _turns.setdefault(http, defaultdict(lambda: asyncio.Semaphore(_MOST_CALLS_AT_ONCE)))
     with telemetry.span(f"call {service}"), leases.waiting(), network_faults(service):
-        async with asyncio.timeout(DEADLINE_SECONDS):
+        async with _turn_at(turns[service], service), asyncio.timeout(DEADLINE_SECONDS):
             return await http.request(method, url, **options)
+
+
+@asynccontextmanager
+async def _turn_at(turns: asyncio.Semaphore | asyncio.Lock, service: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(_LONGEST_WAIT_FOR_A_TURN):
+            await turns.acquire()
+    except TimeoutError:
+        raise TryLater(f"{service} has yet to answer earlier calls") from None
+    try:
+        yield
+    finally:
+        turns.release()
 
 
 def json_of(response: httpx2.Response) -> dict[str, Any]:
@@ -39,7 +63,11 @@ class AccessToken:
         self._renewing = asyncio.Lock()
 
     async def get(self) -> str:
-        async with self._renewing:
+        if time.monotonic() < self._renew_at:
+            return self._token
+        async with AsyncExitStack() as stack:
+            with leases.waiting():
+                await stack.enter_async_context(_turn_at(self._renewing, "The sign-in"))
             if time.monotonic() >= self._renew_at:
                 self._token, lifetime = await self._fetch()
                 self._renew_at = time.monotonic() + lifetime - 600

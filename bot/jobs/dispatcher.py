@@ -26,15 +26,16 @@ log = logging.getLogger(__name__)
 # For each queue: how many jobs may be at work, and how many in all, counting those that wait for
 # another service. Few are at work, so that a click in this process never finds a long line.
 _SLOTS = {
-    queue.MONEY: (4, 32),
-    queue.DELIVERIES: (6, 64),
+    queue.MONEY: (4, 128),
+    queue.DELIVERIES: (6, 128),
     queue.TICKETS: (2, 256),
     queue.CLOCK: (3, 8),
 }
 _POLL_SECONDS = 0.05  # and not NOTIFY, which makes every commit that queues a job take turns
 _RENEW_SECONDS = 3
+_SAFE_SECONDS = LEASE.total_seconds() - 1
 _DRAIN_SECONDS = 20
-_LONGEST_JOB_SECONDS = 600
+_LONGEST_JOB = timedelta(minutes=10)  # or for a chore, until it is next due
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,7 @@ class Dispatcher:
         self._tasks = tasks
         self._id = uuid4()
         self._running: dict[int, asyncio.Task[None]] = {}
+        self._fences: dict[asyncio.Task[None], asyncio.TimerHandle] = {}
         self._done: list[int] = []
         self._in_all: Counter[str] = Counter()
         self._waiting: Counter[str] = Counter()
@@ -93,7 +95,7 @@ class Dispatcher:
                     await self._has_news.wait()
 
     async def _exchange(self) -> None:
-        done = self._done.copy()
+        done, asked_at = self._done.copy(), time.monotonic()
         room = {name: free for name in _SLOTS if (free := self._room_in(name)) > 0}
         if not (done or room):
             return
@@ -104,6 +106,7 @@ class Dispatcher:
             if job.id not in self._running:  # it is, if this process was stalled past its lease
                 self._in_all[job.queue] += 1
                 task = self._running[job.id] = asyncio.create_task(self._run(job))
+                self._hold_until(task, asked_at + _SAFE_SECONDS)
                 task.add_done_callback(partial(self._forget, job))
 
     def _room_in(self, name: str) -> int:
@@ -112,6 +115,7 @@ class Dispatcher:
 
     def _forget(self, job: Job, task: asyncio.Task[None]) -> None:
         del self._running[job.id]
+        self._fences.pop(task).cancel()
         self._in_all[job.queue] -= 1
         self._has_news.set()
 
@@ -137,18 +141,22 @@ class Dispatcher:
 
     async def _keep_leases(self) -> None:
         """A job whose lease is lost is stopped, since another worker may now be running it."""
-        safe_until = time.monotonic() + LEASE.total_seconds()
         while True:
             held, asked_at = dict(self._running), time.monotonic()
-            try:
-                async with asyncio.timeout(_RENEW_SECONDS), self._db.connection() as conn:
-                    lost = held.keys() - await leases.renew(conn, self._id, held)
-                safe_until = asked_at + LEASE.total_seconds()
-            except (DatabaseError, TimeoutError):
-                lost = set(held) if time.monotonic() + _RENEW_SECONDS > safe_until else set()
-            for job_id in lost:
-                held[job_id].cancel()
-            await asyncio.sleep(max(asked_at + _RENEW_SECONDS - time.monotonic(), 0))
+            with suppress(DatabaseError):
+                async with self._db.connection() as conn:
+                    kept = await leases.renew(conn, self._id, held)
+                for job_id, running in held.items():
+                    self._hold_until(running, asked_at + _SAFE_SECONDS if job_id in kept else 0)
+            await asyncio.sleep(asked_at + _RENEW_SECONDS - time.monotonic())
+
+    def _hold_until(self, running: asyncio.Task[None], moment: float) -> None:
+        # On a timer of its own, since a query to a silent server is slow even to cancel.
+        if not running.done():
+            if earlier := self._fences.get(running):
+                earlier.cancel()
+            delay = moment - time.monotonic()
+            self._fences[running] = asyncio.get_running_loop().call_later(delay, running.cancel)
 
 
 async def _attempt(job: Job, task: Task | None) -> timedelta | None:
@@ -158,7 +166,7 @@ async def _attempt(job: Job, task: Task | None) -> timedelta | None:
         if task is None:
             raise TryLater("it is a later release's, and waits for one of its workers")
         extra = {"earlier_attempts": job.attempts - 1} if task.counts_attempts else {}
-        async with asyncio.timeout(None if task.every else _LONGEST_JOB_SECONDS):
+        async with asyncio.timeout(max(_LONGEST_JOB, task.every or _LONGEST_JOB).seconds):
             await task.run(**job.arguments, **extra)
     except Exception as error:
         wait, is_expected = _back_off(job, error), isinstance(error, CallFailed | OperationalError)

@@ -41,6 +41,7 @@ async def pay(services: Services, refund_id: str) -> None:
         is_first = refund is not None and refund.state == "approved"
         if refund and is_first:
             refund = await payouts.begin(conn, refund, services.for_handlers.controls)
+            is_first = not await payouts.predates_a_restore(conn, refund)
         is_stopped = not is_first and await payouts.is_stopped(conn)
     if refund is None or refund.state not in ("paying", "unknown"):
         return

@@ -35,7 +35,12 @@ async def once_a_day(services: Services) -> None:
 async def differences(services: Services) -> AsyncIterator[str]:
     async with services.db.connection() as conn:
         approved = await reports.approved_refunds(conn, _LOOK_BACK)
-    for refund in approved:
+        by_id = {refund.id: refund for refund in approved}
+        for refund in await reports.unsent_from_before_a_restore(conn, _LOOK_BACK):
+            invoice = (await refunds.case_of(conn, refund.id)).invoice
+            method = services.for_handlers.controls.method_for(invoice)
+            by_id[refund.id] = replace(refund, payout_key=refund.id, paid_through=method)
+    for refund in by_id.values():
         async for difference in _differences_in(services, refund):
             yield f"{refund.id} · {money(refund.amount, refund.currency)} · {difference}"
 
@@ -44,9 +49,14 @@ async def _differences_in(services: Services, refund: Refund) -> AsyncIterator[s
     say, state = services.say, services.say(f"card_title.{refund.state}")
     async with services.db.connection() as conn:
         signed = sum(each.approved for each in await refunds.signatures_on(conn, refund))
-    if not refund.automatic and signed != len(refund.roles):
+    was_approved = refund.payout_method is not None
+    if was_approved and not refund.automatic and signed != len(refund.roles):
         yield say("reconcile.unsigned")
-    if refund.is_open and datetime.now(UTC) - refund.changed_at > timedelta(days=1):
+    if (
+        was_approved
+        and refund.is_open
+        and datetime.now(UTC) - refund.changed_at > timedelta(days=1)
+    ):
         yield say("reconcile.unpaid", state=state)
 
     # The payout webhook has no way to ask without paying.

@@ -9,8 +9,9 @@ from dataclasses import asdict
 from agent.dry_run import DryRun
 from agent.runner import Agent
 from bot.services import Services
-from db import billing, runs
+from db import billing, outbox, queue, refunds, runs
 from db.connection import Database
+from db.outgoing import Notice
 from db.records import Step
 from db.runs import RunResult
 
@@ -34,6 +35,23 @@ async def run(
     if run_id:
         async with db.connection() as conn:
             await runs.finish(conn, run_id, await runs.result_of_turn(conn, message_id))
+
+
+async def resume(services: Services, agent: Agent, earlier_attempts: int, refund_id: str) -> None:
+    """One that keeps failing goes on trying apart, so that the customer can still be answered."""
+    if earlier_attempts < _ATTEMPTS:
+        await agent.resume(refund_id)
+        return
+    async with services.db.transaction() as conn:
+        refund = await refunds.get(conn, refund_id)
+        text = services.say(
+            "notice.not_reported",
+            refund=refund.id,
+            state=services.say(f"card_title.{refund.state}"),
+        )
+        cause = f"refund:{refund.id}:{refund.revision}:not_reported"
+        await outbox.add(conn, Notice(text=text), cause=cause, ticket_id=refund.ticket_id)
+        await queue.resume_apart(conn, refund_id)
 
 
 async def dry_run(services: Services, agent: DryRun, earlier_attempts: int, run_id: str) -> None:

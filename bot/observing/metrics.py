@@ -50,7 +50,13 @@ class _Fixed:
 
 async def _read(conn: Connection) -> list[Metric]:
     pulse = await health.pulse(conn)
+    chores = GaugeMetricFamily(
+        "supportpilot_chore_age_seconds", "Since it last ended well.", labels=["task"]
+    )
+    for chore in await health.chores(conn):
+        chores.add_metric([chore.name], chore.oldest_seconds)
     return [
+        chores,
         *_backlogs("job", "queue", _QUEUES, await health.jobs(conn)),
         *_backlogs("open_refund", "state", _OPEN_STATES, await health.open_refunds(conn)),
         _gauge("workers", "Workers that are alive.", pulse.workers),

@@ -176,7 +176,7 @@ CREATE INDEX posts_written_by_ticket ON posts_written (ticket_id);
 -- Refunds.
 
 CREATE TABLE policies (version text PRIMARY KEY, content jsonb NOT NULL);
-CREATE TABLE payout_switch (stopped boolean NOT NULL);
+CREATE TABLE payout_switch (stopped boolean NOT NULL, restored_at timestamptz);
 INSERT INTO payout_switch VALUES (false);
 
 CREATE TABLE refunds (

@@ -1,8 +1,15 @@
 """Mail as helpdesks pass it on: HTML with the history in it, and machines that write back."""
 
 import re
-from html.parser import HTMLParser
+from html import unescape
 
+# Not html.parser, which takes minutes over a few hundred kilobytes of tags that never close.
+_TOKEN = re.compile(
+    r"<!--.*?(?:-->|\Z) | <[!?][^<>]*+>"
+    r"| <(?P<closes>/)?(?P<tag>[a-zA-Z][^\s<>/]*+)(?P<attributes>[^<>]*+)> | (?P<text>.[^<]*+)",
+    re.VERBOSE | re.DOTALL,
+)
+_NO_CHARACTER = re.compile(r"&#\d{10,};?")  # too long a number for `unescape`
 _BLOCKS = {"br", "div", "p", "li", "tr", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "pre"}
 _UNREAD = {"blockquote", "style", "script", "title"}
 # Where Zammad, Gmail, Outlook, Thunderbird, Yahoo, QQ and NetEase begin the signature or history.
@@ -39,10 +46,24 @@ _WANTS_SOMETHING = re.compile(r"(?i)\?(?!\S)|？|refund|charged|cancel|退|扣|�
 
 def text_of(html: str) -> str:
     """What the sender wrote this time, without the signature and the quoted history."""
-    reader = _Reader()
-    reader.feed(html)
-    reader.close()
-    lines = (" ".join(line.split()) for line in "".join(reader.parts).split("\n"))
+    parts, unread_depth, has_words, is_in_header = [], 0, False, False
+    for token in _TOKEN.finditer(html):
+        tag, attributes = (token["tag"] or "").lower(), token["attributes"] or ""
+        if token["text"] and not (unread_depth or is_in_header):
+            parts.append(unescape(_NO_CHARACTER.sub("", token["text"])).replace("\n", " "))
+            has_words |= not parts[-1].isspace()
+        elif token["closes"]:
+            is_in_header &= tag != "div"
+            unread_depth -= tag in _UNREAD and unread_depth > 0
+        elif has_words and _THE_REST.search(attributes):  # with none, the answer is underneath
+            break
+        elif tag:
+            is_in_header = tag != "blockquote" and bool(
+                is_in_header or _QUOTE_HEADER.search(attributes)
+            )
+            unread_depth += tag in _UNREAD
+        parts.append("\n" if tag in _BLOCKS else " " if tag == "td" else "")
+    lines = (" ".join(line.split()) for line in "".join(parts).split("\n"))
     return "\n".join(filter(None, lines))
 
 
@@ -59,35 +80,3 @@ def reads_as_automatic(subject: str, text: str, email: str | None) -> bool:
         or _MACHINE_SUBJECT.match(opening.partition("\n")[0])
         or _SAYS_IT_IS_A_MACHINE.search(opening)
     )
-
-
-class _Reader(HTMLParser):
-    """A stream and not a tree, so that no depth of nesting costs more than its length."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._unread_depth = 0
-        self._has_words = False
-        self._has_ended = False
-        self._is_in_header = False
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        marks = " ".join(text or "" for name, text in attrs if name in ("class", "id"))
-        # With nothing above the mark, the answer is underneath the quote.
-        self._has_ended |= self._has_words and bool(_THE_REST.search(marks))
-        self._is_in_header = tag != "blockquote" and (
-            self._is_in_header or bool(_QUOTE_HEADER.search(marks))
-        )
-        self._unread_depth += tag in _UNREAD
-        self.parts.append("\n" if tag in _BLOCKS else " " if tag == "td" else "")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._is_in_header &= tag != "div"
-        self._unread_depth -= tag in _UNREAD and self._unread_depth > 0
-        self.parts.append("\n" if tag in _BLOCKS else "")
-
-    def handle_data(self, data: str) -> None:
-        if not (self._has_ended or self._is_in_header or self._unread_depth):
-            self.parts.append(data.replace("\n", " "))
-            self._has_words |= not data.isspace()

@@ -117,7 +117,9 @@ async def test_erasing_a_customer_leaves_nothing_of_them_and_the_books_whole(wor
     await world.write(LIU, "我要投诉，回电 13800138000")
     await world.mention(LIN, f"查 {LIU}")
     await world.mention(LIN, f"{LIU} 的套餐什么时候到期")
-    await world.write(*PRORATED)
+    anothers = await world.write(PRORATED[0], "怎么开专票")
+    await world.write(LIU, "我在梧桐巷，也想问", anothers)
+    assert "tickets []" in (await world.cli("erase", LIU[3:])).stdout
     assert "under way" in (await world.cli("erase", LIU, "--yes")).stderr
     await world.click(AMY, card, REJECT, "梧桐巷那位已经线下退过")
     books = (await world.cli("refunds", "list", "--json")).stdout.splitlines()
@@ -131,10 +133,9 @@ async def test_erasing_a_customer_leaves_nothing_of_them_and_the_books_whole(wor
 
     after = await everything_stored(world)
     assert [each for each in personal if each in after] == []
-    assert PRORATED[1] in after
+    assert "怎么开专票" in after
     assert (await world.cli("audit", "verify")).exit_code == 0
-    erased, other = (await world.cli("refunds", "list", "--json")).stdout.splitlines()
-    assert other == books[1]
+    (erased,) = (await world.cli("refunds", "list", "--json")).stdout.splitlines()
     assert json.loads(erased) == json.loads(books[0]) | {"customer": "[erased]", "note": "[erased]"}
 
 
@@ -154,8 +155,19 @@ async def test_old_text_is_erased_unless_a_refund_still_needs_it(world):
     assert [each[1] in stored for each in (DUPLICATE, PRORATED, LARGE)] == [False, True, True]
     assert await world.sql("SELECT count(*) FROM outbox WHERE ticket_id IS NULL") == [(0,)]
     assert (await world.cli("audit", "verify")).exit_code == 0
-    await world.write(DUPLICATE[0], "退款到哪了", world.sandbox.tickets.tickets["T1041"])
-    assert "已退回" in world.sandbox.tickets.tickets["T1041"].replies[-1]["text"]
+    first = world.sandbox.tickets.tickets["T1041"]
+    await world.write(PRORATED[0], "退款到哪了", first)
+    await world.write(LIU, "退款到哪了", first)
+    assert [each["outcome"] for each in first.replies[-2:]] == ["escalated", "answered"]
+
+
+def test_an_empty_database_does_not_replace_a_backup(cli, new_database, tmp_path):
+    (tmp_path / "backup").write_text("last night's")
+    empty = new_database("template0")
+
+    assert "empty" in cli("backup", "backup", DATABASE_URL=empty).stderr
+    assert (tmp_path / "backup").read_text() == "last night's"
+    assert "pg_restore failed" in cli("restore", "backup", DATABASE_URL=empty).stderr
 
 
 async def test_a_paused_refund_moves_to_a_managed_database_and_through_an_upgrade(

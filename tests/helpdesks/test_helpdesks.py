@@ -301,8 +301,9 @@ def test_zendesks_public_test_secret_is_refused():
             "hi\ninline",
         ),
         ("<div>" * 20_000 + "deep", "deep"),
+        ("1 < 2<!-- <p>no</p> -->&#" + "9" * 5000 + "; <a <b", "1 < 2 <a <b"),
     ],
-    ids=["markup", "gmail", "outlook", "answered underneath", "inline", "nested"],
+    ids=["markup", "gmail", "outlook", "answered underneath", "inline", "nested", "broken"],
 )
 def test_html_becomes_the_new_words(html, text):
     assert mail.text_of(html) == text

@@ -22,7 +22,7 @@ def pool():
     return AsyncConnectionPool(os.environ["DATABASE_URL"], kwargs=options, max_size=12, open=False)
 
 
-def serve(_, port):
+def serve(flag, port, *other_flags):
     """FastAPI with one INSERT, on the same event loop and HTTP parser as the product."""
     connections = pool()
 

@@ -5,8 +5,10 @@ import json
 
 import pytest
 
+from bot.sandbox.story import eventually
 from bot.sandbox.world import COMPANY, FINANCE
 from tests.harness import AMY, APPROVE, CANCEL, DUPLICATE, MARK_PAID
+from tests.load.work import ANSWER, after
 
 
 async def test_killed_while_paused_it_finishes_after_a_restart(stopped_world):
@@ -217,3 +219,30 @@ async def test_finance_is_not_left_paying_by_hand_what_an_import_shows_refunded(
 
     await world.click(AMY, card, button)
     assert await world.states() == [state]
+
+
+async def test_a_report_that_keeps_failing_holds_up_no_follow_up(world):
+    ticket, card = await world.propose(*DUPLICATE)
+    await world.sql("ALTER TABLE outbox ADD CONSTRAINT broken CHECK (cause !~ '^refund.*:reply$')")
+    await world.sandbox.click(AMY, card, APPROVE)
+    await world.until("SELECT count(*) = 1 FROM jobs WHERE task = 'resume_apart'")
+    await world.sandbox.tickets.write(DUPLICATE[0], "退款到哪了", ticket.id)
+    await eventually(
+        lambda: ticket.replies[1:] and "还没能通知" in world.sandbox.support[-1].text, "both"
+    )
+
+    await world.sql("ALTER TABLE outbox DROP CONSTRAINT broken")
+    await world.settle()
+    assert len(ticket.replies) == 3
+
+
+async def test_a_worker_that_has_lost_a_lease_stops_that_job(model, world):
+    model.will(after(12, ANSWER), ANSWER)
+    ticket = await world.sandbox.tickets.write(DUPLICATE[0], "怎么关闭自动续费？")
+    await eventually(lambda: model.requests, "the model call")
+
+    await world.sql("UPDATE jobs SET worker = gen_random_uuid() WHERE task = 'run_ticket'")
+    await world.sql("UPDATE jobs SET due_at = now() + interval '4 s' WHERE task = 'run_ticket'")
+
+    await eventually(lambda: ticket.replies, "a second attempt", seconds=20)
+    assert len(model.requests) == 2

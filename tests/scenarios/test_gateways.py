@@ -3,8 +3,10 @@
 import asyncio
 
 import pytest
+from psycopg.rows import dict_row
 
 from bot.server import address_of, listen, serving
+from db.connection import Connection
 from tests.gateway_servers import Alipay, Stripe, WeChat
 from tests.harness import AMY, APPROVE, LIN
 
@@ -119,3 +121,23 @@ async def test_the_reconciliation_shows_what_the_gateway_disputes(stopped_world,
         said = (await process.stdout.read()).decode()
 
     assert "支付渠道显示已退 0.00，我们的记录是 19.99" in said
+
+
+async def test_a_restored_backup_does_not_pay_again_what_was_paid_since(
+    world, gateway, card, new_database, tmp_path
+):
+    await world.cli("backup", tmp_path / "backup")
+    as_it_was = card.content
+    await world.click(AMY, card, APPROVE)
+    gateway.let_a_day_pass()
+    await world.stop()
+
+    url = world.env["DATABASE_URL"] = new_database("template0")
+    await world.cli("restore", tmp_path / "backup")
+    assert "difference(s)" in (await world.cli("refunds", "reconcile")).stderr
+    await world.cli("payouts", "resume")
+    await world.start()
+    card.content = as_it_was
+    async with await Connection.connect(url, autocommit=True, row_factory=dict_row) as world.conn:
+        await world.click(AMY, card, APPROVE)
+        assert (gateway.paid, await world.states()) == (ONCE, ["paid"])
