@@ -7,22 +7,28 @@ INSTALL := $(BIN)/python -m pip install --no-compile --quiet --disable-pip-versi
 # Tests start many processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest bench chaos lint format postgres
+.PHONY: demo test pytest browser bench chaos lint format postgres
 
 demo: postgres
 	@exec $(BIN)/supportpilot demo $(ARGS)
 
-test: .venv/.dev
-	@$(MAKE) --no-print-directory -j2 lint pytest
+test:
+	@$(MAKE) --no-print-directory -j3 lint pytest
 
-pytest: .venv/.dev postgres
+# PostgreSQL after the browser, since both may need the system's package manager.
+pytest: .venv/.dev browser
+	@$(BIN)/python -m db.binaries
+	$(BIN)/pytest -q -n 5 --dist worksteal -m "not chaos"
+
+browser:
 	@sh tests/find-chromium.sh
-	$(BIN)/pytest -q -n 4 -m "not chaos"
 
-bench: .venv/.dev postgres
+bench: .venv/.dev
+	@$(BIN)/python -m db.binaries
 	$(BIN)/python -m tests.load.bench $(ONLY)
 
-chaos: .venv/.dev postgres
+chaos: .venv/.dev
+	@$(BIN)/python -m db.binaries
 	$(BIN)/python -m tests.load.chaos $(SEED)
 	$(BIN)/pytest -q -s -m chaos
 
@@ -39,13 +45,11 @@ format: .venv/.dev
 postgres: .venv/.installed
 	@$(BIN)/python -m db.binaries
 
-.venv/.installed: pyproject.toml constraints.txt
+.venv/.installed: PACKAGE := .
+.venv/.dev: PACKAGE := .[dev]
+.venv/.installed .venv/.dev: pyproject.toml constraints.txt
 	@test -n "$(PYTHON)" || { echo "SupportPilot needs Python 3.11 or later on PATH."; exit 1; }
 	@echo "Installing SupportPilot into .venv ..."
 	@$(PYTHON) -m venv .venv
-	@$(INSTALL) -e .
-	@touch $@
-
-.venv/.dev: .venv/.installed
-	@$(INSTALL) -e '.[dev]'
-	@touch $@
+	@$(INSTALL) -e '$(PACKAGE)'
+	@touch .venv/.installed $@

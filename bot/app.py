@@ -46,10 +46,6 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
         ):
             app.include_router(notifications(services.db, name, gateway))
 
-    app.state.context = services.for_handlers
-    app.include_router(api.router)
-    app.include_router(console.router)
-
     app.include_router(metrics.router(services.db))
     app.get("/healthz")(_healthz)
 
@@ -69,6 +65,10 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
             "config": "stale" if services.config.error else "ok",
         }
         return JSONResponse(report, 200 if is_ready else 503)
+
+    app.state.context = services.for_handlers
+    app.include_router(api.router)
+    app.include_router(console.router)
 
     app.add_middleware(Observed)
     app.add_exception_handler(Exception, _answer_error)
@@ -119,7 +119,7 @@ async def _answer_error(request: Request, error: Exception) -> JSONResponse:
             status, code, message = 400, "not_json", "The body is not JSON."
         case HTTPException():
             status, message, headers = error.status_code, error.detail, dict(error.headers or {})
-            code = "too_large" if status == 413 else HTTPStatus(status).name.lower()
+            code = HTTPStatus(status).name.lower()
         case OperationalError() | CallFailed() | TimeoutError():
             log.warning("Answered %s with 503: %r", request.url.path, error)
             status, code, message = 503, "unavailable", "Not available just now. Try again."

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import json
 import os
 import secrets
@@ -8,6 +9,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from hypothesis import settings
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from psycopg.conninfo import make_conninfo
 from psycopg.rows import dict_row
 from typer.testing import CliRunner
@@ -26,7 +28,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _only_loopback():
+def _only_loopback(tmp_path_factory):
     """Whatever the developer's shell holds, no test is pointed at a real service or database."""
     ours = (
         "DATABASE_",
@@ -49,6 +51,16 @@ def _only_loopback():
     for name in list(os.environ):
         if name.startswith(ours) or "WEBHOOK" in name or name.upper().endswith("_PROXY"):
             del os.environ[name]
+    # Nor is any certificate trusted, which also spares each client from loading them all.
+    os.environ.pop("SSL_CERT_FILE", None)
+    os.environ["SSL_CERT_DIR"] = str(tmp_path_factory.mktemp("no-certificates"))
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that start processes and browsers go first, so that none is left to run alone."""
+    items.sort(key=lambda item: item.path.stem not in ("test_chaos", "test_demo", "test_console"))
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -58,6 +70,7 @@ def cluster():
     async def fill(url):
         async with open_database(url) as db:
             await load_sample_company(db)
+            await AsyncPostgresSaver(db.pool).setup()
 
     with throwaway_cluster() as url:
         with psycopg.connect(url, autocommit=True) as conn:

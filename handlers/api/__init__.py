@@ -10,14 +10,13 @@ from fastapi.responses import HTMLResponse
 from handlers.api import records, runs
 from handlers.api.plumbing import ERRORS
 from handlers.console.rendering import SECURITY_HEADERS, templates
-from handlers.wire import LARGEST_BODY
 
 _ABOUT = """\
 Send a person's token as `Authorization: Bearer spt_…`; `supportpilot tokens create NAME` makes one.
 It carries that person's roles as they are at each call. Every error is
 `{"error": {"code", "message"}}`. Lists are newest first: pass `next` as `before` to go on."""
 
-router = APIRouter(prefix="/api/v1", responses=ERRORS, max_body_size=LARGEST_BODY)
+router = APIRouter(prefix="/api/v1", responses=ERRORS)
 router.include_router(runs.router)
 router.include_router(records.router)
 

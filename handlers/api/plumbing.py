@@ -1,15 +1,18 @@
-"""What every route of the API shares: the caller, and the shape of an error."""
+"""What every route of the API shares: a bounded body, the caller, and the shape of an error."""
 
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
-from fastapi import Depends
+from fastapi import Depends, Request, Response
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
+from starlette.types import Message
 
 from handlers import access
 from handlers.access import Caller
 from handlers.context import AppContext
-from handlers.wire import BadRequest
+from handlers.wire import BadRequest, read_body
 
 
 class Fault(BaseModel):
@@ -34,6 +37,23 @@ ERRORS: dict[int | str, dict[str, Any]] = {
         503: "unavailable",
     }.items()
 }
+
+
+class BoundedRoute(APIRoute):
+    """FastAPI's own limit answers in plain text, and not in our shape of error."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def bounded(request: Request) -> Response:
+            body = await read_body(request)
+
+            async def replay() -> Message:
+                return {"type": "http.request", "body": body}
+
+            return await handle(Request(request.scope, replay))
+
+        return bounded
 
 
 async def _caller(

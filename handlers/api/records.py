@@ -10,13 +10,13 @@ from db.listings import AuditRow, RefundRow, TicketRow
 from db.records import RefundState
 from db.timeline import Exchange
 from handlers import approvals
-from handlers.api.plumbing import Approver, Staff
+from handlers.api.plumbing import Approver, BoundedRoute, Staff
 from handlers.approvals import Decision
 from handlers.context import AppContext
 from handlers.refusal import Refusal
 from handlers.wire import BadRequest, RowId, Text
 
-router = APIRouter()
+router = APIRouter(route_class=BoundedRoute)
 
 Row = TypeVar("Row", TicketRow, RefundRow, AuditRow)
 Limit = Annotated[int, Query(ge=1, le=200)]

@@ -10,11 +10,11 @@ from db.connection import Database
 from db.records import Step
 from db.runs import RunRequest, RunResult, StoredRun
 from handlers import runs
-from handlers.api.plumbing import Staff
+from handlers.api.plumbing import BoundedRoute, Staff
 from handlers.context import AppContext
 from handlers.wire import RowId, Text
 
-router = APIRouter(prefix="/runs", tags=["runs"])
+router = APIRouter(prefix="/runs", tags=["runs"], route_class=BoundedRoute)
 
 
 class NewRun(BaseModel, extra="forbid"):

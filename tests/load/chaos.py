@@ -18,7 +18,7 @@ import httpx2
 import uvloop
 from fastapi.responses import JSONResponse
 
-from bot.sandbox.story import eventually
+from bot.sandbox.story import StepFailed, eventually
 from bot.server import address_of, listen, serving
 from db.cluster import private_cluster
 from tests.load import checker
@@ -225,6 +225,8 @@ async def storm(seed, tickets, seconds, kills, hang_seconds):
                     people.append(asyncio.create_task(chaos.write(number, sender)))
                     await asyncio.sleep(seconds / tickets)
                 await breaking
+                with suppress(StepFailed):  # the checker will say what is missing
+                    await eventually(lambda: len(rig.sandbox.tickets.tickets) == tickets, "", 60)
                 chaos.is_raging = False
                 yield chaos, await chaos.until_settled(people, 90 + seconds)
             finally:

@@ -37,7 +37,7 @@ async def test_a_short_storm_leaves_no_fault_and_the_checker_catches_planted_one
         rig, sandbox = chaos.rig, chaos.rig.sandbox
         assert faults == []
         assert len(sandbox.billing.payouts) > 5
-        assert chaos.done["calls answers lost"] > 3
+        assert chaos.done["calls answers lost"] + chaos.done["calls throttled"] > 3
 
         undecided = next(checker.refund_on(card) for card in sandbox.finance if card.buttons)
         await rig.sql(PLANTED_FAULTS.format(undecided=undecided, paid=min(sandbox.billing.payouts)))

@@ -29,7 +29,6 @@ async def test_killed_while_paused_it_finishes_after_a_restart(stopped_world):
 
 async def test_killed_just_after_proposing_it_does_not_decline_its_own_refund(stopped_world):
     world = stopped_world
-    await world.start()  # which makes the checkpoint tables
     await world.start(worker=False)
     ticket = await world.sandbox.tickets.write(*DUPLICATE)
 
@@ -237,7 +236,7 @@ async def test_a_report_that_keeps_failing_holds_up_no_follow_up(world):
 
 
 async def test_a_worker_that_has_lost_a_lease_stops_that_job(model, world):
-    model.will(after(12, ANSWER), ANSWER)
+    model.will(after(8, ANSWER), ANSWER)
     ticket = await world.sandbox.tickets.write(DUPLICATE[0], "怎么关闭自动续费？")
     await eventually(lambda: model.requests, "the model call")
 

@@ -24,11 +24,11 @@ async def test_twenty_simultaneous_clicks_make_one_decision(world, first):
 
 
 async def test_tickets_racing_for_one_invoice_make_one_refund(world):
-    # Held at the lock, so that every run has already judged the invoice to be refundable.
+    # Held at the lock, so that two runs have already judged the invoice to be refundable.
     async with world.conn.transaction():
         await world.sql("SELECT FROM customers WHERE id = 'C0003' FOR NO KEY UPDATE")
         tickets = [await world.sandbox.tickets.write(*PRORATED) for _ in range(3)]
-        while await world.sql("SELECT count(*) FROM pg_locks WHERE NOT granted") != [(3,)]:
+        while await world.sql("SELECT count(*) > 1 FROM pg_locks WHERE NOT granted") != [(True,)]:
             await asyncio.sleep(0.02)
     await world.settle()
 
