@@ -18,6 +18,7 @@ test:
 # PostgreSQL after the browser, since both may need the system's package manager.
 pytest: .venv/.dev browser
 	@$(BIN)/python -m db.binaries
+	@$(BIN)/pytest -qq --collect-only >/dev/null || true # compiles once what five would each compile
 	$(BIN)/pytest -q -n 5 --dist worksteal -m "not chaos"
 
 browser:
