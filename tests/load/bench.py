@@ -1,7 +1,7 @@
 """Prints each figure beside its baseline: `python -m tests.load.bench [PART…]`.
 
-Rounds of the baseline, the empty database and the full one take turns, so that a machine whose
-speed drifts treats them alike. Each figure is the median of its rounds.
+For the two rates, rounds of the baseline, the empty database and the full one take turns, so that
+a machine whose speed drifts treats them alike, and the figure is the median of its rounds.
 """
 
 import asyncio
