@@ -36,7 +36,9 @@ async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
                 refund = await approvals.decide(conn, context, subject, person, decision)
                 card = approvals.card_for(context, await refunds.case_of(conn, refund.id))
             else:
-                card = await prompt_clicks.act(conn, context, click, token, subject, person)
+                card = await prompt_clicks.act(
+                    conn, context, token, click.typed, subject, person, by
+                )
         except Refusal as refusal:
             await audit.record(
                 conn,

@@ -13,30 +13,29 @@ from db.connection import Connection
 from db.outgoing import Prompt, Reply
 from db.records import Actor
 from handlers.context import Context
-from handlers.events import Click
 from handlers.refusal import Refusal
 
 
 async def act(
     conn: Connection,
     context: Context,
-    click: Click,
     token: Token,
+    typed: str,
     prompt: Prompt,
     person: Person | None,
+    by: Actor,
 ) -> Card:
     if prompt.state != "open" or token.action not in ACTIONS[prompt.content.kind]:
         raise Refusal("already_decided")
     # The test is of the way here, and whoever runs it may not be listed yet.
     if token.action != "test" and not (person and person.roles):
         raise Refusal("not_on_the_team")
-    by = Actor(person.name if person else click.account, click.account)
 
     if token.action == "claim" and prompt.ticket_id:
         await prompts.take_over(conn, prompt.ticket_id, by)
     elif token.action in ("send", "edit") and isinstance(prompt.content, Reply):
         # In a form, someone may type a new text and still choose Send.
-        text = click.typed.strip() or None
+        text = typed.strip() or None
         if token.action == "edit" and text is None:
             raise Refusal("no_text")
         await prompts.send_draft(conn, prompt, prompt.content, by, text)

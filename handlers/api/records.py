@@ -50,7 +50,7 @@ async def list_tickets(
     """`search` takes an id of any kind, an address, a name, or words from a message."""
     async with context.db.connection() as conn:
         rows = await listings.tickets(conn, limit + 1, before=before, search=search)
-    return Page(items=rows[:limit], next=_next(rows, limit))
+    return _page(rows, limit)
 
 
 @router.get("/tickets/{ticket_id}", tags=["tickets"])
@@ -74,7 +74,7 @@ async def list_refunds(
 ) -> Page[RefundRow]:
     async with context.db.connection() as conn:
         rows = await listings.refunds(conn, limit + 1, before=before, state=state)
-    return Page(items=rows[:limit], next=_next(rows, limit))
+    return _page(rows, limit)
 
 
 @router.get("/refunds/{refund_id}", tags=["refunds"])
@@ -110,11 +110,11 @@ async def list_audit_rows(
         rows = await listings.audit_rows(
             conn, limit + 1, before=before, ticket_id=ticket_id, refund_id=refund_id
         )
-    return Page(items=rows[:limit], next=_next(rows, limit))
+    return _page(rows, limit)
 
 
-def _next(rows: list[Row], limit: int) -> int | str | None:
-    return rows[limit - 1].id if len(rows) > limit else None
+def _page(rows: list[Row], limit: int) -> Page[Row]:
+    return Page(items=rows[:limit], next=rows[limit - 1].id if len(rows) > limit else None)
 
 
 def _only(rows: list[Row], noun: str) -> Row:
