@@ -7,7 +7,7 @@ from cachetools import TTLCache
 
 from agent.answer import Answer
 from agent.knowledge.library import Library
-from agent.model.chat import Models
+from agent.llm.chat import Models
 from agent.settings import AgentConfig
 from db.connection import Database
 from db.records import Step

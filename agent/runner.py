@@ -14,9 +14,9 @@ from agent.answer import hand_over
 from agent.commit import commit
 from agent.context import Context
 from agent.graph import State, ticket_graph
+from agent.language.text import language_of
 from agent.pauses import Pause
 from agent.situation import Situation
-from agent.text import language_of
 from agent.triage.classifier import classifier_for
 from db import messages, refunds, telemetry, tickets, turns
 from db.migrate import schema_lock

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from agent.language.text import language_of, normalise, own_words, unquoted
 from agent.settings import AgentConfig
-from agent.text import language_of, normalise, own_words, unquoted
 from agent.triage.wording import says
 from agent.voice import Voice
 from cards.wording import Phrasebook

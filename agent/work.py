@@ -9,9 +9,9 @@ from agent.answers import account
 from agent.answers.drafted import draft
 from agent.answers.quoted import quote
 from agent.knowledge.terms import words
-from agent.model import prompts
-from agent.model.errors import ModelFailed, StepLimit
-from agent.model.tool_loop import converse
+from agent.llm import prompts
+from agent.llm.errors import ModelFailed, StepLimit
+from agent.llm.tool_loop import converse
 from agent.refunds.progress import answer_status, answer_withdrawal
 from agent.refunds.questions import answer_question
 from agent.refunds.requests import answer_request

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from agent.context import Context
 from agent.knowledge.library import Library
-from agent.model.chat import ChatModel, Models
+from agent.llm.chat import ChatModel, Models
 from bot.config import ConfigFile
 from bot.settings import EmbeddingSettings, Environment, ModelSettings, PolicySettings
 from bot.storage import open_storage
 from db.connection import Database
 
 if TYPE_CHECKING:
-    from agent.model.endpoint import Endpoint
+    from agent.llm.endpoint import Endpoint
 
 
 @asynccontextmanager
@@ -52,7 +52,7 @@ async def open_library(env: Environment, db: Database) -> AsyncIterator[Library]
     settings, embedder = EmbeddingSettings.of(env), None
     async with AsyncExitStack() as stack:
         if settings.embedding_model:
-            from agent.model.embedder import Embedder
+            from agent.llm.embedder import Embedder
 
             endpoint = _endpoint(stack, settings.embedding_base_url, settings.embedding_api_key)
             embedder = Embedder(endpoint, settings.embedding_model)
@@ -73,7 +73,7 @@ def _models(stack: AsyncExitStack, settings: ModelSettings) -> Models | None:
 
 
 def _endpoint(stack: AsyncExitStack, base_url: object, api_key: str | None) -> "Endpoint":
-    from agent.model.endpoint import Endpoint
+    from agent.llm.endpoint import Endpoint
 
     endpoint = Endpoint(str(base_url), api_key)
     stack.push_async_callback(endpoint.client.close)

@@ -9,8 +9,8 @@ from typing import Literal
 from uuid import uuid4
 
 from agent.context import Context
-from agent.model.completion import read_completion
-from agent.model.errors import ModelFailed
+from agent.llm.completion import read_completion
+from agent.llm.errors import ModelFailed
 from agent.refunds import signers
 from bot.agents import open_agent
 from bot.clients.errors import CallFailed

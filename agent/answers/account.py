@@ -6,7 +6,7 @@ from datetime import date
 
 from agent.answer import Answer
 from agent.answers.quoted import quote
-from agent.dates import Span, relative_span, take_dates
+from agent.language.dates import Span, relative_span, take_dates
 from agent.run import Run
 from agent.tools.tool import Result, ToolError
 from agent.tools.toolbox import Toolbox

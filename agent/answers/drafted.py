@@ -2,9 +2,9 @@
 
 from agent.answer import Answer, hand_over
 from agent.guardrails.drafts import faults_in, read_draft
-from agent.model import prompts
-from agent.model.errors import ModelFailed
-from agent.model.tool_loop import converse
+from agent.llm import prompts
+from agent.llm.errors import ModelFailed
+from agent.llm.tool_loop import converse
 from agent.run import Run
 from agent.tools.toolbox import Toolbox
 from agent.triage.intent import Intent

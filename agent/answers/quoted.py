@@ -5,8 +5,8 @@ import re
 from agent.answer import Answer
 from agent.knowledge.index import Hit
 from agent.knowledge.terms import words
+from agent.language.text import clauses, normalise
 from agent.run import Run
-from agent.text import clauses, normalise
 from agent.triage import rules
 from agent.triage.intent import Intent
 from agent.triage.refund_wording import mentions_refund

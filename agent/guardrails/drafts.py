@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from agent.dates import Span, take_dates
 from agent.knowledge.terms import words
+from agent.language.dates import Span, take_dates
+from agent.language.text import language_of, normalise, pattern, sentences
 from agent.run import Run
-from agent.text import language_of, normalise, pattern, sentences
 from agent.triage.refund_wording import mentions_money_back
 from cards.wording import mask_numbers
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agent.knowledge.markup import Block, Document, read_html, read_markdown
-from agent.text import language_of
+from agent.language.text import language_of
 from db.records import Passage
 
 READERS = {

@@ -8,14 +8,14 @@ from uuid import UUID
 import numpy as np
 
 from agent.knowledge.index import Hit, Index
-from agent.model.errors import ModelFailed
+from agent.llm.errors import ModelFailed
 from cards.wording import mask_numbers
 from db import help_centre
 from db.connection import Database
 from db.records import Language, Passage
 
 if TYPE_CHECKING:
-    from agent.model.embedder import Embedder
+    from agent.llm.embedder import Embedder
 
 log = logging.getLogger(__name__)
 

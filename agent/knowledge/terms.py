@@ -10,7 +10,7 @@ from itertools import pairwise
 import rjieba
 from Stemmer import Stemmer
 
-from agent.text import normalise, pattern
+from agent.language.text import normalise, pattern
 
 _RUN = re.compile(r"[\u3400-\u9fff]+|[^\W_\u3400-\u9fff]+")
 

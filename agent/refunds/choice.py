@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from agent.language.text import clauses, pattern
 from agent.refunds.clues import clues_in, named_invoices
 from agent.refunds.policy import Verdict, earlier_twins
-from agent.text import clauses, pattern
 from agent.triage.refund_wording import claims_duplicate, mentions_money_back
 
 _KEEPS = pattern(

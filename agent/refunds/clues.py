@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from agent.dates import Span, relative_span, take_dates
+from agent.language.dates import Span, relative_span, take_dates
+from agent.language.text import normalise, pattern
 from agent.refunds.policy import Facts
-from agent.text import normalise, pattern
 from cards.wording import Phrasebook
 from db.records import Invoice
 

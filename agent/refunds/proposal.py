@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+from agent.language.text import own_words
 from agent.refunds import explain, signers
 from agent.refunds.policy import Verdict
 from agent.settings import AgentConfig
 from agent.situation import Situation
-from agent.text import own_words
 from cards.wording import excerpt, money
 from db.records import Proposal, Refund
 

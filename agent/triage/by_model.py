@@ -4,9 +4,9 @@ import re
 
 from pydantic import BaseModel, Field, ValidationError
 
-from agent.model import prompts
-from agent.model.calls import complete
-from agent.model.errors import ModelFailed, StepLimit
+from agent.llm import prompts
+from agent.llm.calls import complete
+from agent.llm.errors import ModelFailed, StepLimit
 from agent.run import Run
 from agent.triage.intent import Intent, Want
 from db.records import Category

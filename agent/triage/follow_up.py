@@ -1,6 +1,6 @@
 """Short answers that make sense only after what we last said."""
 
-from agent.text import pattern
+from agent.language.text import pattern
 from agent.triage.wording import says
 
 _ORDINALS = [

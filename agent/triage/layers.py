@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import get_args
 
+from agent.language.text import clauses
 from agent.run import Run
 from agent.situation import Situation
-from agent.text import clauses
 from agent.triage import rules
 from agent.triage.by_model import ask_model
 from agent.triage.classifier import Classifier, classifier_for

@@ -1,6 +1,6 @@
 """Splits a message into the separate things that it asks."""
 
-from agent.text import pattern, sentences
+from agent.language.text import pattern, sentences
 from agent.triage.wording import says, without
 
 _NEW_SUBJECT = pattern(r"""

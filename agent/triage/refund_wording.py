@@ -5,7 +5,7 @@ Each clause is read by itself, and only an outright demand can lead to a proposa
 
 from typing import Literal
 
-from agent.text import clauses, sentences
+from agent.language.text import clauses, sentences
 from agent.triage.intent import Want
 from agent.triage.wording import before, says, without
 

@@ -5,7 +5,7 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from agent.text import pattern
+from agent.language.text import pattern
 
 
 def says(name: str, text: str) -> bool:

@@ -77,7 +77,7 @@ async def search(
 
 
 async def _embed(library: "Library") -> None:
-    from agent.model.errors import ModelFailed
+    from agent.llm.errors import ModelFailed
 
     try:
         await library.embed_missing()

@@ -4,7 +4,7 @@ import logging
 from datetime import timedelta
 
 from agent.knowledge.library import Library
-from agent.model.errors import ModelFailed
+from agent.llm.errors import ModelFailed
 from bot.jobs import reminders
 from bot.services import Services
 from cards.refund import RENEW_CARD_AFTER

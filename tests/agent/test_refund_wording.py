@@ -1,6 +1,6 @@
 import pytest
 
-from agent.text import normalise, own_words
+from agent.language.text import normalise, own_words
 from agent.triage.refund_wording import refund_want
 
 WORDINGS = {

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from agent.model.completion import Json
-from agent.model.errors import BadRequest, Busy
+from agent.llm.completion import Json
+from agent.llm.errors import BadRequest, Busy
 
 if TYPE_CHECKING:
-    from agent.model.endpoint import Endpoint
+    from agent.llm.endpoint import Endpoint
 
 log = logging.getLogger(__name__)
 

@@ -1,8 +1,8 @@
 """All that a model is told. Users' text is masked here, on its way in."""
 
-from agent.model.completion import Json
+from agent.language.text import own_words
+from agent.llm.completion import Json
 from agent.situation import Situation
-from agent.text import own_words
 from cards.wording import mask_numbers
 
 HAND_OVER = "HANDOVER"

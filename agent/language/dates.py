@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from agent.text import pattern
+from agent.language.text import pattern
 
 Span = tuple[date, date]  # the first day and the last
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from agent.model.endpoint import Endpoint
-from agent.model.errors import ModelFailed
+from agent.llm.endpoint import Endpoint
+from agent.llm.errors import ModelFailed
 
 
 @dataclass(frozen=True, slots=True)

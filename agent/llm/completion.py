@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from agent.model.errors import Filtered, ModelFailed
+from agent.llm.errors import Filtered, ModelFailed
 from db.text import storable
 
 Json = dict[str, Any]

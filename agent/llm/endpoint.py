@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import openai
 
-from agent.model.errors import BadRequest, Busy, Down, Filtered, ModelFailed
+from agent.llm.errors import BadRequest, Busy, Down, Filtered, ModelFailed
 from db import leases
 
 _FILTERED = re.compile(

@@ -8,9 +8,9 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
-from agent.model.chat import ChatModel
-from agent.model.completion import Completion, Json, Usage, read_completion, read_usage
-from agent.model.errors import Filtered, ModelFailed, StepLimit
+from agent.llm.chat import ChatModel
+from agent.llm.completion import Completion, Json, Usage, read_completion, read_usage
+from agent.llm.errors import Filtered, ModelFailed, StepLimit
 from agent.run import Run
 from agent.settings import Price
 from db import model_ledger, telemetry

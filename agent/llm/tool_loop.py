@@ -1,5 +1,5 @@
-from agent.model.calls import complete
-from agent.model.completion import Json
+from agent.llm.calls import complete
+from agent.llm.completion import Json
 from agent.tools.toolbox import Toolbox
 
 _MOST_TOOLS_AT_ONCE = 5
