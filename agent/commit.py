@@ -1,131 +1,114 @@
-"""Makes an answer real: its refund, reply, hand-over and turn, all in one transaction."""
+"""Makes an answer real: its effect on refunds, its turn and its messages, in one transaction."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from agent import flood, memory
-from agent.answer import Answer
+from agent.conversation import flood
+from agent.conversation.answer import Answer, Effect
+from agent.conversation.outgoing import messages_for
+from agent.conversation.situation import Situation
+from agent.conversation.voice import Voice
 from agent.refunds import outcome
-from agent.refunds.policy import assess_all
-from agent.refunds.proposal import recent_total
-from agent.run import Run
-from agent.situation import Situation
-from agent.voice import Voice, customer_line
-from cards.wording import excerpt
 from db import audit, billing, outbox, refunds, turns
 from db.connection import Connection
-from db.outgoing import Handover, HelpdeskNote, Notice, Outgoing, Reply
-from db.records import Category, Proposal, Refund, Turn, Workings
+from db.outgoing import Notice
+from db.records import Proposal, Refund, Turn, Workings
+from db.turns import HeldBack
 
 
 class Overtaken(Exception):
     """The facts changed while the answer was being worked out, so it has to be worked out anew."""
 
 
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """An answer, and what is recorded of it."""
+
+    answer: Answer
+    turn: Turn
+    workings: Workings
+
+
 async def commit(
-    conn: Connection,
-    situation: Situation,
-    category: Category,
-    answer: Answer,
-    run: Run | None = None,
-) -> Turn:
-    ticket, message, customer = situation.ticket, situation.message, situation.customer
-    refund = await _propose(conn, situation, answer, answer.proposal) if answer.proposal else None
-    cause = f"turn:{message.id}"
-    if answer.withdraws:
-        withdrawn = await refunds.withdraw(conn, answer.withdraws, message.staff)
-        if withdrawn is None:
-            raise Overtaken
-        cause = outcome.cause_of(withdrawn, ticket)  # so that the report does not say it again
+    conn: Connection, situation: Situation, decision: Decision, *, holds_back: bool = False
+) -> str | None:
+    """The id of the refund that it proposed. With `holds_back`, the reply waits for `send`."""
+    ticket, message, answer = situation.ticket, situation.message, decision.answer
+    effect = answer.effect
+    if effect.proposal:
+        await _check_the_books(conn, situation, effect.proposal)
+    cause = await _withdraw(conn, situation, effect) or f"turn:{message.id}"
+    refund = await _propose(conn, situation, effect, effect.proposal) if effect.proposal else None
     for refund_id in answer.follows if message.verified else ():
         if not await refunds.follow(conn, refund_id, ticket.id):
             raise Overtaken
 
-    turn = Turn(
-        message_id=message.id,
-        customer_id=customer.id if customer else None,
-        category=category,
-        outcome=answer.outcome,
-        language=situation.language,
-        reply=answer.text,
-        refund_id=refund.id if refund else None,
-        offered=list(answer.offered),
-        asked_on=answer.asked_on or situation.today,
-        summary=memory.summary_after(situation, category, answer),
-    )
-    workings = Workings((), answer.citations, answer.handover, answer.unanswered)
-    if run:
-        workings = replace(
-            workings, steps=tuple(run.steps), model_calls=run.model_calls, cost=run.cost
-        )
-    await turns.record_turn(conn, ticket, turn, workings)
-    await audit.record(conn, f"ticket.{answer.outcome}", ticket_id=ticket.id, message_id=message.id)
-    messages = _messages(situation, answer, refund)
-    if answer.handover and not message.staff and not situation.is_silenced:
-        messages.append(
-            Handover(
-                reason=answer.handover,
-                words=excerpt(situation.words or message.body),
-                customer=customer_line(situation.tell_staff, customer, message.email),
-                told=excerpt(answer.text),
-                category=category,
-                summary=situation.last_turn.summary if situation.last_turn else "",
-                account=await memory.profile(conn, situation),
-                warnings=tuple(situation.warnings),
-            )
-        )
+    turn = replace(decision.turn, refund_id=refund.id if refund else None)
+    await turns.record_turn(conn, ticket, turn, decision.workings)
     if situation.excess == "sender":
         await flood.report(conn, situation)
-    for payload in messages:
-        await outbox.add(conn, payload, cause=f"{cause}:{payload.kind}", ticket_id=ticket.id)
-    return turn
+    outgoing = HeldBack(cause, await messages_for(conn, situation, answer, turn.category))
+    if holds_back:
+        await turns.hold_back(conn, message.id, outgoing)
+    else:
+        await _release(conn, ticket.id, turn, outgoing)
+    return turn.refund_id
+
+
+async def send(conn: Connection, situation: Situation, decision: Decision) -> None:
+    """Sends the reply that a model wrote, in place of the one that was held back."""
+    if held := await turns.take_held_back(conn, situation.message.id):
+        await turns.rewrite_turn(conn, decision.turn, decision.workings)
+        messages = await messages_for(conn, situation, decision.answer, decision.turn.category)
+        await _release(conn, situation.ticket.id, decision.turn, replace(held, messages=messages))
+
+
+async def send_held_back(conn: Connection, ticket_id: int, turn: Turn) -> None:
+    """For a run that died between `commit` and `send`."""
+    if held := await turns.take_held_back(conn, turn.message_id):
+        await _release(conn, ticket_id, turn, held)
+
+
+async def _release(conn: Connection, ticket_id: int, turn: Turn, outgoing: HeldBack) -> None:
+    action = f"ticket.{turn.outcome}"
+    await audit.record(conn, action, ticket_id=ticket_id, message_id=turn.message_id)
+    for payload in outgoing.messages:
+        cause = f"{outgoing.cause}:{payload.kind}"
+        await outbox.add(conn, payload, cause=cause, ticket_id=ticket_id)
+
+
+async def _check_the_books(conn: Connection, situation: Situation, proposal: Proposal) -> None:
+    """An invoice carries the sums of its refunds, so this covers those too."""
+    await billing.lock_customer(conn, proposal.customer_id)
+    if await billing.invoices_of(conn, proposal.customer_id) != situation.invoices:
+        raise Overtaken
+
+
+async def _withdraw(conn: Connection, situation: Situation, effect: Effect) -> str | None:
+    """The cause to send our reply under, so that the refund's report does not say it again."""
+    if effect.withdraws is None:
+        return None
+    note = "changed" if effect.changes_an_amount else None
+    withdrawn = await refunds.withdraw(conn, effect.withdraws.id, situation.message.staff, note)
+    if withdrawn is None:
+        raise Overtaken
+    await refunds.unfollow(conn, withdrawn.id, situation.ticket.id)
+    return outcome.cause_of(withdrawn, situation.ticket)
 
 
 async def _propose(
-    conn: Connection, situation: Situation, answer: Answer, proposal: Proposal
+    conn: Connection, situation: Situation, effect: Effect, proposal: Proposal
 ) -> Refund:
-    await billing.lock_customer(conn, proposal.customer_id)
-    invoices = await billing.invoices_of(conn, proposal.customer_id)
-    day = answer.asked_on or situation.today
-    if answer.verdict not in assess_all(invoices, situation.config, day):
-        raise Overtaken
-    recent = recent_total(await refunds.of_customer(conn, proposal.customer_id), situation.config)
-    if recent != proposal.recent_total:
-        raise Overtaken
-    await refunds.keep_policy(conn, proposal.policy_version, situation.config.policy)
-    automatic = proposal.amount + recent <= situation.config.approval.auto_up_to
-    return await refunds.propose(conn, proposal, automatic=automatic)
-
-
-def _messages(situation: Situation, answer: Answer, refund: Refund | None) -> list[Outgoing]:
-    message, say = situation.message, situation.tell_staff
-    if message.staff:
-        # A program reads its answer for itself, but cannot be relied on to fetch a person.
-        if situation.ticket.source == "api" and not (refund or answer.handover):
-            return []
-        # Whoever asked is the person to whom we would hand it over.
-        return [Notice(text="\n".join(filter(None, [answer.text, answer.handover])))]
-
-    if situation.is_silenced:
-        said = say("notice.customer_wrote", words=excerpt(situation.words or message.body, 2000))
-        done = say("notice.withdrawn_meanwhile") if answer.withdraws else answer.handover
-        text = "\n".join(filter(None, [said, done]))
-        notice = Notice(text=text, calls_on=(situation.ticket.taken_by or "",))
-        if not situation.ticket.helpdesk:
-            return [notice]
-        # Someone who replied on the helpdesk reads it there, once it is out of the bot's queue.
-        is_in_chat = situation.config.person_named(situation.ticket.taken_by or "")
-        return [HelpdeskNote(moves="out_of_our_queue"), *[notice] * bool(is_in_chat or done)]
-
-    messages: list[Outgoing] = [
-        Reply(
-            text=answer.text,
-            outcome=answer.outcome,
-            refund_state=answer.refund_state,
-            citations=answer.citations,
-        )
-    ]
-    if refund:
-        voice = Voice(say.language, situation.customer, to_staff=True)
+    config = situation.config
+    await refunds.keep_policy(conn, proposal.policy_version, config.policy)
+    is_small = proposal.amount + proposal.recent_total <= config.approval.auto_up_to
+    refund = await refunds.propose(conn, proposal, automatic=effect.may_be_automatic and is_small)
+    if (old := effect.withdraws) and effect.changes_an_amount:
+        followers = [each.id for each in await refunds.followers(conn, old.id)]
+        for ticket_id in (old.ticket_id, *followers):
+            await refunds.follow(conn, refund.id, ticket_id)
+    if situation.message.staff is None:
+        voice = Voice(config.language, situation.customer, to_staff=True)
         text = voice("proposed", invoice=refund.invoice_id, arithmetic=refund.arithmetic)
-        messages.append(Notice(text=text, for_robots=True))
-    return messages
+        notice, cause = Notice(text=text, for_robots=True), f"refund:{refund.id}:proposed"
+        await outbox.add(conn, notice, cause=cause, ticket_id=refund.ticket_id)
+    return refund

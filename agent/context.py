@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 
 from cachetools import TTLCache
 
-from agent.answer import Answer
+from agent.conversation.answer import Answer
 from agent.knowledge.library import Library
 from agent.llm.chat import Models
 from agent.settings import AgentConfig
 from db.connection import Database
-from db.records import Step
 
 if TYPE_CHECKING:
     from agent.tools.remote import ToolServer
@@ -29,7 +28,5 @@ class Context:
     library: Library
     models: Models | None = None
     today: date | None = None  # pins the policy's date
-    is_dry: bool = False  # nothing is stored
     servers: Sequence["ToolServer"] = ()  # the company's own, over MCP
-    on_step: Callable[[Step], None] | None = None
     cache: MutableMapping[object, Answer] = field(default_factory=new_cache)

@@ -1,12 +1,18 @@
 """The same thinking as a real run, with nothing stored and nothing sent."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from typing import Literal, cast
 
+from agent import nodes
 from agent.context import Context
-from agent.graph import State, dry_run_graph
+from agent.conversation.recall import situation_after
+from agent.graph import dry_run_graph
+from agent.rehearsal import Rehearsal
+from agent.trace import Trace
+from cards.wording import mask_numbers
 from db.records import Category, Message, Outcome, Step, Ticket
 from db.text import storable
 
@@ -23,32 +29,49 @@ class Result:
     handover: str | None
     model_calls: int
     cost: Decimal
+    reader: Literal["model", "local"]
+    reading: tuple[str, ...]  # a line for each request
 
 
 class DryRun:
     def __init__(self, context: Context) -> None:
-        self._context = replace(context, is_dry=True)
+        self._context = context
         self._graph = dry_run_graph().compile()
 
     async def ask(
-        self, text: str, email: str | None, on_step: Callable[[Step], None] | None = None
+        self,
+        text: str,
+        email: str | None,
+        on_step: Callable[[Step], None] | None = None,
+        *,
+        subject: str = "",
+        rehearsal: Rehearsal | None = None,
     ) -> Result:
-        start: State = {
-            "ticket": Ticket(id=0, source="dry_run", external_id=""),
-            "message": Message(0, 0, storable(text), datetime.now(UTC), storable(email)),
-        }
-        state = await self._graph.ainvoke(start, context=replace(self._context, on_step=on_step))
-        run, intents, answer = state["run"], state["intents"], state["answer"]
-        proposal = answer.proposal
+        """Messages that are given the same `rehearsal` are one ticket."""
+        context, rehearsal = self._context, rehearsal or Rehearsal()
+        ticket = Ticket(0, "dry_run", "", storable(subject))
+        message = Message(0, 0, storable(text), datetime.now(UTC), storable(email))
+        async with context.db.connection() as conn:
+            situation = await situation_after(
+                conn, rehearsal.history, context.config(), ticket, message, context.today
+            )
+        start = nodes.begin(context, rehearsal.applied_to(situation), Trace(on_step))
+        state = cast(nodes.State, await self._graph.ainvoke(start, context=context))
+        decision, understanding = nodes.decision_of(state), state["understanding"]
+        rehearsal.commit(state["situation"], decision)
+
+        answer, proposal = decision.answer, decision.answer.effect.proposal
         return Result(
-            category=intents[0].category,
-            asks_refund=any(intent.want == "refund" for intent in intents),
+            category=understanding.category,
+            asks_refund=understanding.asks_refund,
             outcome=answer.outcome,
-            invoice_id=proposal and proposal.invoice_id,
-            amount=proposal and f"{proposal.amount:.2f}",
+            invoice_id=proposal.invoice_id if proposal else None,
+            amount=f"{proposal.amount:.2f}" if proposal else None,
             reply=answer.text,
             citations=answer.citations,
             handover=answer.handover,
-            model_calls=run.model_calls,
-            cost=run.cost,
+            model_calls=decision.workings.model_calls,
+            cost=decision.workings.cost,
+            reader=understanding.reader,
+            reading=tuple(mask_numbers(str(each)) for each in understanding.requests),
         )

@@ -1,103 +1,43 @@
-"""The graph: one run for each incoming message.
+"""The graph: one run for each incoming message. docs/architecture.md has its picture.
 
-    recall → triage → work → commit ─┬─ end
-                                     └─ wait ⇄ report → end    (if it proposed a refund)
-
-Everything before `commit` only reads, so a dry run is the same graph stopped one node short.
+A dry run is the same graph without the nodes that write.
 """
 
-from typing import Annotated, Literal, TypedDict
+from typing import Literal, get_args
 
-from langgraph.channels import UntrackedValue
-from langgraph.graph import START, StateGraph
-from langgraph.runtime import Runtime
-from langgraph.types import Command, interrupt
+from langgraph.graph import END, START, StateGraph
 
-from agent import commit as committing
-from agent import situation as situations
-from agent.answer import Answer, join
+from agent import nodes
 from agent.context import Context
-from agent.refunds import outcome
-from agent.run import Run
-from agent.triage import layers
-from agent.triage.intent import Intent
-from agent.work import work_on
-from db import telemetry
-from db.records import Message, Ticket
-
-
-class State(TypedDict, total=False):
-    # The only thing that a checkpoint holds: no personal text, and no class to outlive a release.
-    refund_id: str
-
-    ticket: Annotated[Ticket, UntrackedValue]
-    message: Annotated[Message, UntrackedValue]
-    run: Annotated[Run, UntrackedValue]
-    intents: Annotated[list[Intent], UntrackedValue]
-    answer: Annotated[Answer, UntrackedValue]
-
+from agent.nodes import State
+from agent.routes import Route
 
 Graph = StateGraph[State, Context, State, State]
 
 
-@telemetry.traced
-async def recall(state: State, runtime: Runtime[Context]) -> State:
-    context = runtime.context
-    async with context.db.connection() as conn:
-        situation = await situations.recall(
-            conn, context.config(), state["ticket"], state["message"], context.today
-        )
-    run = Run(context, situation)
-    who = situation.customer.id if situation.customer else "unknown sender"
-    run.note("recall", f"{who}, {len(situation.invoices)} invoices, {len(situation.history)} turns")
-    if situation.is_suspect:
-        run.note("guardrail", "suspected prompt injection: flagged, and kept from the model")
-    return {"run": run}
+def ticket_graph() -> Graph:
+    graph = _thinking().add_node(nodes.recall).add_node(nodes.commit).add_node(nodes.send)
+    graph.add_node(nodes.wait).add_node(nodes.report)
+    graph.add_conditional_edges(START, _entry)
+    graph.add_edge("recall", "understand").add_edge("compose", "commit")
+    return graph.add_edge("write", "send").add_edge("wait", "report")
 
 
-@telemetry.traced
-async def triage(state: State) -> State:
-    intents = await layers.triage(state["run"])
-    for intent in intents:
-        state["run"].note("triage", str(intent))
-    return {"intents": intents}
+def dry_run_graph() -> Graph:
+    """It starts from the state that `nodes.begin` gives."""
+    graph = _thinking().add_edge(START, "understand")
+    return graph.add_conditional_edges("compose", _to_prose, ["write", END])
 
 
-@telemetry.traced
-async def work(state: State) -> State:
-    run, answers = state["run"], []
-    for intent in state["intents"]:
-        answers.append(await work_on(run, intent))
-        run.model_is_off |= answers[-1].proposal is not None  # a card never waits for prose
-    return {"answer": join(answers)}
-
-
-@telemetry.traced
-async def commit(
-    state: State, runtime: Runtime[Context]
-) -> Command[Literal["recall", "wait", "__end__"]]:
-    run, category = state["run"], state["intents"][0].category
-    try:
-        async with runtime.context.db.transaction() as conn:
-            turn = await committing.commit(conn, run.situation, category, state["answer"], run)
-    except committing.Overtaken:
-        return Command(goto="recall")
-    if turn.refund_id:
-        return Command(goto="wait", update={"refund_id": turn.refund_id})
-    return Command(goto="__end__")
-
-
-async def wait(state: State) -> None:
-    # What it is resumed with is ignored: a resume is only a nudge to go and read the row.
-    interrupt({"refund_id": state["refund_id"]})
-
-
-@telemetry.traced
-async def report(state: State, runtime: Runtime[Context]) -> Command[Literal["wait", "__end__"]]:
-    context = runtime.context
-    async with context.db.transaction() as conn:
-        refund = await outcome.report(conn, context.config(), state["refund_id"])
-    return Command(goto="wait" if refund.is_open else "__end__")
+def _thinking() -> Graph:
+    graph = StateGraph(State, context_schema=Context)
+    graph.add_node(nodes.understand).add_node(nodes.compose).add_node(nodes.write)
+    graph.add_node(nodes.refund).add_node(nodes.progress)
+    graph.add_node(nodes.answer).add_node(nodes.hand_over)
+    graph.add_conditional_edges("understand", nodes.to_routes, list(get_args(Route)))
+    for route in get_args(Route):
+        graph.add_edge(route, "compose")
+    return graph
 
 
 async def _entry(state: State) -> Literal["recall", "report"]:
@@ -105,17 +45,5 @@ async def _entry(state: State) -> Literal["recall", "report"]:
     return "report" if "refund_id" in state else "recall"
 
 
-def _thinking() -> Graph:
-    graph = StateGraph(State, context_schema=Context)
-    graph.add_node(recall).add_node(triage).add_node(work)
-    return graph.add_edge("recall", "triage").add_edge("triage", "work")
-
-
-def dry_run_graph() -> Graph:
-    return _thinking().add_edge(START, "recall")
-
-
-def ticket_graph() -> Graph:
-    graph = _thinking().add_node(commit).add_node(wait).add_node(report)
-    graph.add_conditional_edges(START, _entry)
-    return graph.add_edge("work", "commit").add_edge("wait", "report")
+async def _to_prose(state: State) -> str:
+    return "write" if nodes.wants_prose(state) else END

@@ -3,24 +3,27 @@
 import logging
 from collections.abc import Callable
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.types import Command
 from psycopg import OperationalError
 
-from agent.answer import hand_over
-from agent.commit import commit
+from agent.commit import Decision, commit, send_held_back
+from agent.composing import turn_of
 from agent.context import Context
-from agent.graph import State, ticket_graph
+from agent.conversation.answer import hand_over
+from agent.conversation.situation import Situation
+from agent.graph import ticket_graph
+from agent.language.mail import Mail
 from agent.language.text import language_of
+from agent.nodes import State
 from agent.pauses import Pause
-from agent.situation import Situation
-from agent.triage.classifier import classifier_for
+from agent.trace import Trace
+from agent.understanding.local.classifier import classifier_for
 from db import messages, refunds, telemetry, tickets, turns
 from db.migrate import schema_lock
-from db.records import Step
+from db.records import Step, Workings
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +45,13 @@ class Agent:
             work = await turns.to_work_on(conn, message_id)
         telemetry.about(work.ticket.id)
         if work.turn is None:
-            start: State = {"ticket": work.ticket, "message": work.message}
-            await self._invoke(Pause(self._context.db, message_id), start, on_step)
-        elif work.turn.refund_id:  # an earlier attempt committed, and died before it could pause
+            start = State(ticket=work.ticket, message=work.message, trace=Trace(on_step))
+            await self._invoke(Pause(self._context.db, message_id), start)
+            return
+        # An earlier attempt committed, and died before it could send its reply or pause.
+        async with self._context.db.transaction() as conn:
+            await send_held_back(conn, work.ticket.id, work.turn)
+        if work.turn.refund_id:
             await self.resume(work.turn.refund_id)
 
     async def resume(self, refund_id: str) -> None:
@@ -64,19 +71,21 @@ class Agent:
         """Hand a message to a person, using as little as possible of the code that failed on it."""
         config = self._context.config()
         async with self._context.db.transaction() as conn:
-            if await turns.turn_on(conn, message_id):
-                return
             message = await messages.get(conn, message_id)
+            if turn := await turns.turn_on(conn, message_id):
+                await send_held_back(conn, message.ticket_id, turn)
+                return
             situation = Situation(
                 config=config,
                 ticket=await tickets.ticket(conn, message.ticket_id),
                 message=message,
                 today=message.received_at.astimezone(config.timezone).date(),
-                words="",
-                text="",
+                mail=Mail("", "", "", is_edge_clear=True),
                 language=language_of(message.body[:500]) or config.language,
             )
-            await commit(conn, situation, "other", hand_over(situation, "run_failed"))
+            answer = hand_over(situation, "run_failed")
+            turn, workings = turn_of(situation, "other", answer), Workings(handover=answer.handover)
+            await commit(conn, situation, Decision(answer, turn, workings))
 
     async def _load(self, pause: Pause) -> bool:
         try:
@@ -87,14 +96,9 @@ class Agent:
             log.warning("The checkpoint is unreadable, so the run goes on from the tables")
             return False
 
-    async def _invoke(
-        self,
-        pause: Pause,
-        start: State | Command[Any],
-        on_step: Callable[[Step], None] | None = None,
-    ) -> bool:
+    async def _invoke(self, pause: Pause, start: State | Command[Any]) -> bool:
         """Whether it paused. The tables make a repeated run harmless, so only then is it saved."""
-        graph, context = copy(self._graph), replace(self._context, on_step=on_step)
+        graph, context = copy(self._graph), self._context
         graph.checkpointer = pause
         with telemetry.span("graph"):
             result = await graph.ainvoke(start, pause.config, context=context, durability="exit")

@@ -20,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from agent.triage.examples import read_examples
+from agent.language.examples import read_examples
 from db.records import Actor, Category, Language, Platform
 
 Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
@@ -124,6 +124,10 @@ class ModelLimits(Section):
     prices: dict[str, Price] = {}
 
 
+class Manner(Section):
+    instructions: str = Field("", max_length=4000)  # tone and house rules, for the model
+
+
 class Triage(Section):
     examples: Path | None = None  # the company's own, added to ours
 
@@ -139,6 +143,7 @@ class Triage(Section):
 
 class Knowledge(Section):
     # How closely a passage has to fit before it is quoted with no model to judge it.
+    # Higher is stricter.
     min_coverage: float = Field(0.25, gt=0, le=1)
     min_similarity: float = Field(0.7, gt=0, le=1)
 
@@ -182,6 +187,7 @@ class AgentConfig(Section):
     refund_rules: tuple[RefundRule, ...] = ()
     limits: Limits = Limits()
     rates: Rates = Rates()
+    agent: Manner = Manner()
     triage: Triage = Triage()
     knowledge: Knowledge = Knowledge()
     model: ModelLimits = ModelLimits()

@@ -141,8 +141,8 @@ class RefundCards:
                 return Fact(say("card.reject_reason"), excerpt(refund.note or ""), is_quote=True)
             case "approved" | "paying":
                 return None
-            case "withdrawn" if refund.note == "replaced":
-                heading = "replaced"
+            case "withdrawn" if refund.note in ("replaced", "changed"):
+                heading = refund.note
             case "paid" if refund.payout_method == "by_hand":
                 heading = "paid_by_hand"
         text = say(

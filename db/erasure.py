@@ -23,7 +23,8 @@ _IS_LIVE = """(
 _BLANKED = """payload = '{"kind": "notice", "text": "[erased]"}', state = 'sent'"""
 # What quotes or sums up a ticket's messages, whoever wrote them.
 _QUOTES = (
-    "UPDATE turns SET summary = '', steps = '[]', handover = NULL, unanswered = false"
+    "UPDATE turns SET summary = '', steps = '[]', handover = NULL, unanswered = false,"
+    " question = NULL, subject = '{}'"
     " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
     f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s)"
     " AND payload ->> 'kind' NOT IN ('reply', 'refund_card', 'refund_paid')",

@@ -1,9 +1,11 @@
 """The typed records that the packages pass to one another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal, get_args
+
+from db.conversation import OpenQuestion, Subject
 
 Language = Literal["zh-CN", "en"]
 Platform = Literal["feishu", "dingtalk"]
@@ -192,9 +194,10 @@ class Turn:
     language: Language
     reply: str
     refund_id: str | None
-    offered: list[str]
     asked_on: date
     summary: str
+    question: OpenQuestion | None = None
+    subject: Subject = field(default_factory=Subject)
 
 
 @dataclass(frozen=True, slots=True)

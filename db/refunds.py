@@ -68,6 +68,11 @@ async def follow(conn: Connection, refund_id: str, ticket_id: int) -> bool:
     return True
 
 
+async def unfollow(conn: Connection, refund_id: str, ticket_id: int) -> None:
+    sql = "DELETE FROM refund_followers WHERE (refund_id, ticket_id) = (%s, %s)"
+    await conn.execute(sql, [refund_id, ticket_id])
+
+
 async def followers(conn: Connection, refund_id: str) -> list[Ticket]:
     cursor = await conn.execute(
         "SELECT ticket_id FROM refund_followers WHERE refund_id = %s", [refund_id]

@@ -1,20 +1,18 @@
 """What the agent made of each message, and what later turns remember of that."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from datetime import date, timedelta
+from typing import Any
 
-from db.connection import Connection, as_jsonb, insert, many, maybe, parsed
+from db.connection import Connection, as_jsonb, insert, many, parsed, value
 from db.messages import MESSAGES
-from db.records import (
-    Message,
-    PastTicket,
-    Ticket,
-    Turn,
-    Workings,
-)
+from db.outgoing import Outgoing
+from db.records import Message, PastTicket, Refund, Ticket, Turn, Workings
 
 _TURN = """
-    SELECT message_id, customer_id, category, outcome, language, reply, refund_id, offered,
-           asked_on, summary
+    SELECT message_id, customer_id, category, outcome, language, reply, refund_id, asked_on,
+           summary, question, subject
     FROM turns
 """
 
@@ -26,11 +24,17 @@ class Assignment:
     turn: Turn | None  # if an earlier attempt got that far
 
 
+@dataclass(frozen=True, slots=True)
+class HeldBack:
+    """A turn's messages, and the cause under which they will enter the outbox."""
+
+    cause: str
+    messages: list[Outgoing]
+
+
 async def last_turn(conn: Connection, ticket_id: int) -> Turn | None:
     latest = "SELECT id FROM messages WHERE ticket_id = %s"
-    return await maybe(
-        conn, Turn, f"{_TURN} WHERE message_id IN ({latest}) ORDER BY 1 DESC LIMIT 1", [ticket_id]
-    )
+    return await _first(conn, f"WHERE message_id IN ({latest}) ORDER BY 1 DESC", ticket_id)
 
 
 async def to_work_on(conn: Connection, message_id: int) -> Assignment:
@@ -46,7 +50,36 @@ async def to_work_on(conn: Connection, message_id: int) -> Assignment:
 
 
 async def turn_on(conn: Connection, message_id: int) -> Turn | None:
-    return await maybe(conn, Turn, _TURN + "WHERE message_id = %s", [message_id])
+    return await _first(conn, "WHERE message_id = %s", message_id)
+
+
+async def _first(conn: Connection, where: str, key: int) -> Turn | None:
+    return next(iter(await parsed(conn, Turn, f"{_TURN} {where} LIMIT 1", [key])), None)
+
+
+async def days_asked(conn: Connection, refunds: Sequence[Refund]) -> dict[str, date]:
+    """The day on which each refund was asked for, and so priced."""
+    cursor = await conn.execute(
+        "SELECT refund_id, asked_on FROM turns WHERE message_id = ANY(%s)",
+        [[refund.message_id for refund in refunds]],
+    )
+    return {row["refund_id"]: row["asked_on"] for row in await cursor.fetchall()}
+
+
+async def ticket_with_people(conn: Connection, customer_id: str, within: timedelta) -> int | None:
+    """The customer's latest ticket that was handed to a person."""
+    found: int | None = await value(
+        conn,
+        """
+        SELECT max(tickets.id) FROM tickets
+        JOIN messages ON messages.ticket_id = tickets.id
+            AND messages.verified AND staff_name IS NULL
+        JOIN turns ON turns.message_id = messages.id
+        WHERE tickets.customer_id = %s AND outcome = 'escalated' AND received_at > now() - %s
+        """,
+        [customer_id, within],
+    )
+    return found
 
 
 async def history(conn: Connection, before: Message, limit: int) -> list[tuple[Message, Turn]]:
@@ -60,7 +93,7 @@ async def history(conn: Connection, before: Message, limit: int) -> list[tuple[M
     if not messages:
         return []
     by_id = {each.id: each for each in messages}
-    turns = await many(
+    turns = await parsed(
         conn, Turn, _TURN + "WHERE message_id = ANY(%s) ORDER BY message_id", [list(by_id)]
     )
     return [(by_id[turn.message_id], turn) for turn in turns]
@@ -88,10 +121,46 @@ async def past_tickets(
 
 
 async def record_turn(conn: Connection, ticket: Ticket, turn: Turn, workings: Workings) -> None:
-    lists = {"steps": as_jsonb(workings.steps), "citations": list(workings.citations)}
-    await insert(conn, "turns", **asdict(turn) | asdict(workings) | lists)
+    await insert(conn, "turns", **_row(turn, workings))
     # Staff may turn a thread of their own to another customer; a customer's ticket stays theirs.
     if turn.customer_id and (ticket.began_with_staff or ticket.customer_id is None):
         await conn.execute(
             "UPDATE tickets SET customer_id = %s WHERE id = %s", [turn.customer_id, ticket.id]
         )
+
+
+async def rewrite_turn(conn: Connection, turn: Turn, workings: Workings) -> None:
+    row = _row(turn, workings)
+    changes = ", ".join(f"{column} = %({column})s" for column in row)
+    await conn.execute(f"UPDATE turns SET {changes} WHERE message_id = %(message_id)s", row)
+
+
+async def hold_back(conn: Connection, message_id: int, held: HeldBack) -> None:
+    sql = "UPDATE turns SET held_back = %s WHERE message_id = %s"
+    await conn.execute(sql, [as_jsonb(held), message_id])
+
+
+async def take_held_back(conn: Connection, message_id: int) -> HeldBack | None:
+    """Only one caller gets it. Call it in a transaction."""
+    found = await parsed(
+        conn,
+        HeldBack,
+        "SELECT held_back ->> 'cause' AS cause, held_back -> 'messages' AS messages FROM turns"
+        " WHERE message_id = %s AND held_back IS NOT NULL FOR NO KEY UPDATE",
+        [message_id],
+    )
+    if not found:
+        return None
+    await conn.execute("UPDATE turns SET held_back = NULL WHERE message_id = %s", [message_id])
+    return found[0]
+
+
+def _row(turn: Turn, workings: Workings) -> dict[str, Any]:
+    return {
+        **asdict(turn),
+        **asdict(workings),
+        "question": turn.question and as_jsonb(turn.question),
+        "subject": as_jsonb(turn.subject),
+        "steps": as_jsonb(workings.steps),
+        "citations": list(workings.citations),
+    }

@@ -1,1 +1,2 @@
-"""Ways of answering what is not a request for a refund."""
+"""Answers to questions: quoted or looked up by code, or written by a model and checked.
+It reads through the tools, and has no say over money."""

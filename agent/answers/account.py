@@ -1,49 +1,35 @@
 """The usual billing questions, answered by code from the same tools that a model has."""
 
-import re
-from collections.abc import Awaitable, Callable
-from datetime import date
+from dataclasses import replace
 
-from agent.answer import Answer
 from agent.answers.quoted import quote
-from agent.language.dates import Span, relative_span, take_dates
-from agent.run import Run
+from agent.conversation.answer import Answer, join
+from agent.conversation.voice import Voice
 from agent.tools.tool import Result, ToolError
 from agent.tools.toolbox import Toolbox
-from agent.triage.intent import Intent
-from agent.triage.wording import says
-from agent.voice import Voice
+from agent.understanding.meaning import LookUp, Request
 from cards.wording import excerpt, money
 
-LookUp = Callable[[Toolbox, Intent], Awaitable[Answer | None]]
 
-
-def look_up_for(intent: Intent) -> LookUp | None:
-    """How to answer this from the account, if it is one of the usual questions."""
-    if intent.category != "billing" or says("asks_how_to", intent.text):
-        return None
-    for wording, look_up in (
-        ("asks_why_it_failed", _failed_charge),
-        ("asks_total", _total_paid),
-        ("asks_renewal_date", _subscriptions),
-        ("asks_for_plan", _subscriptions),
-        ("asks_for_invoices", _latest_invoices),
-    ):
-        if says(wording, intent.text):
-            return look_up
+async def look_up(toolbox: Toolbox, request: Request) -> Answer | None:
+    try:
+        match request.look_up:
+            case LookUp.TOTAL:
+                return await _total_paid(toolbox, request)
+            case LookUp.SUBSCRIPTIONS:
+                return await _subscriptions(toolbox)
+            case LookUp.INVOICES:
+                return await _latest_invoices(toolbox, request)
+            case LookUp.FAILED_PAYMENT:
+                return await _failed_charge(toolbox, request)
+    except ToolError:  # the configuration has taken that tool away
+        pass
     return None
 
 
-async def answer(run: Run, intent: Intent) -> Answer | None:
-    look_up = look_up_for(intent)
-    try:
-        return await look_up(Toolbox.for_intent(run, intent), intent) if look_up else None
-    except ToolError:  # the configuration has taken that tool away
-        return None
-
-
-async def _subscriptions(toolbox: Toolbox, intent: Intent) -> Answer:
-    voice, today = toolbox.run.situation.voice, toolbox.run.situation.today
+async def _subscriptions(toolbox: Toolbox) -> Answer:
+    situation = toolbox.scope.situation
+    voice, today = situation.voice, situation.today
     lines = []
     for each in (await toolbox.use("list_subscriptions", {}))["subscriptions"]:
         if each["status"] == "past_due":
@@ -61,12 +47,15 @@ async def _subscriptions(toolbox: Toolbox, intent: Intent) -> Answer:
                 ending=voice(f"subscription_{ending}", day=each["current_period_end"]),
             )
         )
+        latest = [one for one in situation.invoices if one.subscription_id == each["id"]][-1:]
+        if ending == "renews" and latest:
+            lines.append(voice("last_charge", amount=money(latest[0].amount, latest[0].currency)))
     return Answer("answered", "\n".join(lines) or voice("no_subscriptions"))
 
 
-async def _total_paid(toolbox: Toolbox, intent: Intent) -> Answer:
-    voice = toolbox.run.situation.voice
-    found, period = await _invoices_in_period(toolbox, intent)
+async def _total_paid(toolbox: Toolbox, request: Request) -> Answer:
+    voice = toolbox.scope.situation.voice
+    found, period = await _invoices_in_period(toolbox, request)
     if not found["sum_paid"]:
         return Answer("answered", voice("nothing_paid", period=period))
 
@@ -81,9 +70,9 @@ async def _total_paid(toolbox: Toolbox, intent: Intent) -> Answer:
     return Answer("answered", "\n".join(lines))
 
 
-async def _latest_invoices(toolbox: Toolbox, intent: Intent) -> Answer:
-    voice = toolbox.run.situation.voice
-    found, period = await _invoices_in_period(toolbox, intent)
+async def _latest_invoices(toolbox: Toolbox, request: Request) -> Answer:
+    voice = toolbox.scope.situation.voice
+    found, period = await _invoices_in_period(toolbox, request)
     if not found["total"]:
         return Answer("answered", voice("no_invoices_then", period=period))
     heading = voice("invoices", period=period, total=found["total"], shown=found["returned"])
@@ -92,8 +81,8 @@ async def _latest_invoices(toolbox: Toolbox, intent: Intent) -> Answer:
     )
 
 
-async def _failed_charge(toolbox: Toolbox, intent: Intent) -> Answer | None:
-    run, voice = toolbox.run, toolbox.run.situation.voice
+async def _failed_charge(toolbox: Toolbox, request: Request) -> Answer | None:
+    voice = toolbox.scope.situation.voice
     recent = (await toolbox.use("list_invoices", {"limit": 3}))["invoices"]
     failed = next((each for each in recent if each["status"] == "failed"), None)
     if failed is None:
@@ -108,34 +97,18 @@ async def _failed_charge(toolbox: Toolbox, intent: Intent) -> Answer | None:
         if reason
         else voice("no_failure_reason"),
     )
-    advice = await quote(run, intent)
-    return (
-        Answer("answered", f"{text}\n\n{advice.text}", advice.citations)
-        if advice
-        else Answer("answered", text)
-    )
+    advice = await quote(toolbox, replace(request, question=voice.say("search.failed_payment")))
+    return join([Answer("answered", text), *filter(None, [advice])])
 
 
-async def _invoices_in_period(toolbox: Toolbox, intent: Intent) -> tuple[Result, str]:
+async def _invoices_in_period(toolbox: Toolbox, request: Request) -> tuple[Result, str]:
     """The period is always spelt out in the reply, so a misreading is plain to see."""
-    situation = toolbox.run.situation
-    span = _period_in(intent.text, situation.today)
+    situation = toolbox.scope.situation
+    span = next(iter(request.charge.days), request.charge.period)
     if span is None:
         return await toolbox.use("list_invoices", {"limit": 5}), situation.voice("all_time")
     found = await toolbox.use("list_invoices", {"since": span[0], "until": span[1], "limit": 5})
     return found, situation.voice("period", first=span[0], last=span[1])
-
-
-def _period_in(text: str, today: date) -> Span | None:
-    rest, spans = take_dates(text, today)
-    if year := re.search(r"(?<![\d-])20\d\d(?![\d-])", rest):
-        spans = spans or [(date(int(year[0]), 1, 1), date(int(year[0]), 12, 31))]
-    if not spans and (relative := relative_span(text, today)):
-        spans = [relative]
-    if not spans:
-        return None
-    open_ended = re.search(r"以来|至今|到现在|\bsince\b", text)
-    return min(spans)[0], today if open_ended else min(max(spans)[1], today)
 
 
 def _line(voice: Voice, invoice: Result) -> str:

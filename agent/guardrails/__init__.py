@@ -1,1 +1,2 @@
-"""Checks on what a model writes, before it reaches the database or a customer."""
+"""The checks on what a model writes: its replies, and its SQL.
+They read only what they are given, and change nothing."""

@@ -1,1 +1,2 @@
-"""The help centre: reading articles, cutting them into passages, and finding the one that fits."""
+"""The help centre: cutting articles into passages, searching them, and being sure of an answer.
+It reads passages from the database, and knows no customer."""

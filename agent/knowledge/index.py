@@ -46,6 +46,7 @@ class Index:
         places = {article: place for place, article in enumerate(whole)}
         self._article_of = np.array([places[each.article] for each in passages], dtype=int)
         self._languages = np.array([each.language for each in passages])
+        self.characters = {character for found in titled for character in "".join(found)}
         self._holders: dict[str, set[int]] = {}
         for place, found in enumerate(titled):
             for term in found:
@@ -96,10 +97,11 @@ class Index:
 
     def _weighted(self, asked: Iterable[str]) -> list[tuple[float, set[int]]]:
         """Each word's weight, and the passages that have it. One that none has weighs the most."""
-        holders = [self._holding(word) for word in set(asked)]
+        holders = [self.holding(word) for word in set(asked)]
         return [(math.log(1 + len(self.passages) / max(len(each), 1)), each) for each in holders]
 
-    def _holding(self, word: str) -> set[int]:
+    def holding(self, word: str) -> set[int]:
+        """The places in `passages` of those that have this word."""
         pairs = [self._holders.get(f"{a}|{b}", set()) for a, b in pairwise(word)]
         return self._holders.get(word, set()) | (set.intersection(*pairs) if pairs else set())
 

@@ -38,7 +38,7 @@ class Library:
         language: Language | None = None,
         one_per_article: bool = False,
     ) -> list[Hit]:
-        index, vector = await self._current(), None
+        index, vector = await self.current(), None
         if self.embedder and index.vectors is not None and query.strip():
             try:
                 (vector,) = await self.embedder.embed([mask_numbers(query)], seconds=3)
@@ -59,7 +59,7 @@ class Library:
             for start in range(0, len(missing), _BATCH):
                 batch = missing[start : start + _BATCH]
                 texts = list(map(_to_embed, batch))
-                vectors = await self.embedder.embed(texts, seconds=60)
+                vectors = await self.embedder.embed_cutting(texts, seconds=60)
                 for passage, vector in zip(batch, vectors, strict=True):
                     found[passage] = vector.astype("<f4").tobytes()
         finally:
@@ -67,7 +67,7 @@ class Library:
                 async with self._db.transaction() as conn:
                     await help_centre.store_vectors(conn, self.embedder.model, found)
 
-    async def _current(self) -> Index:
+    async def current(self) -> Index:
         async with self._loading:
             async with self._db.connection() as conn:
                 revision = await help_centre.revision(conn)

@@ -1,1 +1,2 @@
-"""Access to any OpenAI-compatible model. Nothing that one says is trusted."""
+"""Calls to an OpenAI-compatible model: providers' quirks, deadlines, budgets and the fallback.
+It knows nothing of tickets or refunds."""

@@ -1,18 +1,22 @@
 """A chat model at an endpoint."""
 
 import asyncio
+import hashlib
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from agent.llm.completion import Json
+from agent.llm.completion import ANSWERED_BY, Json, addressed_to
 from agent.llm.errors import BadRequest, Busy
 
 if TYPE_CHECKING:
     from agent.llm.endpoint import Endpoint
 
 log = logging.getLogger(__name__)
+
+# What Gemini accepts in place of a signature, on a call that another model made.
+_UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,7 @@ class ChatModel:
 
     async def ask(self, messages: Sequence[Json], tools: Sequence[Json], seconds: float) -> Json:
         """The raw answer, after at most one more try."""
+        messages = [addressed_to(self._identity, each) for each in messages]
         try:
             return await self._ask(messages, tools, seconds)
         except Busy:
@@ -36,9 +41,16 @@ class ChatModel:
                     {"reasoning_content": "", **each} if "tool_calls" in each else each
                     for each in messages
                 ]
+            elif "thought_signature" in str(refusal):
+                messages = [_marked_unsigned(each) for each in messages]
             else:
                 raise
         return await self._ask(messages, tools, seconds)
+
+    @property
+    def _identity(self) -> str:
+        # With the name, as one gateway serves many providers. Hashed, as a URL can hold a key.
+        return hashlib.sha256(f"{self.endpoint.client.base_url} {self.name}".encode()).hexdigest()
 
     async def _ask(self, messages: Sequence[Json], tools: Sequence[Json], seconds: float) -> Json:
         # No temperature, tool_choice or response_format: each is an error at some provider.
@@ -46,9 +58,10 @@ class ChatModel:
         if tools:
             request["tools"] = tools
         create = self.endpoint.client.chat.completions.with_raw_response.create
-        return await self.endpoint.request(
+        answer = await self.endpoint.request(
             lambda: create(**request, extra_body=self.extra_body), seconds
         )
+        return answer | {ANSWERED_BY: self._identity}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,3 +69,9 @@ class Models:
     main: ChatModel
     triage: ChatModel
     fallback: ChatModel | None = None
+
+
+def _marked_unsigned(message: Json) -> Json:
+    if "tool_calls" not in message:
+        return message
+    return message | {"tool_calls": [_UNSIGNED | call for call in message["tool_calls"]]}

@@ -15,6 +15,14 @@ Json = dict[str, Any]
 Count = Annotated[int, Field(ge=0, lt=10**8)] | None
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
+_REASONING_TAG = "(?:think|thinking|thought|thoughts|reasoning)"
+_REASONING_BEGINS = re.compile(rf"<{_REASONING_TAG}(?:\s[^<>]*+)?>", re.IGNORECASE)
+_REASONING_ENDS = re.compile(rf"</{_REASONING_TAG}\s*+>", re.IGNORECASE)
+
+# Our own keys, which no provider is sent. The first is on an answer, and names who gave it.
+ANSWERED_BY = "_answered_by"
+# The second is on a message or a tool call, and holds the fields that only its author may get.
+_PRIVATE = "_private"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +51,10 @@ class _Function(BaseModel):
     arguments: Any = None
 
 
-class _ToolCall(BaseModel):
+class _ToolCall(BaseModel, extra="allow"):
     id: Any = None
+    type: Any = None
+    index: Any = None
     function: _Function
 
 
@@ -84,8 +94,9 @@ def read_completion(answer: Json, used_ids: set[str]) -> Completion:
         raise ModelFailed(f"the answer was cut off ({choice.finish_reason})")
 
     taken = set(used_ids)
-    calls = [_tool_call(call, taken) for call in choice.message.tool_calls or ()]
-    text = _without_reasoning(choice.message.content)
+    raw_calls, content = choice.message.tool_calls or [], choice.message.content
+    calls = [_tool_call(call, taken) for call in raw_calls]
+    text = _without_reasoning(_text_in(content))
     # Some providers refuse the next request unless their reasoning comes back, even when empty.
     extra = choice.message.model_extra or {}
     message: Json = {
@@ -94,6 +105,10 @@ def read_completion(answer: Json, used_ids: set[str]) -> Completion:
         if isinstance(extra.get(name), str)
     }
     message |= {"role": "assistant", "content": text}
+    # Signed reasoning is in a list of parts on Mistral, and in `reasoning_details` on OpenRouter.
+    signed = {"content": content, "reasoning_details": extra.get("reasoning_details")}
+    author = answer.get(ANSWERED_BY)
+    message |= _private(author, {k: v for k, v in signed.items() if isinstance(v, list) and v})
     if calls:
         message["tool_calls"] = [
             {
@@ -101,10 +116,19 @@ def read_completion(answer: Json, used_ids: set[str]) -> Completion:
                 "type": "function",
                 # Broken arguments sent back would get the whole request refused.
                 "function": {"name": call.name, "arguments": json.dumps(call.arguments or {})},
+                **_private(author, raw.model_extra or {}),  # such as Gemini's thought signature
             }
-            for call in calls
+            for call, raw in zip(calls, raw_calls, strict=True)
         ]
     return Completion(text, calls, message)
+
+
+def addressed_to(reader: str, message: Json) -> Json:
+    """The message as one model is sent it: with its own private fields, and nobody else's."""
+    sent = _with_private_fields(reader, message)
+    if calls := message.get("tool_calls"):
+        sent["tool_calls"] = [_with_private_fields(reader, call) for call in calls]
+    return sent
 
 
 def read_usage(answer: Json, request: object) -> Usage:
@@ -135,8 +159,35 @@ def _tool_call(call: _ToolCall, taken: set[str]) -> ToolCall:
     return ToolCall(call_id, name, arguments if isinstance(arguments, dict) else None)
 
 
-def _without_reasoning(content: object) -> str:
-    """Either tag can be missing. What follows one that never closes is no answer."""
+def _private(author: object, fields: Json) -> Json:
+    if not fields:
+        return {}
+    try:
+        # Kept as text, so that the message can be stored whatever the fields hold.
+        serialised = storable(json.dumps(fields, ensure_ascii=False, allow_nan=False))
+    except (ValueError, RecursionError):
+        return {}
+    return {_PRIVATE: {"author": author, "fields": serialised}}
+
+
+def _with_private_fields(reader: str, part: Json) -> Json:
+    sent = dict(part)
+    private = sent.pop(_PRIVATE, None)
+    if private and private["author"] == reader:
+        sent |= json.loads(private["fields"])
+    return sent
+
+
+def _text_in(content: object) -> str:
+    """Of a list of parts, only those of type `text` are the answer."""
+    if isinstance(content, list):
+        parts = (each for each in content if isinstance(each, dict) and each.get("type") == "text")
+        content = "".join(each["text"] for each in parts if isinstance(each.get("text"), str))
     text: str = storable(content) if isinstance(content, str) else ""
-    text = text.rpartition("</think>")[2]
-    return "" if "<think>" in text else text.strip()
+    return text
+
+
+def _without_reasoning(text: str) -> str:
+    """Either tag can be missing. What follows one that never closes is no answer."""
+    answer = _REASONING_ENDS.split(text)[-1]
+    return "" if _REASONING_BEGINS.search(answer) else answer.strip()

@@ -1,1 +1,2 @@
-"""Refunds: the policy, the choice of invoice, and who has to sign."""
+"""Refunds: the policy, which charge, how much, on whose word, and who has to sign.
+It turns requests into answers, and writes nothing but the report of an outcome."""

@@ -1,32 +1,23 @@
 """Which of the customer's own invoices a request is about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 
-from agent.language.text import clauses, pattern
-from agent.refunds.clues import clues_in, named_invoices
+from agent.conversation.situation import Situation
+from agent.language.dates import Span
 from agent.refunds.policy import Verdict, earlier_twins
-from agent.triage.refund_wording import claims_duplicate, mentions_money_back
-
-_KEEPS = pattern(
-    r"""留着|保留|留下|^[^不没]*(?:继续用|接着用|够了|够用)|不退|别退|不要退|不用退|别动|不动
-    |\b(?:keep|leave|stay)|\bnot_(?:the|inv)|n't_refund"""
-)
-_BOTH = pattern(r"都退|全退|全部退|一起退|两个都|\bboth\b|\ball\b|\band_(?:the|my)\b")
-_LATEST = pattern(
-    r"最近(?:一|那|的那?一?)[笔张次]|最新|最后一[笔张次]|latest|most_recent|last_(?:invoice|payment|charge)"
-)
+from agent.understanding.meaning import Clues, Request
 
 
 @dataclass(frozen=True, slots=True)
 class Chosen:
     verdict: Verdict
+    is_doubtful: bool = False  # something that they said does not fit it
 
 
 @dataclass(frozen=True, slots=True)
-class Unsure:
-    """These can be refunded, but the customer has to say which, or that they mean it."""
+class Several:
+    """Each of these can be refunded."""
 
     verdicts: list[Verdict]
 
@@ -39,60 +30,103 @@ class NoSuchInvoice: ...
 class NoDuplicate: ...
 
 
-Choice = Chosen | Unsure | NoSuchInvoice | NoDuplicate
+Choice = Chosen | Several | NoSuchInvoice | NoDuplicate
 
 
-def choose(text: str, verdicts: Sequence[Verdict], today: date) -> Choice:
+def choose(request: Request, verdicts: Sequence[Verdict], situation: Situation) -> Choice:
     """`verdicts` cover all of the customer's invoices, oldest first, and there is at least one."""
-    parts = [part for clause in clauses(text) for part in clause.split(" and ")]
-    wanted = ", ".join(part for part in parts if not _KEEPS.search(part))
-    own = [verdict.invoice for verdict in verdicts]
-    if named_invoices(wanted, own)[1]:
+    clues = request.charge
+    if clues.names_unknown_id:
         return NoSuchInvoice()
-
-    pool, doubtful = _narrow(wanted, verdicts, today)
-    if claims_duplicate(text):
+    pool, is_doubtful = narrow(verdicts, clues)
+    if clues.is_duplicate:
         duplicates = _duplicates_of(pool, verdicts)
-        if not duplicates:
+        # Somebody who "bought it twice" may have two plans, and mean one of those.
+        if not duplicates and sum(each.eligible for each in verdicts) < 2:
             return NoDuplicate()
-        pool = duplicates
-    for part in filter(_KEEPS.search, parts):
-        kept, _ = _narrow(part, pool, today)
-        pool = [verdict for verdict in pool if verdict not in kept] or pool
+        pool, is_doubtful = duplicates or pool, is_doubtful or not duplicates
+    if request.kept:
+        pool, is_unclear = _without_kept(pool, narrow(verdicts, request.kept)[0])
+        is_doubtful |= is_unclear
+    pool = _in_the_conversation(pool, clues, situation)
 
-    # Several are mentioned, so go by the words nearest to the request.
-    if asking := [place for place, part in enumerate(parts) if mentions_money_back(part)]:
-        nearest = (", ".join(parts[max(asking[-1] - back, 0) : asking[-1] + 1]) for back in (0, 1))
-        narrowed = (_narrow(words, pool, today)[0] for words in nearest)
-        if not named_invoices(wanted, own)[0] and not _BOTH.search(text):
-            pool = next((fewer for fewer in narrowed if len(fewer) < len(pool)), pool)
-
-    refundable = [verdict for verdict in pool if verdict.eligible]
+    refundable = [each for each in pool if each.eligible]
+    if len(refundable) > 1:
+        return Several(refundable)
+    if not refundable:
+        return Chosen(max(reversed(pool), key=_is_under_way), is_doubtful)
     # Asking again for a refund that we have dealt with must not refund the next invoice instead.
-    doubtful |= any(
-        invoice.being_refunded or invoice.refunded_by_us or invoice.was_rejected
-        for invoice in (verdict.invoice for verdict in pool)
+    was_dealt_with = any(
+        each.invoice.being_refunded or each.invoice.refunded_by_us or each.invoice.was_rejected
+        for each in pool
     )
-    if len(refundable) == 1 and not doubtful:
-        return Chosen(refundable[0])
-    if refundable:
-        return Unsure(refundable)
-    return Chosen(max(reversed(pool), key=lambda verdict: verdict.rule_id == "already_requested"))
+    might_be_another = clues.is_from_story and sum(each.eligible for each in verdicts) > 1
+    return Chosen(refundable[0], is_doubtful or was_dealt_with or might_be_another)
 
 
-def _narrow(text: str, verdicts: Sequence[Verdict], today: date) -> tuple[list[Verdict], bool]:
+def narrow(verdicts: Sequence[Verdict], clues: Clues) -> tuple[list[Verdict], bool]:
     """What is left after each clue, and whether a precise one fitted nothing."""
-    own = [verdict.invoice for verdict in verdicts]
-    if named := named_invoices(text, own)[0]:
-        return [verdict for verdict in verdicts if verdict.invoice in named], False
-    pool, doubtful = list(verdicts), False
-    for clue in clues_in(text, own, today):
-        fitting = [verdict for verdict in pool if clue.fits(verdict.facts)]
-        doubtful |= clue.precise and not fitting and len(verdicts) > 1
+    if clues.ids:
+        named = [each for each in verdicts if each.invoice.id in clues.ids]
+        return named or list(verdicts), not named
+    pool, is_doubtful = list(verdicts), False
+    for fits, is_precise in _tests(clues):
+        fitting = list(filter(fits, pool))
+        is_doubtful |= is_precise and not fitting
         pool = fitting or pool
-    if _LATEST.search(text):
-        pool = [verdict for verdict in pool if verdict.invoice.day == pool[-1].invoice.day]
-    return pool, doubtful
+    if clues.rank == "latest":
+        pool = [each for each in pool if each.invoice.day == pool[-1].invoice.day]
+    elif clues.rank:
+        extreme = (min if clues.rank == "cheapest" else max)(each.invoice.amount for each in pool)
+        pool = [each for each in pool if each.invoice.amount == extreme]
+    return pool, is_doubtful
+
+
+def _tests(clues: Clues) -> Iterator[tuple[Callable[[Verdict], bool], bool]]:
+    """The most telling first, each with whether it is precise."""
+    if clues.days:
+        yield lambda each: any(_falls_in(each, span) for span in clues.days), True
+    if clues.paid:
+        yield lambda each: each.invoice.amount in clues.paid, True
+    if clues.plans:
+        yield lambda each: each.invoice.plan in clues.plans, True
+    if clues.cycles:
+        yield lambda each: each.facts.cycle in clues.cycles, not clues.is_from_story
+    if period := clues.period:
+        yield lambda each: _falls_in(each, period), not (clues.is_from_story or clues.days)
+    if clues.is_renewal:
+        yield lambda each: not each.invoice.is_first_purchase, False
+
+
+def _without_kept(pool: list[Verdict], kept: list[Verdict]) -> tuple[list[Verdict], bool]:
+    """If they seem to keep all that could be refunded, we have misread them, and have to ask."""
+    rest = [each for each in pool if each not in kept]
+    if rest and any(each.eligible for each in rest) == any(each.eligible for each in pool):
+        return rest, False
+    return pool, True
+
+
+def _in_the_conversation(pool: list[Verdict], clues: Clues, situation: Situation) -> list[Verdict]:
+    """Of several, those that we have just offered, or else the one that we last spoke of."""
+    question = situation.open_question
+    offered = {choice.invoice_id for choice in question.choices} if question else set()
+    spoken_of = offered or {situation.subject.invoice_id or ""}
+    if clues.is_the_other and len(spoken_of) == 1:
+        return [each for each in pool if each.invoice.id not in spoken_of] or pool
+    same = [each for each in pool if each.invoice.id in spoken_of]
+    is_live = any(each.eligible or _is_under_way(each) for each in same)
+    if clues.is_every_one or not (is_live or all(not each.eligible for each in pool)):
+        return pool
+    return same or pool
+
+
+def _is_under_way(verdict: Verdict) -> bool:
+    return verdict.rule_id == "already_requested"
+
+
+def _falls_in(verdict: Verdict, span: Span) -> bool:
+    invoice = verdict.invoice
+    return any(span[0] <= day <= span[1] for day in (invoice.day, invoice.issued_at))
 
 
 def _duplicates_of(pool: Sequence[Verdict], verdicts: Sequence[Verdict]) -> list[Verdict]:

@@ -1,6 +1,7 @@
 """Puts a verdict into words, for whatever rules the company has written."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 from agent.refunds.policy import Facts, Verdict
 from agent.settings import Conditions, RefundRule
@@ -22,9 +23,12 @@ def grounds(say: Phrasebook, verdict: Verdict) -> str:
     return say(f"grounds.{rule.refund}", kind=_kind(say, facts, rule.when) or say("kind.any"))
 
 
-def arithmetic(say: Phrasebook, verdict: Verdict) -> str:
+def arithmetic(say: Phrasebook, verdict: Verdict, named: Decimal | None = None) -> str:
+    """`named` is what the customer asked for, if it may be less than the policy gives."""
     facts, rule, currency = verdict.facts, verdict.rule, verdict.invoice.currency
     amount = money(verdict.amount, currency)
+    if named is not None and named < verdict.amount:
+        return say("arithmetic.named", amount=money(named, currency), policy=amount)
     if rule is None or rule.refund != "prorated":
         return say("arithmetic.full", amount=amount)
     return say(

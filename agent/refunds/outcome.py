@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from agent.conversation.voice import Voice, customer_line
 from agent.settings import AgentConfig
-from agent.voice import Voice, customer_line
 from cards.wording import Phrasebook, excerpt, money
 from db import outbox, refunds, telemetry
 from db.connection import Connection
@@ -67,6 +67,7 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Outgo
     is_passing = refund.state in ("held", "withdrawn") and refund.note in (
         *PASSING_HOLDS,
         "replaced",
+        "changed",
     )
     if refund.state not in _FOR_THE_CUSTOMER or is_passing:
         return

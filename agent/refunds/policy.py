@@ -145,5 +145,9 @@ def _price(facts: Facts, rule: RefundRule) -> Decimal:
         return Decimal("0.00")
     # One division, last, so that nothing is rounded before the end.
     exact = paid * facts.months_left * rule.percent / (facts.months_in_period * 100)
-    unit = Decimal(1) if facts.invoice.currency in _WITHOUT_CENTS else Decimal("0.01")
-    return min(exact.quantize(unit, ROUND_HALF_UP), paid).quantize(Decimal("0.01"))
+    return min(rounded(exact, facts.invoice.currency), paid).quantize(Decimal("0.01"))
+
+
+def rounded(amount: Decimal, currency: str) -> Decimal:
+    unit = Decimal(1) if currency in _WITHOUT_CENTS else Decimal("0.01")
+    return amount.quantize(unit, ROUND_HALF_UP).quantize(Decimal("0.01"))

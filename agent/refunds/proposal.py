@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from agent.language.text import own_words
+from agent.conversation.situation import Situation
 from agent.refunds import explain, signers
-from agent.refunds.policy import Verdict
+from agent.refunds.terms import Terms
 from agent.settings import AgentConfig
-from agent.situation import Situation
 from cards.wording import excerpt, money
 from db.records import Proposal, Refund
 
@@ -29,33 +28,39 @@ def recent_total(refunds: Sequence[Refund], config: AgentConfig) -> Decimal:
 
 
 def propose(
-    situation: Situation, verdict: Verdict, flags: Sequence[str] = (), *, highest_tier: bool = False
+    situation: Situation, terms: Terms, flags: Sequence[str] = (), *, highest_tier: bool = False
 ) -> Proposal:
-    config, invoice, say = situation.config, verdict.invoice, situation.tell_staff
-    recent, requesters = recent_total(situation.refunds, config), situation.requesters
-    total = verdict.amount + max(recent, invoice.given_back)
-    terms = {
+    config, say, verdict, amount = (
+        situation.config,
+        situation.tell_staff,
+        terms.verdict,
+        terms.amount,
+    )
+    invoice, is_part = verdict.invoice, amount < verdict.amount
+    recent = recent_total([each for each in situation.refunds if each != terms.replaces], config)
+    # Whoever asked for the refund that this one replaces has asked for this one too.
+    earlier = terms.replaces.requesters if terms.replaces else []
+    requesters = list(dict.fromkeys(earlier + situation.requesters))
+    total = amount + max(recent, invoice.given_back)
+    figures = {
         "invoice": invoice.id,
-        "amount": money(verdict.amount, invoice.currency),
+        "amount": money(amount, invoice.currency),
         "total": money(total, invoice.currency),
     }
-    if (
-        config.limits.customer_cap is not None
-        and verdict.amount + recent > config.limits.customer_cap
-    ):
-        raise NeedsAPerson(say("handover.over_cap", **terms))
+    if config.limits.customer_cap is not None and amount + recent > config.limits.customer_cap:
+        raise NeedsAPerson(say("handover.over_cap", **figures))
     tier = config.approval.tier_for(total)
     if tier is None:
         raise NeedsAPerson(
             say(
-                "handover.total_above_tiers" if total > verdict.amount else "handover.above_tiers",
-                **terms,
+                "handover.total_above_tiers" if total > amount else "handover.above_tiers",
+                **figures,
             )
         )
     roles = (config.approval.tiers[-1] if highest_tier else tier).roles
     if not signers.candidates(roles, config.people, requesters):
         names = say.listing(say.term("role", role) for role in roles)
-        raise NeedsAPerson(say("handover.unsignable", roles=names, **terms))
+        raise NeedsAPerson(say("handover.unsignable", roles=names, **figures))
 
     original = verdict.facts.original
     ends = verdict.rule.ends_subscription if verdict.rule else None
@@ -64,7 +69,7 @@ def propose(
         message_id=situation.message.id,
         customer_id=invoice.customer_id,
         invoice_id=invoice.id,
-        amount=verdict.amount,
+        amount=amount,
         currency=invoice.currency,
         invoice_amount=invoice.amount,
         already_back=invoice.given_back,
@@ -72,11 +77,11 @@ def propose(
         twin_id=original.id if original else None,
         rule=verdict.rule_id,
         policy_version=config.policy_version,
-        ends_subscription=original is None if ends is None else ends,
+        ends_subscription=(original is None and not is_part) if ends is None else ends,
         grounds=explain.grounds(say, verdict),
-        arithmetic=explain.arithmetic(say, verdict),
-        customer_words=excerpt(_request_as_written(situation)),
-        warnings=[*situation.warnings, *flags],
+        arithmetic=explain.arithmetic(say, verdict, amount),
+        customer_words=excerpt(request_as_written(situation)),
+        warnings=[*situation.warnings, *flags, *["part"] * is_part],
         recent_total=recent,
         language=situation.reissues.language if situation.reissues else situation.language,
         requester_names=[each.name for each in requesters],
@@ -86,10 +91,10 @@ def propose(
     )
 
 
-def _request_as_written(situation: Situation) -> str:
+def request_as_written(situation: Situation) -> str:
     """A bare "the second one" tells finance nothing without the message that it follows."""
     if situation.reissues:
         return situation.reissues.customer_words
-    if situation.open_question:
-        return f"{excerpt(own_words(situation.history[-1][0].body), 300)}\n{situation.words}"
+    if (question := situation.open_question) and question.offers_a_refund:
+        return f"{excerpt(question.words, 300)}\n{situation.words}"
     return situation.words

@@ -1,116 +1,97 @@
-"""Answers a request for a refund: propose it, ask which, decline it, or fetch a person."""
+"""Answers a request for a refund: propose it, ask first, decline it, or fetch a person."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
 
-from agent.answer import Answer, hand_over
-from agent.refunds import explain
-from agent.refunds.choice import Choice, Chosen, NoDuplicate, NoSuchInvoice, Unsure, choose
-from agent.refunds.policy import Verdict, assess_all
-from agent.refunds.progress import state_of
+from agent.conversation.answer import Answer, Effect, hand_over
+from agent.conversation.situation import Situation
+from agent.refunds import explain, offers
+from agent.refunds.choice import Chosen, NoDuplicate, NoSuchInvoice, Several, choose
+from agent.refunds.consent import Consent, consent_to
+from agent.refunds.policy import Verdict
 from agent.refunds.proposal import NeedsAPerson, propose
-from agent.situation import Situation
-from agent.triage import follow_up
-from agent.triage.intent import Intent
-from cards.wording import money
-
-_MOST_CHOICES = 5
+from agent.refunds.states import state_and_hand_over, state_of, turn_down
+from agent.refunds.terms import Terms, day_of_request, terms_of, verdicts_for
+from agent.understanding.meaning import Certainty, Kind, Request, Understanding
+from db.conversation import About, OpenQuestion
 
 
-def answer_request(situation: Situation, intent: Intent) -> Answer:
+def answer_request(situation: Situation, request: Request, understanding: Understanding) -> Answer:
+    if "propose_refund" not in situation.config.tools_for("refund"):
+        return hand_over(situation, "refunds_are_off")
     if not situation.invoices:
         return Answer("declined", situation.voice("no_invoices"))
-    question = (
-        situation.open_question if intent.want == "choice" and not situation.reissues else None
-    )
-    # Our question must not cost the customer a deadline, but nor does it hold one open for ever.
-    day = situation.today
-    if question and day - question.asked_on <= timedelta(days=7):
-        day = question.asked_on
-    verdicts = assess_all(situation.invoices, situation.config, day)
-
-    choice: Choice
-    offered = question.offered if question else []
-    picked = [offered[place] for place in follow_up.picks(intent.text, len(offered))]
-    if situation.reissues:
-        picked = [situation.reissues.invoice_id]
-    if len(picked) > 1:
-        return hand_over(
-            situation, "several_refunds", invoices=situation.tell_staff.listing(picked)
-        )
-    if chosen := [verdict for verdict in verdicts if verdict.invoice.id in picked]:
-        choice = Chosen(chosen[0])
-    else:
-        choice = choose(intent.text, verdicts, day)
-    in_doubt = intent.want == "refund_hint" or situation.names_another_address
-    if in_doubt and isinstance(choice, Chosen) and choice.verdict.eligible:
-        choice = Unsure([choice.verdict])
-    answer = answer_choice(situation, choice, by_model=intent.layer != "rules")
-    return replace(answer, asked_on=day)
-
-
-def answer_choice(situation: Situation, choice: Choice, *, by_model: bool = False) -> Answer:
-    match choice:
+    match choose(request, verdicts_for(situation), situation):
         case NoSuchInvoice():
-            return Answer("asked", situation.voice("no_such_invoice"))
+            day, words = day_of_request(situation), situation.words
+            question = OpenQuestion(About.WHICH_CHARGE, day, words, wanted=request.amount)
+            return Answer("asked", situation.voice("no_such_invoice"), question=question)
         case NoDuplicate():
             return hand_over(situation, "no_duplicate", saying="no_duplicate")
-        case Unsure(verdicts):
-            return _ask(situation, verdicts[-_MOST_CHOICES:])
-        case Chosen(verdict) if verdict.eligible:
-            return _propose(situation, verdict, ["by_model"] * by_model)
-        case Chosen(verdict):
-            return _turn_down(situation, verdict)
-
-
-def _ask(situation: Situation, verdicts: Sequence[Verdict]) -> Answer:
-    voice = situation.voice
-    choices = "\n".join(
-        voice(
-            "choice",
-            number=number,
-            invoice=verdict.invoice.id,
-            plan=voice.say.term("plan", verdict.invoice.plan),
-            day=verdict.invoice.day,
-            paid=money(verdict.invoice.amount, verdict.invoice.currency),
-            amount=money(verdict.amount, verdict.invoice.currency),
-        )
-        for number, verdict in enumerate(verdicts, start=1)
-    )
-    return Answer(
-        "asked",
-        voice("which" if len(verdicts) > 1 else "confirm", choices=choices),
-        offered=tuple(verdict.invoice.id for verdict in verdicts),
-    )
-
-
-def _turn_down(situation: Situation, verdict: Verdict) -> Answer:
-    invoice, voice = verdict.invoice, situation.voice
-    terms = {"invoice": invoice.id, "amount": money(invoice.amount, invoice.currency)}
-    if verdict.decision == "person":
-        grounds = explain.grounds(situation.tell_staff, verdict)
-        return hand_over(situation, "policy", grounds=grounds, **terms)
-    for refund in situation.refunds:
-        if refund.invoice_id == invoice.id and refund.is_open:
-            again = refund.ticket_id == situation.ticket.id
-            text = state_of(voice, refund)
-            return Answer(
-                "answered" if again else "declined",
-                text,
-                refund_state=refund.state,
-                follows=(refund.id,),
+        case Several(verdicts) if request.charge.is_every_one or len(request.charge.ids) > 1:
+            invoices = situation.tell_staff.listing(each.invoice.id for each in verdicts)
+            return hand_over(
+                situation, "several_refunds", saying="needs_a_person", invoices=invoices
             )
-    text = voice("declined", grounds=explain.grounds(voice.say, verdict), **terms)
-    return Answer("declined", text, verdict=verdict)
+        case Several(verdicts):
+            latest = verdicts[-offers.MOST_CHOICES :]
+            return offers.ask_which(situation, [terms_of(request, v, situation) for v in latest])
+        case Chosen(verdict, is_doubtful):
+            if is_doubtful:
+                request = replace(request, certainty=Certainty.DOUBTFUL)
+            return _answer_for(verdict, situation, request, understanding)
 
 
-def _propose(situation: Situation, verdict: Verdict, flags: list[str]) -> Answer:
-    voice = situation.voice
+def _answer_for(
+    verdict: Verdict, situation: Situation, request: Request, understanding: Understanding
+) -> Answer:
+    terms = terms_of(request, verdict, situation)
+    old = terms.replaces
+    if old and old.invoice_id == verdict.invoice.id:
+        if terms.wanted is None or terms.amount == old.amount or situation.reissues:
+            return _asked_again(situation, terms, request)
+        if old.rule == "exception" or not terms.verdict.eligible:
+            return state_and_hand_over(situation, old, "cannot_change")
+    for paid in situation.refunds_here:
+        is_too_late = paid.state == "paid" and paid.invoice_id == verdict.invoice.id
+        if is_too_late and request.amount not in (None, paid.amount):
+            return state_and_hand_over(situation, paid, "cannot_change")
+    if not terms.verdict.eligible:
+        refusal = turn_down(situation, terms.verdict)
+        was_not_asked = request.kind is Kind.POSSIBLE_REFUND and refusal.outcome == "declined"
+        return replace(refusal, outcome="answered") if was_not_asked else refusal
+    if old and not situation.may_change(old):
+        return state_and_hand_over(situation, old, "cannot_change")
+    return submit(situation, terms, consent_to(terms, request, understanding, situation))
+
+
+def submit(situation: Situation, terms: Terms, consent: Consent) -> Answer:
+    voice, invoice = situation.voice, terms.verdict.invoice
     try:
-        proposal = propose(situation, verdict, flags)
-    except NeedsAPerson as obstacle:
-        return Answer("escalated", voice("handed_over"), handover=str(obstacle))
-    arithmetic = explain.arithmetic(voice.say, verdict)
-    text = voice("proposed", invoice=verdict.invoice.id, arithmetic=arithmetic)
-    return Answer("proposed", text, refund_state="pending", verdict=verdict, proposal=proposal)
+        proposal = propose(
+            situation, terms, ["by_model"] * (consent is Consent.HEARD_BY_MODEL_ALONE)
+        )
+    except NeedsAPerson as obstacle:  # so we do not offer what we could not submit
+        text = voice("needs_a_person")
+        return Answer("escalated", text, handover=str(obstacle), invoice_id=invoice.id)
+    if consent is Consent.MISSING:
+        return offers.ask_to_confirm(situation, terms)
+
+    arithmetic = explain.arithmetic(voice.say, terms.verdict, terms.amount)
+    lines = [voice("proposed", invoice=invoice.id, arithmetic=arithmetic)]
+    if terms.replaces:
+        lines.insert(0, voice("earlier_withdrawn", invoice=terms.replaces.invoice_id))
+    effect = Effect(proposal, consent is Consent.ENOUGH_TO_APPROVE, terms.replaces, terms.asked_on)
+    text = "\n".join(lines)
+    return Answer("proposed", text, refund_state="pending", effect=effect, invoice_id=invoice.id)
+
+
+def _asked_again(situation: Situation, terms: Terms, request: Request) -> Answer:
+    assert terms.replaces
+    state = state_of(situation, terms.replaces)
+    if terms.wants_more and terms.verdict.eligible:
+        reason = explain.reason(situation.voice.say, terms.verdict)
+        state = replace(state, text=f"{state.text}\n{situation.voice('no_more', reason=reason)}")
+    elif request.certainty is Certainty.DOUBTFUL and situation.may_change(terms.replaces):
+        state = replace(state, text=f"{state.text}\n{situation.voice('how_to_change')}")
+    is_here = terms.replaces.ticket_id == situation.ticket.id
+    return state if is_here else replace(state, outcome="declined")

@@ -8,8 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from agent.run import Run
-from agent.tools.tool import Arguments, ToolError, customer_of, tool
+from agent.tools.tool import Arguments, Scope, ToolError, tool
 from cards.wording import excerpt
 from db import billing, customer_sql, turns
 from db.records import InvoiceStatus, PastTicket, Subscription
@@ -69,28 +68,26 @@ class Rows(BaseModel):
 
 
 @tool()
-async def get_customer(run: Run, arguments: Arguments) -> Identity:
+async def get_customer(scope: Scope, arguments: Arguments) -> Identity:
     """The customer's id, name and company."""
-    customer = customer_of(run)
+    customer = scope.customer
     return Identity(id=customer.id, name=customer.name, company=customer.company)
 
 
 @tool()
-async def list_subscriptions(run: Run, arguments: Arguments) -> Subscriptions:
+async def list_subscriptions(scope: Scope, arguments: Arguments) -> Subscriptions:
     """The customer's subscriptions: plan, seats, status, the period's end, whether it renews."""
-    async with run.context.db.connection() as conn:
-        return Subscriptions(
-            subscriptions=await billing.subscriptions_of(conn, customer_of(run).id)
-        )
+    async with scope.db.connection() as conn:
+        return Subscriptions(subscriptions=await billing.subscriptions_of(conn, scope.customer.id))
 
 
 @tool()
-async def list_invoices(run: Run, arguments: InvoiceFilter) -> Invoices:
+async def list_invoices(scope: Scope, arguments: InvoiceFilter) -> Invoices:
     """The customer's invoices, newest first. `total` and the sums cover all that match, even if
     fewer are `returned`."""
     matching = [
         invoice
-        for invoice in reversed(run.situation.invoices)
+        for invoice in reversed(scope.situation.invoices)
         if arguments.status in (None, invoice.status)
         and arguments.since <= invoice.day <= arguments.until
     ]
@@ -124,17 +121,17 @@ async def list_invoices(run: Run, arguments: InvoiceFilter) -> Invoices:
 
 
 @tool()
-async def past_tickets(run: Run, arguments: Arguments) -> PastTickets:
+async def past_tickets(scope: Scope, arguments: Arguments) -> PastTickets:
     """The customer's latest other tickets, and how each began."""
-    async with run.context.db.connection() as conn:
-        found = await turns.past_tickets(conn, customer_of(run).id, run.situation.ticket, 5)
+    async with scope.db.connection() as conn:
+        found = await turns.past_tickets(conn, scope.customer.id, scope.situation.ticket, 5)
     return PastTickets(
         tickets=[replace(each, first_message=excerpt(each.first_message, 200)) for each in found]
     )
 
 
 @tool()
-async def query_billing(run: Run, arguments: Query) -> Rows:
+async def query_billing(scope: Scope, arguments: Query) -> Rows:
     """One PostgreSQL SELECT over this customer's rows, for sums that the other tools do not give.
     At most 50 rows. You may quote only plain columns and their aggregates. Tables:
     customers(id, name, company, is_vip)
@@ -144,10 +141,10 @@ async def query_billing(run: Run, arguments: Query) -> Rows:
     period_end, is_first_purchase)"""
     from agent.guardrails import sql  # sqlglot is large, and most workers never need it
 
-    customer_id = customer_of(run).id
+    customer_id = scope.customer.id
     try:
         confined = sql.confine(arguments.sql, customer_id)
-        rows = await customer_sql.run(run.context.db.url, customer_id, confined)
+        rows = await customer_sql.run(scope.db.url, customer_id, confined)
     except (sql.NotAllowed, customer_sql.QueryFailed) as error:
         raise ToolError(f"The query was not run: {error}.") from None
     return Rows(

@@ -1,7 +1,6 @@
 from pydantic import BaseModel, Field
 
-from agent.run import Run
-from agent.tools.tool import Arguments, tool
+from agent.tools.tool import Arguments, Scope, tool
 
 
 class Search(Arguments):
@@ -19,12 +18,9 @@ class Passages(BaseModel):
 
 
 @tool(reads_account=False, seconds=30)
-async def search_help(run: Run, arguments: Search) -> Passages:
+async def search_help(scope: Scope, arguments: Search) -> Passages:
     """Search the help centre. Try other words, or the other language, if nothing fits."""
-    hits = await run.context.library.search(arguments.query, 4)
-    run.passages |= {hit.passage.id: hit.passage for hit in hits}
-    run.note("search", ", ".join(hit.passage.id for hit in hits) or "nothing")
-    found = (hit.passage for hit in hits)
+    found = (hit.passage for hit in await scope.library.search(arguments.query, 4))
     return Passages(
         passages=[Found(id=each.id, title=each.full_title, text=each.text) for each in found]
     )

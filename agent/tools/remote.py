@@ -12,9 +12,8 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import BaseModel, ConfigDict
 
-from agent.run import Run
 from agent.settings import AgentConfig, McpServer
-from agent.tools.tool import Tool, ToolError, customer_of
+from agent.tools.tool import Scope, Tool, ToolError
 from db import leases
 from db.records import Category
 
@@ -78,9 +77,9 @@ class ToolServer:
                 json_schema_extra=theirs | {"properties": offered, "required": required},
             )
 
-        async def call(run: Run, given: Given) -> Answered:
+        async def call(scope: Scope, given: Given) -> Answered:
             arguments = {name: each for name, each in given.model_dump().items() if name in offered}
-            return await self._call(listed.name, arguments | {ours: customer_of(run).id})
+            return await self._call(listed.name, arguments | {ours: scope.customer.id})
 
         name = re.sub(r"[^\w-]", "_", f"{self.settings.name}_{listed.name}", flags=re.ASCII)[:64]
         description = (listed.description or "")[:1000]

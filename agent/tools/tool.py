@@ -1,16 +1,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from inspect import getdoc
-from typing import Any, Literal, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import BaseModel
 
-from agent.run import Run
+from agent.conversation.situation import Situation
+from agent.knowledge.library import Library
+from db.connection import Database
 from db.records import Customer
 
 Result = dict[str, Any]
-Function = Callable[[Run, Any], Awaitable[BaseModel]]
-Level = Literal["read", "propose"]
 
 
 class ToolError(Exception):
@@ -22,13 +22,31 @@ class Arguments(BaseModel, extra="forbid"):
 
 
 @dataclass(frozen=True, slots=True)
+class Scope:
+    """What a tool may read."""
+
+    db: Database
+    library: Library
+    situation: Situation
+
+    @property
+    def customer(self) -> Customer:
+        """Filled in by us. No tool takes a customer as an argument."""
+        if self.situation.customer is None:
+            raise ToolError("The sender is not a known customer.")
+        return self.situation.customer
+
+
+Function = Callable[[Scope, Any], Awaitable[BaseModel]]
+
+
+@dataclass(frozen=True, slots=True)
 class Tool:
     name: str
     description: str
     arguments: type[BaseModel]
     result: type[BaseModel]
     function: Function
-    level: Level = "read"
     reads_account: bool = True
     seconds: float = 5
 
@@ -42,9 +60,7 @@ class Tool:
         return {"type": "function", "function": function}
 
 
-def tool(
-    *, level: Level = "read", reads_account: bool = True, seconds: float = 5
-) -> Callable[[Function], Tool]:
+def tool(*, reads_account: bool = True, seconds: float = 5) -> Callable[[Function], Tool]:
     """The function's name, docstring and annotations are what a model is told about it."""
 
     def describe(function: Function) -> Tool:
@@ -55,16 +71,8 @@ def tool(
             arguments=hints["arguments"],
             result=hints["return"],
             function=function,
-            level=level,
             reads_account=reads_account,
             seconds=seconds,
         )
 
     return describe
-
-
-def customer_of(run: Run) -> Customer:
-    """Filled in by us. No tool takes a customer as an argument."""
-    if run.situation.customer is None:
-        raise ToolError("The sender is not a known customer.")
-    return run.situation.customer

@@ -1,40 +1,52 @@
-"""The tools that one intent may use, and the checks around every use."""
+"""The tools that one message may use, and the checks around every use."""
 
 import asyncio
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 
-from agent.run import Run
-from agent.tools import TOOLS
-from agent.tools.tool import Result, Tool, ToolError
-from agent.triage.intent import Intent
+from agent.tools.registry import TOOLS
+from agent.tools.tool import Result, Scope, Tool, ToolError
+from agent.trace import Trace
 from cards.wording import mask_numbers
 from db import audit, telemetry
+from db.records import Category
+
+if TYPE_CHECKING:
+    from agent.tools.remote import ToolServer
 
 LARGEST_RESULT = 6000  # characters
 
 
 @dataclass(frozen=True, slots=True)
 class Toolbox:
-    run: Run
+    scope: Scope
     tools: dict[str, Tool]
+    trace: Trace
 
     @classmethod
-    def for_intent(cls, run: Run, intent: Intent) -> Self:
-        situation = run.situation
+    def for_categories(
+        cls,
+        categories: Iterable[Category],
+        scope: Scope,
+        trace: Trace,
+        servers: Sequence["ToolServer"] = (),
+    ) -> Self:
+        situation = scope.situation
+        tools: dict[str, Tool] = {}
         may_read_account = situation.customer is not None and situation.message.verified
-        tools = {
-            name: TOOLS[name]
-            for name in situation.config.tools_for(intent.category)
-            if (may_read_account or not TOOLS[name].reads_account)
-            and (intent.want == "refund" or TOOLS[name].level == "read")
-        }
-        for server in run.context.servers if may_read_account else ():
-            tools |= server.tools_for(intent.category, situation.config)
-        return cls(run, tools)
+        for category in categories:
+            names = (*situation.config.tools_for(category), "calculate")
+            ours = (TOOLS[name] for name in names if name in TOOLS)
+            tools |= {
+                each.name: each for each in ours if may_read_account or not each.reads_account
+            }
+            for server in servers if may_read_account else ():
+                tools |= server.tools_for(category, situation.config)
+        return cls(scope, tools, trace)
 
     async def use(self, name: str, arguments: dict[str, Any] | None) -> Result:
         """Raises ToolError."""
@@ -45,20 +57,16 @@ class Toolbox:
             error = str(failure)
             raise
         finally:
-            given = mask_numbers(json.dumps(arguments, ensure_ascii=False, default=str))[:400]
-            self.run.note("tool", f"{name} {given}" + (f": {error}" if error else ""))
+            given = mask_numbers(as_json(arguments))[:400]
+            self.trace.note("tool", f"{name} {given}" + (f": {error}" if error else ""))
             await self._audit(name, failed=error is not None)
 
-    async def use_for_model(self, name: str, arguments: dict[str, Any] | None) -> str:
+    async def use_for_model(self, name: str, arguments: dict[str, Any] | None) -> Result:
         """The result or the error, masked and cut to size."""
         try:
-            result = masked(await self.use(name, arguments))
+            return _within_size(masked(await self.use(name, arguments)))
         except ToolError as error:
-            return json.dumps({"error": mask_numbers(str(error))})
-        text = _within_size(result)
-        if self.tools[name].reads_account:
-            self.run.account_facts.append(text if result.get("may_be_quoted", True) else "")
-        return text
+            return {"error": mask_numbers(str(error))}
 
     async def _use(self, name: str, arguments: dict[str, Any] | None) -> Result:
         if name not in self.tools:
@@ -79,15 +87,15 @@ class Toolbox:
         try:
             async with asyncio.timeout(tool.seconds):
                 with telemetry.span(f"tool {name}"):
-                    return (await tool.function(self.run, checked)).model_dump()
+                    return (await tool.function(self.scope, checked)).model_dump()
         except TimeoutError:
             raise ToolError(f"{name} took too long. Ask for less, or go on without it.") from None
 
     async def _audit(self, name: str, *, failed: bool) -> None:
-        if self.run.context.is_dry:
+        message = self.scope.situation.message
+        if not message.id:  # it is not stored, and so nor is anything about it
             return
-        message = self.run.situation.message
-        async with self.run.context.db.connection() as conn:
+        async with self.scope.db.connection() as conn:
             await audit.record(
                 conn,
                 "tool.refused" if failed else "tool.used",
@@ -107,12 +115,16 @@ def masked(value: Any, key: str = "") -> Any:
     return mask_numbers(value) if isinstance(value, str) and not is_id else value
 
 
-def _within_size(result: Result) -> str:
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _within_size(result: Result) -> Result:
     """Drops whole items from the end, and says so, rather than cutting the JSON in two."""
-    while len(text := json.dumps(result, ensure_ascii=False, default=str)) > LARGEST_RESULT:
+    while len(as_json(result)) > LARGEST_RESULT:
         items = next((each for each in result.values() if isinstance(each, list) and each), None)
         if items is None:
-            return json.dumps({"error": "The result is too large. Ask for less."})
+            return {"error": "The result is too large. Ask for less."}
         items.pop()
         result |= {"returned": len(items), "note": "Cut to size. Ask for less to see the rest."}
-    return text
+    return result

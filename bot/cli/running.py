@@ -98,7 +98,7 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def json_lines(path: Path, needs: str) -> list[dict[str, Any]]:
+def json_lines(path: Path, needs: str | None) -> list[dict[str, Any]]:
     """The objects in a file of JSON lines, each of which has the text field `needs`."""
     from bot.settings import read_text
     from handlers.wire import json_object
@@ -111,7 +111,7 @@ def json_lines(path: Path, needs: str) -> list[dict[str, Any]]:
             row = json_object(line)
         except ValueError as error:
             raise SetupError(f"{path}, line {number} is not a JSON object: {error}.") from None
-        if not isinstance(row.get(needs), str):
+        if needs and not isinstance(row.get(needs), str):
             raise SetupError(f'{path}, line {number} has no "{needs}" text.')
         rows.append(row)
     return rows

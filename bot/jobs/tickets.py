@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 from agent.dry_run import DryRun
 from agent.runner import Agent
@@ -65,8 +65,9 @@ async def dry_run(services: Services, agent: DryRun, earlier_attempts: int, run_
         async with _relaying(services.db, run_id) as on_step:
             email = found[0].email if found else sender
             answer = asdict(await agent.ask(stored.request.text, email, on_step))
-        del answer["asks_refund"]
-        result = RunResult(**answer)
+        result = RunResult(
+            **{each.name: answer[each.name] for each in fields(RunResult) if each.name in answer}
+        )
     async with services.db.connection() as conn:
         await runs.finish(conn, run_id, result)
 

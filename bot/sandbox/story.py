@@ -5,7 +5,9 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
+from textwrap import indent
 from typing import TypeVar
 
 from rich.console import Console
@@ -18,6 +20,14 @@ from bot.sandbox.examples import EXAMPLES
 from bot.sandbox.world import Sandbox
 
 Found = TypeVar("Found")
+
+# What the customer writes, what should follow, and the outcome and a fact of the reply.
+_CONVERSATION = [
+    ("等下，专业版能建几个账套？", "A digression is answered", "answered", "账套"),
+    ("便宜的那个", "Our question is still open", "proposed", "374"),
+    ("算了", "“Never mind” withdraws nothing", "asked", "撤回"),
+    ("不撤，退我300就行", "A lower amount replaces the request", "proposed", "300"),
+]
 
 
 class StepFailed(Exception):
@@ -42,7 +52,8 @@ async def open_first_ticket(sandbox: Sandbox) -> tuple[SandboxTicket, ChatMessag
 async def play(sandbox: Sandbox) -> bool:
     console = Console(highlight=False, markup=False)
     try:
-        await _play(sandbox, console)
+        await _one_refund(sandbox, console)
+        await _a_conversation(sandbox, console)
     except StepFailed as failure:
         console.print(f"✕ {failure}", style="bold red")
         return False
@@ -50,14 +61,16 @@ async def play(sandbox: Sandbox) -> bool:
     return True
 
 
-async def _play(sandbox: Sandbox, console: Console) -> None:
-    def step(title: str, holds: object, lines: Sequence[object] = ()) -> None:
-        if not holds:
-            raise StepFailed(f"This did not happen: {title}")
-        console.print(f"✓ {title}", style="bold")
-        for line in lines:
-            console.print(f"    {line}")
+def _step(console: Console, title: str, holds: object, lines: Sequence[object] = ()) -> None:
+    if not holds:
+        raise StepFailed(f"This did not happen: {title}")
+    console.print(f"✓ {title}", style="bold")
+    for line in lines:
+        console.print(indent(str(line), "    "), soft_wrap=True)
 
+
+async def _one_refund(sandbox: Sandbox, console: Console) -> None:
+    step = partial(_step, console)
     payouts = sandbox.billing.payouts
     ticket, card = await open_first_ticket(sandbox)
     step(
@@ -78,9 +91,7 @@ async def _play(sandbox: Sandbox, console: Console) -> None:
     approved = card.text
 
     await eventually(lambda: len(ticket.replies) > 1, "the outcome")
-    paid = [
-        f"{each['amount']} {each['currency']} for {each['invoice_id']}" for each in payouts.values()
-    ]
+    paid = _payouts(sandbox)
     step("The billing system pays, once", paid == ["39.00 CNY for INV-202609-0009"], paid)
     reply = ticket.replies[1]
     step(
@@ -90,6 +101,38 @@ async def _play(sandbox: Sandbox, console: Console) -> None:
     step("The support group is told", "INV-202609-0009" in told[0].text, [told[0].text])
     await eventually(lambda: card.text != approved, "the card's update")
     console.print(_panel(card))
+
+
+async def _a_conversation(sandbox: Sandbox, console: Console) -> None:
+    email, opening = EXAMPLES["which"]
+    console.print("\nAnother customer, who has two plans, takes longer to decide.")
+    ticket = await sandbox.tickets.write(email, opening)
+
+    async def hear(title: str, outcome: str, fact: str) -> None:
+        await eventually(lambda: "outcome" in ticket.posts[-1], "the reply")
+        said, reply = ticket.posts[-2:]
+        holds = reply["outcome"] == outcome and fact in reply["text"]
+        _step(console, title, holds, [f"> {said['text']}", reply["text"]])
+
+    await hear("The bot asks which one", "asked", "INV-202610-0026")
+    for text, *expected in _CONVERSATION:
+        await sandbox.tickets.write(email, text, ticket.id)
+        await hear(*expected)
+
+    await eventually(lambda: sandbox.finance[2:] and not sandbox.finance[1].buttons, "the cards")
+    _, old, new = sandbox.finance
+    _step(console, "The first card is void, and a new one shows both amounts", "374" in new.text)
+    console.print(_panel(old), _panel(new))
+    await sandbox.click("ou_amy", new, next(iter(new.buttons)))
+    await eventually(lambda: ticket.replies[-1]["refund_state"] == "paid", "the outcome")
+    paid = _payouts(sandbox)[1:]
+    holds = paid == ["300.00 CNY for INV-202610-0026"]
+    _step(console, "Amy approves, and the lower amount is paid", holds, paid)
+
+
+def _payouts(sandbox: Sandbox) -> list[str]:
+    payouts = sandbox.billing.payouts.values()
+    return [f"{each['amount']} {each['currency']} for {each['invoice_id']}" for each in payouts]
 
 
 def _forged(card: ChatMessage) -> ChatMessage:

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from agent.memory import subscription_line
+from agent.conversation.memory import subscription_line
+from agent.conversation.voice import customer_line
 from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
-from agent.voice import customer_line
 from cards.wording import money
 from db import billing, payouts, prompts, refunds, tickets, turns
 from db.outgoing import Handover

@@ -4,11 +4,13 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
+from agent.conversation.recall import recall
+from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
 from agent.refunds.policy import Verdict
 from agent.refunds.proposal import NeedsAPerson, propose
-from agent.situation import Situation, recall
+from agent.refunds.terms import Terms
 from cards.wording import excerpt, money
 from db import billing, messages, payouts, refunds, tickets, turns
 from db.records import Refund, Ticket, Turn, Workings
@@ -33,7 +35,7 @@ async def resume_payouts(call: Call) -> str:
 
 
 async def make_exception(call: Call) -> str:
-    """The one way in which a person names an amount. No model is anywhere near it."""
+    """The one way to more than the policy gives. No model is anywhere near it."""
     conn, (invoice_id, amount, reason) = call.conn, _terms(call.argument)
     owners = await billing.owners_of(conn, [invoice_id])
     if not owners:
@@ -117,9 +119,8 @@ async def _propose(
         raise Unclear("other_currency")
     exceeds = amount > by_policy.amount
     try:
-        proposal = propose(
-            situation, replace(by_policy, amount=amount), ["exception"], highest_tier=exceeds
-        )
+        terms = Terms(replace(by_policy, amount=amount), None, situation.today)
+        proposal = propose(situation, terms, ["exception"], highest_tier=exceeds)
     except NeedsAPerson as obstacle:
         raise Unclear("cannot_except", str(obstacle)) from None
     figures = {
@@ -152,7 +153,6 @@ async def _propose(
         proposal.language,
         "",
         refund.id,
-        [],
         situation.today,
         summary,
     )

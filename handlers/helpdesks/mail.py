@@ -1,25 +1,6 @@
-"""Mail as helpdesks pass it on: HTML with the history in it, and machines that write back."""
+"""Telling the mail that a machine sends back from the mail that a person writes."""
 
 import re
-from html import unescape
-
-# Not html.parser, which takes minutes over a few hundred kilobytes of tags that never close.
-_TOKEN = re.compile(
-    r"<!--.*?(?:-->|\Z) | <[!?][^<>]*+>"
-    r"| <(?P<closes>/)?(?P<tag>[a-zA-Z][^\s<>/]*+)(?P<attributes>[^<>]*+)> | (?P<text>.[^<]*+)",
-    re.VERBOSE | re.DOTALL,
-)
-_NO_CHARACTER = re.compile(r"&#\d{10,};?")  # too long a number for `unescape`
-_BLOCKS = {"br", "div", "p", "li", "tr", "hr", "h1", "h2", "h3", "h4", "h5", "h6", "pre"}
-_UNREAD = {"blockquote", "style", "script", "title"}
-# Where Zammad, Gmail, Outlook, Thunderbird, Yahoo, QQ and NetEase begin the signature or history.
-_THE_REST = re.compile(
-    r"js-signatureMarker|gmail_signature|divRplyFwdMsg|appendonsend"
-    r"|yahoo_quoted|mailContentContainer|isReplyContent"
-)
-
-# "On Monday, Amy wrote:", over a quote that is marked, and may have answers between its parts.
-_QUOTE_HEADER = re.compile(r"gmail_attr|moz-cite-prefix")
 
 _MACHINE_ADDRESS = re.compile(r"(?i)(?:mailer-daemon|postmaster)@")
 _MACHINE_SUBJECT = re.compile(
@@ -42,29 +23,6 @@ _WILL_ANSWER = re.compile(
     r"|无法.{0,6}回复|(?:回来|返回|结束)后.{0,10}回复|(?:紧急|急事).{0,8}请(?:联系|致电|拨打)"
 )
 _WANTS_SOMETHING = re.compile(r"(?i)\?(?!\S)|？|refund|charged|cancel|退|扣|发票|取消")
-
-
-def text_of(html: str) -> str:
-    """What the sender wrote this time, without the signature and the quoted history."""
-    parts, unread_depth, has_words, is_in_header = [], 0, False, False
-    for token in _TOKEN.finditer(html):
-        tag, attributes = (token["tag"] or "").lower(), token["attributes"] or ""
-        if token["text"] and not (unread_depth or is_in_header):
-            parts.append(unescape(_NO_CHARACTER.sub("", token["text"])).replace("\n", " "))
-            has_words |= not parts[-1].isspace()
-        elif token["closes"]:
-            is_in_header &= tag != "div"
-            unread_depth -= tag in _UNREAD and unread_depth > 0
-        elif has_words and _THE_REST.search(attributes):  # with none, the answer is underneath
-            break
-        elif tag:
-            is_in_header = tag != "blockquote" and bool(
-                is_in_header or _QUOTE_HEADER.search(attributes)
-            )
-            unread_depth += tag in _UNREAD
-        parts.append("\n" if tag in _BLOCKS else " " if tag == "td" else "")
-    lines = (" ".join(line.split()) for line in "".join(parts).split("\n"))
-    return "\n".join(filter(None, lines))
 
 
 def reads_as_automatic(subject: str, text: str, email: str | None) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import AwareDatetime, Field
 
+from agent.language.html import text_of
 from handlers.helpdesks import mail
 from handlers.helpdesks.posts import Address, Author, Conversation, Id, Payload, Post
 from handlers.wire import Text, is_same
@@ -87,7 +88,7 @@ def _post(ticket: _Ticket, article: _Article) -> Post:
     return Post(
         id=article.id,
         author=author,
-        text=mail.text_of(body) if article.content_type == "text/html" else body,
+        text=text_of(body) if article.content_type == "text/html" else body,
         is_public=not article.internal and article.sender != "System",
         email=email or None,
         proof="mail" if is_mail else None,

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import AwareDatetime
 
-from handlers.helpdesks import mail
+from agent.language.html import text_of
 from handlers.helpdesks.posts import Address, Author, Conversation, Cue, Id, Payload, Post
 from handlers.wire import Text, is_same
 
@@ -118,7 +118,7 @@ def _post(ticket: _Ticket, comment: _Comment, user: _User | None) -> Post:
     return Post(
         id=comment.id,
         author=author,
-        text=mail.text_of(comment.html_body or "") if is_html else comment.body or "",
+        text=text_of(comment.html_body or "") if is_html else comment.body or "",
         is_public=comment.public,
         email=user.email if user else None,
         proof="signed_in" if channel == "web" else "mail" if channel == "email" else None,

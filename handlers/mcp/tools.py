@@ -11,18 +11,28 @@ from mcp import types
 from pydantic import BaseModel, Field, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
-from agent.commit import Overtaken, commit
+from agent.commit import Decision, Overtaken, commit
+from agent.composing import turn_of
 from agent.context import Context
-from agent.run import Run
-from agent.situation import recall
-from agent.tools import TOOLS
-from agent.tools.tool import Result, Tool, ToolError
+from agent.conversation.recall import recall
+from agent.conversation.situation import Situation
+from agent.refunds.consent import Consent
+from agent.refunds.requests import submit
+from agent.refunds.states import turn_down
+from agent.refunds.terms import Terms
+from agent.tools import registry
+from agent.tools.refunds import OneInvoice, verdict_on
+from agent.tools.tool import Result, Scope, Tool, ToolError
 from agent.tools.toolbox import Toolbox, masked
+from agent.trace import Trace
 from db import audit, billing, messages, refunds, tickets
 from db.connection import Connection
-from db.records import Actor, Message, Ticket
+from db.records import Actor, Message, Ticket, Workings
 from handlers.wire import Text, faults_in
 
+# An assistant has a calculator of its own.
+TOOLS = {name: tool for name, tool in registry.TOOLS.items() if name != "calculate"}
+_PROPOSE = "propose_refund"
 _HOW_TO_PROPOSE = """\
 Put the refund of one invoice to finance, in your person's name. The policy sets the amount.
 This sends the usual approval card: it approves nothing and pays nothing."""
@@ -32,7 +42,7 @@ class _Whose(BaseModel):
     customer: Text = Field(max_length=320, description="E-mail address, customer id or invoice id.")
 
 
-class _Why(_Whose):
+class _Proposal(OneInvoice, _Whose):
     reason: Text = Field(min_length=1, max_length=1000, description="Shown to finance.")
 
 
@@ -46,25 +56,21 @@ class Proposed(BaseModel):
 
 
 def listed(*, has_a_person: bool) -> list[types.Tool]:
-    return [
-        _described(tool.name) for tool in TOOLS.values() if has_a_person or tool.level == "read"
-    ]
+    return [_described(name) for name in (*TOOLS, *[_PROPOSE] * has_a_person)]
 
 
 async def call(context: Context, by: Actor | None, name: str, arguments: dict[str, Any]) -> Result:
     """Raises ToolError. Without a person, only the tools that read can be called."""
-    if (tool := TOOLS.get(name)) is None:
+    if name not in (*TOOLS, _PROPOSE):
         raise ToolError(f"There is no tool {name[:80]}.")
     try:
-        given = _arguments_of(name).model_validate(arguments).model_dump(exclude_unset=True)
+        given = _arguments_of(name).model_validate(arguments)
     except ValidationError as error:
         raise ToolError(f"{faults_in(error)}.") from None
-    customer, reason = given.pop("customer", None), given.pop("reason", "")
-    context = replace(context, is_dry=True)  # what is to be stored, we store here
-    if tool.level == "read":
-        result = masked(await _read(context, by, tool, customer, given))
+    if not isinstance(given, _Proposal):
+        result = masked(await _read(context, by, TOOLS[name], given.model_dump(exclude_unset=True)))
     elif by:
-        result = (await _propose(context, by, tool, customer, reason, given)).model_dump()
+        result = (await _propose(context, by, given)).model_dump()
     else:
         raise ToolError(
             "A refund is proposed in a person's name. Set SUPPORTPILOT_TOKEN to theirs."
@@ -73,42 +79,32 @@ async def call(context: Context, by: Actor | None, name: str, arguments: dict[st
     return answer
 
 
-async def _read(
-    context: Context, by: Actor | None, tool: Tool, customer: str | None, arguments: dict[str, Any]
-) -> Result:
-    by = by or Actor("command line", "stdio")
+async def _read(context: Context, by: Actor | None, tool: Tool, given: dict[str, Any]) -> Result:
+    by, customer = by or Actor("command line", "stdio"), given.pop("customer", None)
     async with context.db.connection() as conn:
         customer_id = None if customer is None else await _identify(conn, customer)
         message = Message(0, 0, "", datetime.now(UTC), None, True, by.name, by.account)
-        run = await _run_on(conn, context, Ticket(0, "api", "", customer_id=customer_id), message)
+        ticket = Ticket(0, "api", "", customer_id=customer_id)
+        situation = await recall(conn, context.config(), ticket, message, context.today)
         await audit.record(
             conn, "tool.used", actor=by.name, via="mcp", tool=tool.name, customer_id=customer_id
         )
-    return await Toolbox(run, TOOLS).use(tool.name, arguments)
+    scope = Scope(context.db, context.library, situation)
+    return await Toolbox(scope, TOOLS, Trace()).use(tool.name, given)
 
 
-async def _propose(
-    context: Context, by: Actor, tool: Tool, customer: str, reason: str, arguments: dict[str, Any]
-) -> Proposed:
+async def _propose(context: Context, by: Actor, given: _Proposal) -> Proposed:
     """Nothing is kept of a call that proposes nothing."""
     async with context.db.transaction() as conn:
         key = f"mcp_{secrets.token_hex(12)}"
-        ticket = await tickets.open_for_staff(conn, key, await _identify(conn, customer))
-        message = await messages.receive_from_api(conn, ticket, key, reason, by, run_id=None)
-        run = await _run_on(conn, context, ticket, message)
-        await Toolbox(run, TOOLS).use(tool.name, arguments)
-        answer = run.settled
-        if answer is None or answer.proposal is None:
-            raise ToolError((answer.handover or answer.text) if answer else "Nothing was proposed.")
-        # A warning also keeps it from being approved automatically.
-        proposal = replace(answer.proposal, warnings=["by_mcp"])
+        ticket = await tickets.open_for_staff(conn, key, await _identify(conn, given.customer))
+        message = await messages.receive_from_api(conn, ticket, key, given.reason, by, run_id=None)
+        situation = await recall(conn, context.config(), ticket, message, context.today)
         try:
-            turn = await commit(
-                conn, run.situation, "refund", replace(answer, proposal=proposal), run
-            )
+            refund_id = await commit(conn, situation, _decide(situation, given.invoice_id))
         except Overtaken:
             raise ToolError("The invoice changed just now. Check it, and try again.") from None
-        refund = await refunds.get(conn, turn.refund_id or "")
+        refund = await refunds.get(conn, refund_id or "")
     return Proposed(
         refund_id=refund.id,
         ticket_id=ticket.id,
@@ -119,6 +115,21 @@ async def _propose(
     )
 
 
+def _decide(situation: Situation, invoice_id: str) -> Decision:
+    verdict = verdict_on(situation, invoice_id)
+    if verdict.eligible:
+        answer = submit(situation, Terms(verdict, None, situation.today), Consent.ENOUGH_TO_PROPOSE)
+    else:
+        answer = turn_down(situation, verdict)
+    if answer.effect.proposal is None:
+        raise ToolError(answer.handover or answer.text)
+    proposal = replace(answer.effect.proposal, warnings=["by_mcp"])
+    answer = replace(answer, effect=replace(answer.effect, proposal=proposal))
+    trace = Trace()
+    trace.note("tool", f"{_PROPOSE} {verdict.invoice.id}")
+    return Decision(answer, turn_of(situation, "refund", answer), Workings(tuple(trace.steps)))
+
+
 async def _identify(conn: Connection, customer: str) -> str:
     found = await billing.customers_named(conn, [customer.strip().lower()])
     if len(found) != 1:
@@ -126,28 +137,25 @@ async def _identify(conn: Connection, customer: str) -> str:
     return found[0].id
 
 
-async def _run_on(conn: Connection, context: Context, ticket: Ticket, message: Message) -> Run:
-    return Run(context, await recall(conn, context.config(), ticket, message, context.today))
-
-
 @cache
 def _arguments_of(name: str) -> type[BaseModel]:
+    if name == _PROPOSE:
+        return _Proposal
     tool = TOOLS[name]
-    if not tool.reads_account:
-        return tool.arguments
-    return create_model(name, __base__=(tool.arguments, _Whose if tool.level == "read" else _Why))
+    return (
+        create_model(name, __base__=(tool.arguments, _Whose))
+        if tool.reads_account
+        else tool.arguments
+    )
 
 
 @cache
 def _described(name: str) -> types.Tool:
-    tool = TOOLS[name]
-    only_reads = tool.level == "read"
+    tool = TOOLS.get(name)
     return types.Tool(
         name=name,
-        description=tool.description if only_reads else _HOW_TO_PROPOSE,
+        description=tool.description if tool else _HOW_TO_PROPOSE,
         input_schema=_arguments_of(name).model_json_schema(),
-        output_schema=(tool.result if only_reads else Proposed).model_json_schema(
-            mode="serialization"
-        ),
-        annotations=types.ToolAnnotations(read_only_hint=only_reads, destructive_hint=False),
+        output_schema=(tool.result if tool else Proposed).model_json_schema(mode="serialization"),
+        annotations=types.ToolAnnotations(read_only_hint=bool(tool), destructive_hint=False),
     )

@@ -1,0 +1,51 @@
+"""The answer that needs no model. Where there is one, this is what is sent if its draft fails."""
+
+from dataclasses import replace
+
+from agent.answers.account import look_up
+from agent.answers.quoted import quote
+from agent.conversation.answer import Answer, nothing_found
+from agent.conversation.discretion import discreetly, without_a_customer
+from agent.conversation.situation import Situation
+from agent.tools.toolbox import Toolbox
+from agent.understanding.meaning import Kind, Request
+from db.conversation import About, OpenQuestion
+
+_SAYINGS = {
+    Kind.GREETING: "greeting",
+    Kind.THANKS: "gratitude",
+    Kind.GOODBYE: "closing",
+    Kind.CHAT: "about_me",
+}
+
+
+async def answer_plainly(toolbox: Toolbox, request: Request) -> Answer | None:
+    """None if it may go unanswered."""
+    situation = toolbox.scope.situation
+    if saying := _SAYINGS.get(request.kind):
+        return Answer("answered", situation.voice(saying), is_fixed=False)
+    if request.kind is Kind.UNSURE:
+        return ask_for_more(situation)
+    if request.kind is Kind.ACCOUNT and (refusal := _not_for_this_sender(situation)):
+        return refusal
+    found = await look_up(toolbox, request) or await quote(toolbox, request)
+    if found is None and request.is_aside:
+        return None
+    return replace(found or nothing_found(situation), is_fixed=False)
+
+
+def ask_for_more(situation: Situation) -> Answer:
+    """If our question is still open, it is the one to ask."""
+    question = situation.open_question
+    if question and question.is_about_money and question.text:
+        return Answer("asked", situation.voice("ask_again", text=question.text), question=question)
+    question = OpenQuestion(About.WHAT, situation.today)
+    return Answer("asked", situation.voice("say_more"), question=question)
+
+
+def _not_for_this_sender(situation: Situation) -> Answer | None:
+    if situation.customer is None:
+        return discreetly(situation, without_a_customer(situation))
+    if situation.names_another_address:
+        return discreetly(situation, Answer("answered", situation.voice("own_account_only")))
+    return None if situation.message.verified else discreetly(situation, Answer("answered", "—"))

@@ -1,0 +1,82 @@
+"""What the agent means to say and do. Nothing has happened until it is committed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from agent.conversation.situation import Situation
+from db.conversation import OpenQuestion
+from db.records import Outcome, Proposal, Refund, RefundState
+
+_MOST_TELLING_FIRST: tuple[Outcome, ...] = (
+    "proposed",
+    "escalated",
+    "declined",
+    "asked",
+    "answered",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """What an answer does to refunds."""
+
+    proposal: Proposal | None = None
+    may_be_automatic: bool = False
+    withdraws: Refund | None = None
+    asked_on: date | None = None  # when the proposal was first asked for, if not today
+
+    @property
+    def changes_an_amount(self) -> bool:
+        old, new = self.withdraws, self.proposal
+        return bool(old and new and old.invoice_id == new.invoice_id)
+
+
+NO_EFFECT = Effect()
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    outcome: Outcome
+    text: str
+    citations: tuple[str, ...] = ()
+    refund_state: RefundState | None = None
+    effect: Effect = NO_EFFECT
+    follows: tuple[str, ...] = ()  # open refunds whose outcome this ticket is now waiting for
+    handover: str | None = None  # the reason, for staff
+    unanswered: bool = False  # the help centre had nothing that fits
+    question: OpenQuestion | None = None  # what the text asks
+    invoice_id: str | None = None  # the charge that it is about
+    is_fixed: bool = True  # a model may place the text in its reply, but not replace it
+
+
+def hand_over(
+    situation: Situation, reason: str, /, saying: str = "handed_over", **values: object
+) -> Answer:
+    return Answer(
+        "escalated",
+        situation.voice(saying),
+        handover=situation.tell_staff(f"handover.{reason}", **values),
+        unanswered=reason == "nothing_found",
+    )
+
+
+def nothing_found(situation: Situation) -> Answer:
+    return hand_over(situation, "nothing_found", saying="nothing_found")
+
+
+def join(answers: Sequence[Answer]) -> Answer:
+    """One answer to several requests, of which at most one has an effect on money."""
+    reasons = dict.fromkeys(each.handover for each in answers if each.handover)
+    return Answer(
+        outcome=min((each.outcome for each in answers), key=_MOST_TELLING_FIRST.index),
+        text="\n\n".join(dict.fromkeys(each.text for each in answers if each.text)),
+        citations=tuple(dict.fromkeys(cited for each in answers for cited in each.citations)),
+        refund_state=next((each.refund_state for each in answers if each.refund_state), None),
+        effect=next((each.effect for each in answers if each.effect != NO_EFFECT), NO_EFFECT),
+        follows=tuple(refund_id for each in answers for refund_id in each.follows),
+        handover="\n".join(reasons) or None,
+        unanswered=any(each.unanswered for each in answers),
+        question=next((each.question for each in answers if each.question), None),
+        invoice_id=next((each.invoice_id for each in answers if each.invoice_id), None),
+    )

@@ -1,0 +1,28 @@
+"""Who may hear about an account."""
+
+from dataclasses import replace
+
+from agent.conversation.answer import NO_EFFECT, Answer, hand_over
+from agent.conversation.situation import Situation
+from cards.wording import excerpt
+from db.conversation import About, OpenQuestion
+
+
+def without_a_customer(situation: Situation) -> Answer:
+    is_elsewhere = situation.unidentified == "not_this_ticket"
+    if situation.message.staff is None:
+        return hand_over(situation, "another_sender" if is_elsewhere else "unknown_customer")
+    if is_elsewhere:
+        return Answer("answered", situation.voice("other_customer"))
+    question = OpenQuestion(About.WHICH_CUSTOMER, situation.today, situation.words[:2000])
+    return Answer("asked", situation.voice("who"), question=question)
+
+
+def discreetly(situation: Situation, answer: Answer, saying: str = "received") -> Answer:
+    """Anyone can type an address, so an unverified sender reads the same whatever we found."""
+    if situation.message.verified:
+        return answer
+    if answer.effect == NO_EFFECT and not answer.handover:
+        answer = hand_over(situation, "unverified", reply=excerpt(answer.text, 2000))
+    text = situation.voice(saying)
+    return replace(answer, text=text, citations=(), invoice_id=None, is_fixed=True)

@@ -1,0 +1,142 @@
+"""Gathers a message's situation from the database."""
+
+import re
+from dataclasses import replace
+from datetime import date
+
+from agent.conversation.situation import (
+    Excess,
+    History,
+    Situation,
+    Unidentified,
+    question_open_for,
+)
+from agent.language.mail import Mail, read_mail, unquoted
+from agent.language.patterns import says
+from agent.language.text import language_of, normalise
+from agent.settings import AgentConfig
+from db import billing, messages, refunds, turns
+from db.connection import Connection
+from db.conversation import About
+from db.records import Customer, Message, Ticket
+
+RECENT_TURNS = 6
+
+_NAME = re.compile(r"[a-z0-9](?:[a-z0-9_.+@-]{0,126}[a-z0-9])?")
+_EARLIER_SUBJECT = re.compile(r"(?i)\W*(?:re|fwd?|aw|sv|回[复覆]|答[复覆]|[转轉][发發寄])\s?[:：]")
+
+
+async def recall(
+    conn: Connection, config: AgentConfig, ticket: Ticket, message: Message, today: date | None
+) -> Situation:
+    history = await turns.history(conn, message, RECENT_TURNS)
+    return await situation_after(conn, history, config, ticket, message, today)
+
+
+async def situation_after(
+    conn: Connection,
+    history: History,
+    config: AgentConfig,
+    ticket: Ticket,
+    message: Message,
+    today: date | None,
+) -> Situation:
+    reissues = await refunds.get(conn, message.reissues) if message.reissues else None
+    if reissues and (first := await turns.turn_on(conn, reissues.message_id)):
+        today = first.asked_on  # our delay does not cost the customer their deadline
+    today = today or message.received_at.astimezone(config.timezone).date()
+    mail = mail_of(message)
+    subject_line = "" if history or _EARLIER_SUBJECT.match(ticket.subject) else ticket.subject[:200]
+    text = normalise(f"{subject_line}\n{mail.new}")
+    customer, unidentified = await _identify(conn, ticket, message, text)
+    if reissues:
+        customer, unidentified = await billing.customer(conn, reissues.customer_id), None
+    # A turn about another customer, or with another kind of sender, is not this conversation.
+    history = [
+        (earlier, turn)
+        for earlier, turn in history
+        if turn.customer_id in (None, customer and customer.id)
+        and (earlier.staff is None, earlier.verified) == (message.staff is None, message.verified)
+    ]
+    question = question_open_for(message, history, today)
+    if question and question.about is About.WHICH_CUSTOMER and await _only_says_who(conn, text):
+        mail = replace(mail, new=f"{question.words}\n{mail.new}")  # their request still stands
+    theirs = await refunds.of_customer(conn, customer.id) if customer else []
+    earlier_texts = (normalise(mail_of(earlier).new) for earlier, _ in history)
+    return Situation(
+        config=config,
+        ticket=ticket,
+        message=message,
+        today=today,
+        mail=mail,
+        language=language_of(f"{subject_line} {mail.new}".strip())
+        or (history[-1][1].language if history else config.language),
+        subject_line=subject_line,
+        customer=customer,
+        unidentified=unidentified,
+        invoices=await billing.invoices_of(conn, customer.id) if customer else [],
+        refunds=theirs,
+        days_asked=await turns.days_asked(conn, theirs) if theirs else {},
+        history=history,
+        reissues=reissues,
+        excess=await _excess(conn, config, ticket, message),
+        is_suspect=any(says("injection", each) for each in (text, *earlier_texts)),
+        names_another_address=_names_another_address(text, ticket, message, customer),
+    )
+
+
+def mail_of(message: Message) -> Mail:
+    # What a colleague pastes or quotes is the customer's request, and not an earlier mail.
+    return Mail(unquoted(message.body), "", "", True) if message.staff else read_mail(message.body)
+
+
+def _names_another_address(
+    text: str, ticket: Ticket, message: Message, customer: Customer | None
+) -> bool:
+    others = text.replace((message.email or "@@").lower(), " ")
+    is_passed_on = ticket.source == "api" and ticket.customer_id is not None
+    if is_passed_on and customer:
+        others = others.replace(customer.email.lower(), " ")
+    return (is_passed_on or not message.staff) and says("another_account", others)
+
+
+async def _excess(
+    conn: Connection, config: AgentConfig, ticket: Ticket, message: Message
+) -> Excess | None:
+    if message.staff or ticket.taken_by or not message.id:
+        return None
+    rates = config.rates
+    here, by_them = await messages.in_the_hour_before(conn, message, rates.messages_per_sender)
+    if here >= rates.replies_per_ticket:
+        last = await turns.last_turn(conn, ticket.id)
+        return "ticket_again" if last and last.outcome == "escalated" else "ticket"
+    return "sender" if by_them >= rates.messages_per_sender else None
+
+
+async def _only_says_who(conn: Connection, text: str) -> bool:
+    rest = _NAME.sub("", text)
+    if len(rest.split()) > 3 or says("question", text) or says("refund", text):
+        return False
+    return len(await billing.customers_named(conn, _NAME.findall(text))) == 1
+
+
+async def _identify(
+    conn: Connection, ticket: Ticket, message: Message, text: str
+) -> tuple[Customer | None, Unidentified | None]:
+    """A customer is whoever the ticket system says wrote. Only staff may name one in the text."""
+    if message.staff is None:
+        # Someone copied in, or a merged ticket: our reply would be read by the first sender.
+        if ticket.email and message.email and ticket.email.lower() != message.email.lower():
+            return None, "not_this_ticket"
+        found = await billing.customers_at(conn, message.email) if message.email else []
+    elif ticket.source == "api" and ticket.customer_id:  # a program may pass on anyone's words
+        found = [await billing.customer(conn, ticket.customer_id)]
+    else:
+        names = _NAME.findall(text)
+        found = await billing.customers_named(conn, names)
+        if not found and ticket.customer_id and not any("@" in name for name in names):
+            found = [await billing.customer(conn, ticket.customer_id)]
+        # The outcome goes to the ticket's own customer, who must not hear about another.
+        if not ticket.began_with_staff and any(each.id != ticket.customer_id for each in found):
+            return None, "not_this_ticket"
+    return (found[0], None) if len(found) == 1 else (None, "nobody")

@@ -1,0 +1,112 @@
+"""Everything that is known when a message is read: who wrote, their account, the ticket so far."""
+
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Literal
+
+from agent.conversation.voice import Voice
+from agent.language.mail import Mail
+from agent.settings import AgentConfig
+from cards.wording import Phrasebook
+from db.conversation import OpenQuestion, Subject
+from db.records import Actor, Customer, Invoice, Language, Message, Refund, Ticket, Turn
+
+# Our question must not cost the customer a deadline, but nor does it hold one open for ever.
+QUESTION_LIFE = timedelta(days=7)
+
+History = list[tuple[Message, Turn]]  # oldest first
+# Which rate a message is past. On a ticket, only the first such message is answered.
+Excess = Literal["ticket", "ticket_again", "sender"]
+Unidentified = Literal["nobody", "not_this_ticket"]
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    config: AgentConfig
+    ticket: Ticket
+    message: Message
+    today: date
+    mail: Mail
+    language: Language
+    subject_line: str = ""  # only of a ticket's first message, and not of a reply
+    customer: Customer | None = None
+    unidentified: Unidentified | None = None
+    invoices: list[Invoice] = field(default_factory=list)
+    refunds: list[Refund] = field(default_factory=list)
+    days_asked: dict[str, date] = field(default_factory=dict)  # by refund
+    history: History = field(default_factory=list)
+    reissues: Refund | None = None
+    excess: Excess | None = None
+    is_suspect: bool = False  # somebody on this ticket has tried to give a model orders
+    names_another_address: bool = False  # and so may mean an account that is not theirs
+
+    @property
+    def words(self) -> str:
+        """What they wrote this time, as written."""
+        return f"{self.subject_line}\n{self.mail.new}".strip()
+
+    @property
+    def voice(self) -> Voice:
+        return Voice(self.language, self.customer, to_staff=self.message.staff is not None)
+
+    @property
+    def tell_staff(self) -> Phrasebook:
+        return Phrasebook(self.config.language)
+
+    @property
+    def refunds_here(self) -> list[Refund]:
+        """Those that were asked for or talked about on this ticket."""
+        return [
+            refund
+            for refund in self.refunds
+            if refund.ticket_id == self.ticket.id or refund.invoice_id == self.subject.invoice_id
+        ]
+
+    @property
+    def last_turn(self) -> Turn | None:
+        return self.history[-1][1] if self.history else None
+
+    @property
+    def has_just_asked(self) -> bool:
+        return self.last_turn is not None and self.last_turn.outcome == "asked"
+
+    @property
+    def subject(self) -> Subject:
+        return self.last_turn.subject if self.last_turn else Subject()
+
+    @property
+    def open_question(self) -> OpenQuestion | None:
+        if self.is_silenced:  # their "yes" is for the colleague who has the ticket
+            return None
+        return question_open_for(self.message, self.history, self.today)
+
+    @property
+    def requesters(self) -> list[Actor]:
+        """The staff behind this request: whoever wrote now, and whoever we had to ask back."""
+        asked = [message for message, turn in self.history if turn.outcome == "asked"]
+        staff = [each.staff for each in (*asked, self.message) if each.staff]
+        return list(dict.fromkeys((self.reissues.requesters if self.reissues else []) + staff))
+
+    @property
+    def is_silenced(self) -> bool:
+        """The customer has written, and a person has the ticket or has been asked to take it."""
+        is_theirs = self.ticket.taken_by is not None or self.excess == "ticket_again"
+        return is_theirs and self.message.staff is None
+
+    @property
+    def warnings(self) -> list[str]:
+        # Staff who pass on an unverified sender's request do not verify it by doing so.
+        verified = self.message.verified and self.ticket.verified
+        return ["unverified"] * (not verified) + ["injection"] * self.is_suspect
+
+    def may_change(self, refund: Refund) -> bool:
+        """Someone who may not be the customer can change only what their own ticket asked for."""
+        is_theirs = self.message.verified or refund.ticket_id == self.ticket.id
+        return is_theirs and refund.state == "pending"
+
+
+def question_open_for(message: Message, history: History, today: date) -> OpenQuestion | None:
+    """A question to one colleague is not answered by what another says in the thread."""
+    theirs = [turn for earlier, turn in history if earlier.staff_account == message.staff_account]
+    question = theirs[-1].question if theirs else None
+    return question if question and today - question.asked_on <= QUESTION_LIFE else None

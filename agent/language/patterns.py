@@ -1,0 +1,34 @@
+"""The patterns in `patterns.toml`, by name."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+from agent.language.text import pattern
+
+
+def says(name: str, text: str) -> bool:
+    return _patterns()[name].search(text) is not None
+
+
+def mentions_refund(text: str) -> bool:
+    return says("refund", without("not_money", text))
+
+
+def keeps_something(text: str) -> bool:
+    return says("keeps", without("quitting", text))
+
+
+def split_at(name: str, text: str) -> list[str]:
+    return _patterns()[name].split(text)
+
+
+def without(name: str, text: str) -> str:
+    return _patterns()[name].sub(" ", text)
+
+
+@cache
+def _patterns() -> dict[str, re.Pattern[str]]:
+    written = tomllib.loads((files("agent.language") / "patterns.toml").read_text("utf-8"))
+    return {name: pattern(verbose) for name, verbose in written.items()}

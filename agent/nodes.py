@@ -1,0 +1,203 @@
+"""The graph's state and nodes. Only `commit`, `send` and `report` write."""
+
+from dataclasses import replace
+from typing import Annotated, Literal, TypedDict
+
+from langgraph.channels import UntrackedValue
+from langgraph.runtime import Runtime
+from langgraph.types import Command, interrupt
+
+from agent import commit as committing
+from agent import composing, routes
+from agent.answers.brief import Brief
+from agent.answers.writing import WRITING, Writer
+from agent.context import Context
+from agent.conversation import recall as recalling
+from agent.conversation.answer import Answer, join
+from agent.conversation.situation import Situation
+from agent.llm.session import ModelSession
+from agent.refunds import outcome
+from agent.tools.tool import Scope
+from agent.tools.toolbox import Toolbox
+from agent.trace import Trace
+from agent.understanding import readers
+from agent.understanding.meaning import Request, Understanding
+from cards.wording import mask_numbers
+from db import telemetry
+from db.records import Message, Ticket, Workings
+
+
+class State(TypedDict, total=False):
+    # The only thing that a checkpoint holds: no personal text, and no class to outlive a release.
+    refund_id: str
+
+    ticket: Annotated[Ticket, UntrackedValue]
+    message: Annotated[Message, UntrackedValue]
+    trace: Annotated[Trace, UntrackedValue]
+    situation: Annotated[Situation, UntrackedValue]
+    model: Annotated[ModelSession, UntrackedValue]
+    understanding: Annotated[Understanding, UntrackedValue]
+
+    # The routes run side by side, so each has a place of its own for its answers.
+    on_refunds: Annotated[list[Answer | None], UntrackedValue]
+    on_progress: Annotated[list[Answer | None], UntrackedValue]
+    on_questions: Annotated[list[Answer | None], UntrackedValue]
+    on_hand_over: Annotated[list[Answer | None], UntrackedValue]
+
+    parts: Annotated[list[Answer], UntrackedValue]
+    reply: Annotated[Answer, UntrackedValue]
+
+
+@telemetry.traced
+async def recall(state: State, runtime: Runtime[Context]) -> State:
+    context = runtime.context
+    async with context.db.connection() as conn:
+        situation = await recalling.recall(
+            conn, context.config(), state["ticket"], state["message"], context.today
+        )
+    return begin(context, situation, state["trace"])
+
+
+def begin(context: Context, situation: Situation, trace: Trace) -> State:
+    who = situation.customer.id if situation.customer else "unknown sender"
+    turns = len(situation.history)
+    trace.note("recall", f"{who}, {len(situation.invoices)} invoices, {turns} turns")
+    if situation.is_suspect:
+        trace.note("guardrail", "suspected prompt injection: flagged, and no model will reply")
+    # A flood costs no tokens, and nor does a ticket that a person has.
+    models = None if situation.is_silenced or situation.excess else context.models
+    model = ModelSession(models, context.db, situation.config, trace, situation.ticket.id or None)
+    return State(
+        trace=trace,
+        situation=situation,
+        model=model,
+        on_refunds=[],
+        on_progress=[],
+        on_questions=[],
+        on_hand_over=[],
+    )
+
+
+@telemetry.traced
+async def understand(state: State) -> State:
+    understanding = await readers.understand(state["situation"], state["model"])
+    for request in understanding.requests:
+        state["trace"].note("triage", mask_numbers(f"{understanding.reader} reader: {request}"))
+    situation = replace(state["situation"], language=understanding.language)
+    return {"understanding": understanding, "situation": situation}
+
+
+async def to_routes(state: State) -> list[routes.Route]:
+    return list(dict.fromkeys(map(routes.route_of, state["understanding"].requests)))
+
+
+def _for(route: routes.Route, state: State) -> list[Request]:
+    return [each for each in state["understanding"].requests if routes.route_of(each) == route]
+
+
+@telemetry.traced
+async def refund(state: State) -> State:
+    situation, understanding = state["situation"], state["understanding"]
+    requests = _for("refund", state)
+    return {"on_refunds": [routes.refund(situation, each, understanding) for each in requests]}
+
+
+@telemetry.traced
+async def progress(state: State, runtime: Runtime[Context]) -> State:
+    db, situation, understanding = runtime.context.db, state["situation"], state["understanding"]
+    requests = _for("progress", state)
+    return {
+        "on_progress": [await routes.progress(db, situation, r, understanding) for r in requests]
+    }
+
+
+@telemetry.traced
+async def answer(state: State, runtime: Runtime[Context]) -> State:
+    scope = Scope(runtime.context.db, runtime.context.library, state["situation"])
+    requests = _for("answer", state)
+    return {"on_questions": [await routes.answer(scope, state["trace"], each) for each in requests]}
+
+
+@telemetry.traced
+async def hand_over(state: State) -> State:
+    first = _for("hand_over", state)[0]
+    return {"on_hand_over": [routes.to_a_person(state["situation"], first)]}
+
+
+async def compose(state: State) -> State:
+    found = state["on_refunds"] + state["on_progress"] + state["on_questions"]
+    parts = composing.to_be_sent(
+        state["situation"], list(filter(None, found + state["on_hand_over"]))
+    )
+    return {"parts": parts, "reply": join(parts)}
+
+
+def wants_prose(state: State) -> bool:
+    return state["model"].is_available and composing.wants_prose(state["situation"], state["parts"])
+
+
+@telemetry.traced
+async def commit(
+    state: State, runtime: Runtime[Context]
+) -> Command[Literal["recall", "write", "wait", "__end__"]]:
+    """The card leaves now. It does not wait for the reply's prose."""
+    holds_back = wants_prose(state)
+    try:
+        async with runtime.context.db.transaction() as conn:
+            refund_id = await committing.commit(
+                conn, state["situation"], decision_of(state), holds_back=holds_back
+            )
+    except committing.Overtaken:
+        return Command(goto="recall")
+    update = {"refund_id": refund_id} if refund_id else {}
+    if holds_back:
+        return Command(goto="write", update=update)
+    return Command(goto="wait" if refund_id else "__end__", update=update)
+
+
+@telemetry.traced
+async def write(state: State, runtime: Runtime[Context]) -> State:
+    context, situation = runtime.context, state["situation"]
+    brief = Brief(situation, state["understanding"], state["parts"])
+    toolbox = Toolbox.for_categories(
+        [each.category for each in brief.questions],
+        Scope(context.db, context.library, situation),
+        state["trace"],
+        context.servers,
+    )
+    result = await WRITING.ainvoke(
+        {}, context=Writer(brief, toolbox, state["model"], context.cache)
+    )
+    return {"reply": (result or {}).get("written", state["reply"])}
+
+
+@telemetry.traced
+async def send(state: State, runtime: Runtime[Context]) -> Command[Literal["wait", "__end__"]]:
+    async with runtime.context.db.transaction() as conn:
+        await committing.send(conn, state["situation"], decision_of(state))
+    return Command(goto="wait" if "refund_id" in state else "__end__")
+
+
+async def wait(state: State) -> None:
+    # What it is resumed with is ignored: a resume is only a nudge to go and read the row.
+    interrupt({"refund_id": state["refund_id"]})
+
+
+@telemetry.traced
+async def report(state: State, runtime: Runtime[Context]) -> Command[Literal["wait", "__end__"]]:
+    context = runtime.context
+    async with context.db.transaction() as conn:
+        reported = await outcome.report(conn, context.config(), state["refund_id"])
+    return Command(goto="wait" if reported.is_open else "__end__")
+
+
+def decision_of(state: State) -> committing.Decision:
+    reply, understanding, model = state["reply"], state["understanding"], state["model"]
+    turn = composing.turn_of(
+        state["situation"], understanding.category, reply, understanding, state.get("refund_id")
+    )
+    steps = tuple(state["trace"].steps)
+    workings = Workings(
+        steps, reply.citations, reply.handover, reply.unanswered, model.calls, model.cost
+    )
+    return committing.Decision(reply, turn, workings)

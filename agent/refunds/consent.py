@@ -1,0 +1,91 @@
+"""On whose word money may move. Anything less than a step needs gets a question.
+
+| Step                  | Needs                                                                  |
+| Propose               | A plain demand, or a yes to a question that named the charge and amount |
+| Approve automatically | That yes; a duplicate in the books; or a demand plain to both readers  |
+| Withdraw              | Plain words that the local reader does not contradict, or a yes        |
+
+What the model alone has heard is never enough to approve.
+"""
+
+from enum import Enum, auto
+
+from agent.conversation.situation import Situation
+from agent.refunds.choice import Chosen, choose
+from agent.refunds.terms import Terms, amount_offered, terms_of, verdicts_for
+from agent.understanding.meaning import Certainty, Kind, Request, Understanding
+
+
+class Consent(Enum):
+    MISSING = auto()
+    HEARD_BY_MODEL_ALONE = auto()
+    ENOUGH_TO_PROPOSE = auto()
+    ENOUGH_TO_APPROVE = auto()
+
+
+def consent_to(
+    terms: Terms, request: Request, understanding: Understanding, situation: Situation
+) -> Consent:
+    has_agreed = _has_agreed(terms, request, situation)
+    if not (has_agreed or _is_plain_demand(terms, request, situation)):
+        return Consent.MISSING
+    is_duplicate = terms.verdict.facts.original is not None
+    if understanding.reader == "local":
+        is_safe = has_agreed or is_duplicate
+        return Consent.ENOUGH_TO_APPROVE if is_safe else Consent.ENOUGH_TO_PROPOSE
+
+    second = _same_demand(terms, understanding, situation)
+    # A change takes a waiting refund back, which the model's word alone does not do.
+    needs_both = terms.replaces and not has_agreed
+    if understanding.second_opinion_has(Kind.NO) or (needs_both and second is None):
+        return Consent.MISSING
+    is_safe = second is not None and second.certainty is not Certainty.DOUBTFUL
+    return Consent.ENOUGH_TO_APPROVE if is_safe else Consent.HEARD_BY_MODEL_ALONE
+
+
+def may_withdraw(request: Request, understanding: Understanding) -> bool:
+    if request.kind is not Kind.WITHDRAW or request.certainty is Certainty.DOUBTFUL:
+        return False
+    if understanding.reader == "local" or understanding.second_opinion_has(Kind.WITHDRAW):
+        return True
+    # Such as a yes in a language that only the model reads.
+    return request.certainty is Certainty.AGREED and understanding.second_opinion_has(Kind.UNSURE)
+
+
+def _has_agreed(terms: Terms, request: Request, situation: Situation) -> bool:
+    if request.certainty is not Certainty.AGREED or terms.wants_more or terms.is_inferred:
+        return False
+    question = situation.open_question
+    if situation.reissues or question is None:
+        return situation.reissues is not None
+    invoice_id = terms.verdict.invoice.id
+    # A yes covers what our question named, or the smaller sum that they give with it.
+    return (
+        any(choice.invoice_id == invoice_id for choice in question.choices)
+        and (terms.replaces and terms.replaces.id) == question.replaces
+        and terms.amount <= (amount_offered(invoice_id, situation) or terms.amount)
+    )
+
+
+def _is_plain_demand(terms: Terms, request: Request, situation: Situation) -> bool:
+    # "Yes, but the Pro one" is no yes to what we offered. It is a demand for what it names.
+    names_its_own = request.certainty is Certainty.AGREED and (request.charge or request.amount)
+    return (
+        request.kind is Kind.REFUND
+        and (request.certainty is Certainty.PLAIN or bool(names_its_own and not terms.replaces))
+        and not (terms.wants_more or terms.is_inferred or situation.names_another_address)
+    )
+
+
+def _same_demand(
+    terms: Terms, understanding: Understanding, situation: Situation
+) -> Request | None:
+    """The local reader's demand, if it comes to the same refund."""
+    for second in understanding.second_opinion:
+        if second.kind is Kind.REFUND:
+            choice = choose(second, verdicts_for(situation), situation)
+            if isinstance(choice, Chosen) and choice.verdict.invoice.id == terms.verdict.invoice.id:
+                is_same = terms_of(second, choice.verdict, situation).amount == terms.amount
+                is_sure = not choice.is_doubtful
+                return second if is_same and is_sure else None
+    return None

@@ -1,0 +1,51 @@
+"""What a customer is told of a refund that exists, or of one that the policy refuses."""
+
+from dataclasses import replace
+from math import ceil
+
+from agent.conversation.answer import Answer, hand_over
+from agent.conversation.situation import Situation
+from agent.refunds import explain
+from agent.refunds.policy import Verdict
+from cards.wording import money
+from db.records import Refund
+
+
+def state_of(situation: Situation, refund: Refund, *, with_timing: bool = False) -> Answer:
+    voice = situation.voice
+    lines = [
+        voice(
+            "state",
+            invoice=refund.invoice_id,
+            amount=money(refund.amount, refund.currency),
+            state=voice.say(f"refund_state.{refund.state}"),
+        )
+    ]
+    if with_timing and refund.state == "pending":
+        days = ceil(situation.config.approval.expire_after_hours / 24)
+        lines.append(voice("review_takes" if days > 1 else "review_takes_a_day", days=days))
+    return Answer(
+        "answered",
+        voice.say("join.sentences").join(lines),
+        refund_state=refund.state,
+        follows=(refund.id,) if refund.is_open else (),
+        invoice_id=refund.invoice_id,
+    )
+
+
+def state_and_hand_over(situation: Situation, refund: Refund, reason: str) -> Answer:
+    state, handover = state_of(situation, refund), hand_over(situation, reason, refund=refund.id)
+    text = f"{state.text}\n{handover.text}"
+    return replace(state, outcome="escalated", text=text, handover=handover.handover)
+
+
+def turn_down(situation: Situation, verdict: Verdict) -> Answer:
+    invoice, voice = verdict.invoice, situation.voice
+    figures = {"invoice": invoice.id, "amount": money(invoice.amount, invoice.currency)}
+    if verdict.decision == "person":
+        grounds = explain.grounds(situation.tell_staff, verdict)
+        answer = hand_over(situation, "policy", saying="needs_a_person", grounds=grounds, **figures)
+    else:
+        text = voice("declined", grounds=explain.grounds(voice.say, verdict), **figures)
+        answer = Answer("declined", text)
+    return replace(answer, invoice_id=invoice.id)

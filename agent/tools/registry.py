@@ -1,0 +1,16 @@
+from agent.tools import account, calculator, help_centre, refunds
+from agent.tools.tool import Tool
+
+TOOLS: dict[str, Tool] = {
+    each.name: each
+    for each in (
+        account.get_customer,
+        account.list_subscriptions,
+        account.list_invoices,
+        account.past_tickets,
+        account.query_billing,
+        refunds.check_refund,
+        help_centre.search_help,
+        calculator.calculate,
+    )
+}

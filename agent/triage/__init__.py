@@ -1,1 +1,0 @@
-"""What does the sender want?"""

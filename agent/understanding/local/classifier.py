@@ -1,0 +1,140 @@
+"""Softmax regression over TF-IDF of words and character runs, trained when a process starts.
+
+It is written on numpy because scikit-learn would add half again to a worker's memory.
+"""
+
+import asyncio
+import math
+import re
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from cachetools import LRUCache
+from numpy.typing import NDArray
+
+from agent.knowledge.terms import is_everyday, usual_spelling, words
+from agent.language.examples import LABELS, Example, read_examples
+from db.records import Category
+
+ALMOST_SURE, LIKELY, POSSIBLE, CONCEIVABLE = 0.8, 0.5, 0.2, 0.1
+
+_OURS = Path(__file__).parents[1] / "examples"
+_TOKEN = re.compile(r"[\u3400-\u9fff]|[a-z']+|\d+|\?")
+_PASSES, _BATCH, _RATE = 6, 32, 1.0
+_OFTEN = 3  # examples
+_WORDY = ("refund_demand", "refund_status", "bug", "billing")  # the labels whose words are counted
+
+Floats = NDArray[np.float32]
+Encoded = tuple[NDArray[np.intp], Floats]  # which features, and how much of each
+
+
+@dataclass(frozen=True, slots=True)
+class Chances:
+    by_label: dict[str, float]
+
+    @property
+    def likeliest(self) -> str:
+        return max(self.by_label, key=self.by_label.__getitem__)
+
+    def of(self, *labels: str) -> float:
+        return sum(self.by_label[label] for label in labels)
+
+    def likeliest_category(self, *among: Category) -> Category:
+        def chance(category: Category) -> float:
+            return self.of(*(label for label, its in LABELS.items() if its == category))
+
+        return max(among, key=chance)
+
+
+class Classifier:
+    def __init__(self, examples: Sequence[Example]) -> None:
+        found = [_features(text) for text, _ in examples]
+        counts = Counter(feature for features in found for feature in features)
+        self._places = {feature: place for place, feature in enumerate(counts)}
+        rarity = np.log((1 + len(found)) / (1 + np.array(list(counts.values())))) + 1
+        self._rarity: Floats = rarity.astype(np.float32)
+        self._weights = self._train(
+            [self._encode(features) for features in found],
+            np.array([list(LABELS).index(label) for _, label in examples]),
+        )
+        self._uses = Counter(
+            (label, word) for text, label in examples if label in _WORDY for word in words(text)
+        )
+
+    def classify(self, text: str) -> Chances:
+        """Text that is unlike any example comes out nearly even."""
+        places, values = self._encode(_features(text))
+        chances = _softmax(values @ self._weights[places])
+        return Chances(dict(zip(LABELS, map(float, chances), strict=True)))
+
+    def has_only_words_of(self, text: str, *labels: str) -> bool:
+        """Whether it names nothing that the examples of these labels do not often name."""
+        subjects = (word for word in words(text) if word.isalpha() and not is_everyday(word))
+        return all(sum(self._uses[label, word] for label in labels) >= _OFTEN for word in subjects)
+
+    def _encode(self, features: list[str]) -> Encoded:
+        places = np.array(
+            [self._places[each] for each in features if each in self._places], np.intp
+        )
+        values = self._rarity[places]
+        return places, values / np.float32(math.hypot(*values) or 1)
+
+    def _train(self, rows: list[Encoded], labels: NDArray[np.intp]) -> Floats:
+        """Stochastic gradient descent. A batch is a small dense matrix of its own features."""
+        order = np.random.default_rng(0).permutation(len(rows))
+        batches = []
+        for chosen in np.array_split(order, math.ceil(len(rows) / _BATCH)):
+            used = np.unique(np.concatenate([rows[row][0] for row in chosen]))
+            inputs = np.zeros((len(chosen), len(used)), np.float32)
+            for line, (places, values) in zip(inputs, (rows[row] for row in chosen), strict=True):
+                line[np.searchsorted(used, places)] = values
+            batches.append((used, inputs, np.eye(len(LABELS), dtype=np.float32)[labels[chosen]]))
+        weights = np.zeros((len(self._places), len(LABELS)), np.float32)
+        for used, inputs, wanted in batches * _PASSES:
+            weights[used] -= _RATE * inputs.T @ (_softmax(inputs @ weights[used]) - wanted)
+        return weights
+
+
+_trained: LRUCache[object, Classifier] = LRUCache(maxsize=2)
+_training = threading.Lock()
+
+
+async def classifier_for(extra: Path | None) -> Classifier:
+    """Trained again when the company's own examples change."""
+    version = _version_of(extra)
+    return _trained.get(version) or await asyncio.to_thread(_train_once, extra, version)
+
+
+def _version_of(extra: Path | None) -> object:
+    return (extra, extra.stat().st_mtime_ns) if extra and extra.exists() else None
+
+
+def _train_once(extra: Path | None, version: object) -> Classifier:
+    with _training:  # the first tickets arrive together
+        if version not in _trained:
+            ours = [each for file in sorted(_OURS.glob("*.toml")) for each in read_examples(file)]
+            theirs = read_examples(extra) if extra and version else []
+            # They count three times, so that a few are enough to overrule ours.
+            _trained[version] = Classifier(ours + theirs * 3)
+        return _trained[version]
+
+
+def _features(text: str) -> list[str]:
+    tokens = ["0" if token.isdigit() else token for token in _TOKEN.findall(usual_spelling(text))]
+    features = [*tokens, *map(" ".join, pairwise(["^", *tokens, "$"]))]
+    for word in tokens:
+        if word.isascii():  # runs of letters survive typos and endings
+            marked = f"<{word}>"
+            features += ["#" + marked[at : at + 4] for at in range(len(marked) - 3)]
+    return list(dict.fromkeys(features))
+
+
+def _softmax(scores: Floats) -> Floats:
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    chances: Floats = raised / raised.sum(axis=-1, keepdims=True)
+    return chances

@@ -1,0 +1,164 @@
+"""Reads what is not about a refund: questions, small talk and calls for a person."""
+
+from dataclasses import replace
+
+from agent.conversation.situation import Situation
+from agent.knowledge.question import tells_of_trouble
+from agent.knowledge.terms import words
+from agent.language.dates import period_in
+from agent.language.patterns import mentions_refund, says
+from agent.language.text import clauses, normalise
+from agent.understanding.local.classifier import (
+    ALMOST_SURE,
+    CONCEIVABLE,
+    LIKELY,
+    POSSIBLE,
+    Chances,
+    Classifier,
+)
+from agent.understanding.local.parts import parts_of
+from agent.understanding.meaning import Clues, Kind, LookUp, Request
+from db.records import Category
+
+_TOPICS: tuple[Category, ...] = ("billing", "invoice", "bug", "account", "other")
+_LOOK_UPS = {
+    "my_total": LookUp.TOTAL,
+    "my_renewal": LookUp.SUBSCRIPTIONS,
+    "my_plan": LookUp.SUBSCRIPTIONS,
+    "my_invoices": LookUp.INVOICES,
+    "my_failed_payment": LookUp.FAILED_PAYMENT,
+}
+# What is said with nothing asked.
+_REMARKS = {
+    "greeting": Kind.GREETING,
+    "thanks": Kind.THANKS,
+    "goodbye": Kind.GOODBYE,
+    "acknowledgement": Kind.GOODBYE,
+    "yes": Kind.GOODBYE,
+    "no": Kind.GOODBYE,
+    "refund_denial": Kind.GOODBYE,
+    "waiting": Kind.WAITING,
+    "never_mind": Kind.NEVER_MIND,
+}
+
+
+def read_others(text: str, situation: Situation, classifier: Classifier) -> list[Request]:
+    # What is left of "I don't want a refund, only a receipt" is about a receipt.
+    rest = text
+    for denial in filter(is_denial, clauses(text)):
+        rest = rest.replace(denial, "")
+    if not any(map(str.isalnum, rest)):
+        return [Request(Kind.NEVER_MIND, "chitchat", text)]
+    if whole := _as_a_whole(rest, situation, classifier):
+        return [whole]
+    requests: list[Request] = []
+    for part in parts_of(rest):
+        earlier = requests[-1].question if requests else situation.subject.question
+        request = _question(part.text, classifier.classify(part.text), situation, earlier)
+        stands_alone = part.is_announced or (part.text.endswith("?") and len(words(part.text)) > 2)
+        requests.append(replace(request, is_aside=bool(requests) and not stands_alone))
+    # Before "anyway" there may be only a story.
+    if len(requests) > 1 and not says("question", requests[0].words):
+        requests[0] = replace(requests[0], is_aside=True)
+    return requests
+
+
+def questions_beside(text: str, situation: Situation, classifier: Classifier) -> list[Request]:
+    """Those in a message about a refund. Reasons for wanting one are not questions."""
+    asked = []
+    for part in parts_of(text):
+        rest = [each for each in clauses(part.text) if is_another_matter(each)]
+        questions = [each for each in rest if says("question", each)]
+        asking = ", ".join(rest if part.is_announced else questions)
+        if len(words(asking)) < 2 or not (questions or is_another_matter(part.text)):
+            continue
+        chances = classifier.classify(asking)
+        if chances.of(*_TOPICS, *_LOOK_UPS) >= LIKELY:
+            request = _question(asking, chances, situation, situation.subject.question)
+            asked.append(replace(request, is_aside=not part.is_announced))
+    return asked
+
+
+def is_another_matter(text: str) -> bool:
+    return not mentions_refund(text) and not says("duplicate", text)
+
+
+def is_denial(clause: str) -> bool:
+    return says("denial", clause) or says("withdrawal", clause) or says("lets_it_stand", clause)
+
+
+def _as_a_whole(text: str, situation: Situation, classifier: Classifier) -> Request | None:
+    """A message that is no question for the help centre."""
+    chances, last = classifier.classify(text), situation.last_turn
+    label, asks = chances.likeliest, says("question", text)
+    if chances.of("complaint", "person") >= LIKELY:
+        return Request(Kind.PERSON, "complaint", text)
+    least = POSSIBLE if tells_of_trouble(text) and not asks else LIKELY
+    if last and last.outcome == "answered" and chances.of("not_helped") >= least:
+        return Request(Kind.NOT_HELPED, last.category, text)
+    if _asks_for_news(chances, situation):
+        return Request(Kind.NEWS, "refund" if situation.refunds_here else "other", text)
+    is_only_a_statement = not asks and chances.of(*_TOPICS, *_LOOK_UPS) < ALMOST_SURE
+    if (
+        is_only_a_statement
+        and _awaits_an_answer(situation)
+        and chances.of("thanks", "goodbye") < POSSIBLE
+    ):
+        return Request(Kind.UNSURE, "other", text)
+    if chances.of("greeting", "chitchat") >= LIKELY and label in ("greeting", "chitchat"):
+        return Request(_REMARKS.get(label, Kind.CHAT), "chitchat", text)
+    if not asks and (remark := _remark(text, chances, situation, classifier)):
+        return Request(remark, "chitchat", text)
+    is_follow_up = bool(situation.subject.question) and (asks or tells_of_trouble(text))
+    if not is_follow_up and (not words(text) or chances.of("vague", "not_helped") >= LIKELY):
+        return Request(Kind.UNSURE, "other", text)
+    return None
+
+
+def _awaits_an_answer(situation: Situation) -> bool:
+    question = situation.open_question
+    return bool(question and question.is_about_money) and situation.has_just_asked
+
+
+def _asks_for_news(chances: Chances, situation: Situation) -> bool:
+    """It is likelier when there is something to wait for, and unlikely after a plain answer."""
+    chance, last = chances.of("news", "refund_status"), situation.last_turn
+    if situation.refunds_here or (last and last.outcome == "escalated"):
+        return chance >= max(POSSIBLE, chances.of(*_TOPICS))
+    return chance >= LIKELY and not situation.subject.question
+
+
+def _remark(
+    text: str, chances: Chances, situation: Situation, classifier: Classifier
+) -> Kind | None:
+    if chances.of(*_REMARKS) >= LIKELY and chances.of("never_mind") >= POSSIBLE:
+        return _REMARKS[max(_REMARKS, key=chances.of)]
+    with_courtesies = classifier.classify(normalise(situation.words))
+    if says("need", text) and chances.of(*_TOPICS, *_LOOK_UPS) >= CONCEIVABLE:
+        return None
+    if max(each.of(*_REMARKS) for each in (chances, with_courtesies)) >= LIKELY:
+        return _REMARKS[max(_REMARKS, key=with_courtesies.of)]
+    # "OK, I'll ask my partner" needs no answer, whatever it goes on to say.
+    is_acknowledging = situation.last_turn and says("okay", clauses(text)[0])
+    is_content = not tells_of_trouble(text) and chances.of(*_TOPICS) < ALMOST_SURE
+    return Kind.GOODBYE if is_acknowledging and is_content else None
+
+
+def _question(text: str, chances: Chances, situation: Situation, earlier: str) -> Request:
+    request = Request(
+        Kind.QUESTION,
+        chances.likeliest_category(*_TOPICS),
+        text,
+        question=text,
+        follows=earlier,
+        is_on_topic=chances.of("off_topic", "chitchat") < POSSIBLE,
+    )
+    if chances.of(*_LOOK_UPS) < LIKELY or says("how_to", text):
+        return request
+    return replace(
+        request,
+        kind=Kind.ACCOUNT,
+        category="billing",
+        look_up=_LOOK_UPS[max(_LOOK_UPS, key=chances.of)],
+        charge=Clues(period=period_in(text, situation.today)),
+    )

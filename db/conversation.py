@@ -1,0 +1,52 @@
+"""What a ticket carries from turn to turn. It is stored as JSON, so a new field needs a default."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+
+
+class About(StrEnum):
+    """What our question is about."""
+
+    WHICH_CHARGE = "which_charge"
+    REFUND = "refund"  # shall we submit this one?
+    OFFER = "offer"  # we said what it would come to, and that they can ask for it
+    WITHDRAWAL = "withdrawal"
+    WHICH_CUSTOMER = "which_customer"
+    WHAT = "what"  # what do they need?
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    invoice_id: str
+    amount: Decimal | None = None  # the refund that our question named
+
+
+@dataclass(frozen=True, slots=True)
+class OpenQuestion:
+    about: About
+    asked_on: date  # the day of the request that led to it
+    words: str = ""  # that request, as written
+    choices: tuple[Choice, ...] = ()
+    replaces: str | None = None  # the pending refund that a yes takes back
+    wanted: Decimal | None = None  # the sum that they named, while there are no choices
+    text: str = ""  # as we put it
+    tries: int = 1
+
+    @property
+    def offers_a_refund(self) -> bool:
+        return self.about in (About.WHICH_CHARGE, About.REFUND, About.OFFER)
+
+    @property
+    def is_about_money(self) -> bool:
+        return self.offers_a_refund or self.about is About.WITHDRAWAL
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """What "it" means in the next message."""
+
+    question: str = ""  # the last one, in its standalone form
+    passage_id: str | None = None  # that answered it
+    invoice_id: str | None = None
