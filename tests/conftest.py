@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import psycopg
@@ -14,6 +15,8 @@ from psycopg.conninfo import make_conninfo
 from psycopg.rows import dict_row
 from typer.testing import CliRunner
 
+from agent.dry_run import DryRun
+from bot.agents import open_agent_alone
 from bot.cli import app
 from bot.config import load_config
 from bot.sandbox.world import COMPANY, SAMPLE_DAY, load_sample_company, running_sandbox
@@ -161,3 +164,16 @@ async def model(env):
     async with running_model() as server:
         env.update(LLM_BASE_URL=server.url, LLM_MODEL="main")
         yield server
+
+
+@pytest.fixture
+async def start_agent(env):
+    """Starts a dry-running agent, after adding `toml` to the sample's configuration."""
+    async with AsyncExitStack() as stack:
+
+        async def start(toml="", **settings):
+            config = Path(env["SUPPORTPILOT_CONFIG"])
+            config.write_text(f"{config.read_text()}\n{toml}")
+            return DryRun(await stack.enter_async_context(open_agent_alone(env | settings)))
+
+        yield start

@@ -24,6 +24,36 @@ def calls(name, arguments="{}", call_id="lookup:0", **message):
     return says(None, "tool_calls", tool_calls=[call], **message)
 
 
+def reads(*requests, language="zh"):
+    """A reading. Each request quotes the whole message, unless it gives its own `words`."""
+
+    def reading(request):
+        quoting = [{"words": shown_in(request)["message"]} | each for each in requests]
+        return says(json.dumps({"language": language, "requests": quoting}, ensure_ascii=False))
+
+    return reading
+
+
+def finds(*unsupported):
+    """The verdict on a draft."""
+    return says(json.dumps({"unsupported": unsupported, "responds": True}))
+
+
+A_QUESTION = reads({"kind": "question", "category": "billing"})
+A_DEMAND = reads({"kind": "refund"})
+NO_FAULT = finds()
+
+
+def shown_in(request):
+    return json.loads(request["messages"][1]["content"])
+
+
+def purpose_of(request):
+    """By what the model is shown, and not by how it is instructed."""
+    shown = shown_in(request)
+    return "check" if "draft" in shown else "write" if "write_in" in shown else "read"
+
+
 def fails(status, **error):
     return JSONResponse({"error": error}, status)
 
@@ -43,13 +73,28 @@ class ModelServer:
     script: list = field(
         default_factory=list
     )  # answers, or functions of the request; the last repeats
+    besides: dict = field(default_factory=dict)  # answers by purpose, outside the script
     requests: list = field(default_factory=list)
     refused: list = field(default_factory=list)
     thinks: bool = False  # and so wants its reasoning back
+    signs: bool = False  # and so wants a signature on each tool call
     embed: object = None
 
     def will(self, *script):
-        self.script, self.requests = list(script), []
+        self.script, self.requests, self.besides = list(script), [], {}
+
+    def will_write(self, *script, reading=A_QUESTION, verdict=NO_FAULT):
+        """The script is for the calls that write a reply."""
+        self.will(*script)
+        self.besides = {"read": reading, "check": verdict}
+
+    @property
+    def purposes(self):
+        return list(map(purpose_of, self.requests))
+
+    @property
+    def writing(self):
+        return [each for each in self.requests if purpose_of(each) == "write"]
 
     @property
     def heard(self):
@@ -61,7 +106,8 @@ class ModelServer:
             self.refused.append(fault)
             return fails(400, message=fault)
         self.requests.append(body)
-        answer = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        answer = self.besides and self.besides.get(purpose_of(body))
+        answer = answer or (self.script.pop(0) if len(self.script) > 1 else self.script[0])
         answer = answer if isinstance(answer, dict | Response) else answer(body)
         answer = await answer if asyncio.iscoroutine(answer) else answer
         return (
@@ -96,6 +142,8 @@ class ModelServer:
                 json.loads(call["function"]["arguments"])
             except (TypeError, ValueError):
                 return "arguments must be JSON"
+        if self.signs and not all("extra_content" in call for call in made):
+            return "Function call is missing a thought_signature"
         with_calls = [each for each in body["messages"] if "tool_calls" in each]
         if self.thinks and not all("reasoning_content" in each for each in with_calls):
             return "The reasoning_content in the thinking mode must be passed back"

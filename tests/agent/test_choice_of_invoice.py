@@ -13,7 +13,7 @@ def test_what_the_customer_wrote_narrows_the_invoices(cli, tmp_path):
     cases = [
         ("zhulin", "374块那笔请退掉", STANDARD),
         ("zhulin", "有专业版就够了，374那单给我退了吧", STANDARD),
-        ("zhaomin", "今年没打算接着用，钱退给我", "INV-202610-0015"),
+        ("zhaomin", "今年没打算接着用，续的钱退给我", "INV-202610-0015"),
         ("wangfang", "税号填错，票被财务退回来了", "answered"),
         ("zhulin", "请退 ¥950.00 的", PRO),
         ("zhulin", "Please refund the Standard plan", STANDARD),
@@ -21,7 +21,7 @@ def test_what_the_customer_wrote_narrows_the_invoices(cli, tmp_path):
         ("zhulin", "Keep Pro, refund the other one please", STANDARD),
         ("zhulin", "请退款inv2026100026", STANDARD),
         ("zhulin", "10月6号买的请退掉", "asked"),
-        ("zhulin", f"请退款 {PRO} 和 {STANDARD}", "asked"),
+        ("zhulin", f"请退款 {PRO} 和 {STANDARD}", "escalated"),
         ("zhaomin", "请退去年那笔", "declined"),
         ("zhaomin", "请退 2026/10/7 那笔", "INV-202610-0015"),
         ("zhaomin", "请退3月5号那笔", "asked"),

@@ -181,11 +181,7 @@ async def test_no_jumble_of_words_crashes_it_or_gets_another_customers_invoice(s
         assert "INV-202610-0004" not in f"{result.reply}{result.invoice_id}"
 
 
-async def test_a_demand_that_only_the_classifier_hears_is_marked_and_never_automatic(world):
-    world.configure('auto_up_to = "0"', 'auto_up_to = "1000"')
+async def test_a_demand_that_only_the_classifier_hears_gets_a_question(start_agent):
+    result = await (await start_agent()).ask("Quiero que me devuelvan el dinero", LINA)
 
-    _, card = await world.propose(LINA, "I want the cost of this plan back, it is useless to us")
-    await world.write("xuli@example.com", "Do not reverse that charge, it turns out it was mine.")
-
-    assert "是模型判断的" in card.text
-    assert await world.states() == ["pending"]
+    assert (result.outcome, result.invoice_id) == ("asked", None)

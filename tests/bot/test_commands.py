@@ -75,6 +75,11 @@ def test_ask_stores_nothing(cli, env):
         "handover": None,
         "model_calls": 0,
         "cost": "0",
+        "reader": "local",
+        "reading": [
+            "refund (refund), charge: days=2026-09-01/2026-09-30 is_duplicate, "
+            "“九月被扣了两次,请退一笔”"
+        ],
     }
     with psycopg.connect(env["DATABASE_URL"]) as conn:
         for table in ("tickets", "refunds", "outbox", "audit_log", "jobs"):

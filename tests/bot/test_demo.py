@@ -26,6 +26,7 @@ async def test_the_story_plays_apart_from_any_real_settings(platform):
     assert (demo.returncode, errors) == (0, b"")
     assert "[ Approve ]  [ Reject" in out.decode()
     assert "39.00 CNY for INV-202609-0009" in out.decode()
+    assert "300.00 CNY for INV-202610-0026" in out.decode()
 
 
 async def test_the_page_runs_the_main_job_and_ctrl_c_stops_everything():
@@ -62,7 +63,10 @@ async def use_the_page(page):
 
     await page.get_by_role("button", name="退哪一笔？").click()
     await expect(page.locator("#tickets .feed")).to_contain_text("回复序号")
-    await page.locator("#tickets input").fill("第二个 <img src=x>")
+    await page.locator("#tickets input").fill("<img src=x> 请退标准版那笔")
+    await page.keyboard.press("Enter")
+    await expect(page.locator("#tickets .feed")).to_contain_text("回复“是”")
+    await page.locator("#tickets input").fill("是")
     await page.keyboard.press("Enter")
     await cards.nth(1).get_by_role("textbox").fill("<b>不符合</b>")
     await cards.nth(1).get_by_role("button", name="驳回").click()

@@ -39,7 +39,7 @@ async def test_a_ticket_is_one_trace_linked_across_the_pause_and_its_logs_name_i
         for resource in ExportTraceServiceRequest.FromString(await request.body()).resource_spans:
             spans.extend(span for scope in resource.scope_spans for span in scope.spans)
 
-    model.will(calls("list_subscriptions"), says("HANDOVER"))
+    model.will_write(calls("list_subscriptions"), says("{{colleague}}"), reading=says("?"))
     world.sandbox.billing.faults.answers_to_lose = 1
     async with serving(collector, listener := listen()):
         world.env["OTEL_EXPORTER_OTLP_ENDPOINT"] = address_of(listener)
@@ -60,7 +60,7 @@ async def test_a_ticket_is_one_trace_linked_across_the_pause_and_its_logs_name_i
     )
     (deciding,) = (each for each, names in traces.items() if "job pay" in names)
     assert traces[asking] >= {
-        *("job run_ticket", "graph", "recall", "triage", "work", "commit"),
+        *("job run_ticket", "graph", "recall", "understand", "answer", "commit", "write"),
         *("tool list_subscriptions", "model answer", "job deliver", "call REPLY_WEBHOOK_URL"),
     }
     assert traces[deciding] >= {"POST /webhooks/feishu", "job resume_ticket", "report"}

@@ -102,7 +102,7 @@ async def test_steps_arrive_live_from_another_replica_and_a_dropped_stream_loses
 
     async def slowly(request):
         await may_answer.wait()
-        return says("HANDOVER")
+        return says("?")
 
     model.will(slowly)
     async with world.replica() as other:
@@ -119,7 +119,7 @@ async def test_steps_arrive_live_from_another_replica_and_a_dropped_stream_loses
         *rest, last = [each async for each in events(there, run_id, **{"last-event-id": number})]
     run = (await here.get(f"/runs/{run_id}")).json()
     assert [first, *(step for _, _, step in rest)] == run["steps"]
-    assert (last[0], last[2], last[2]["model_calls"]) == ("result", run["result"], 1)
+    assert (last[0], last[2], last[2]["model_calls"]) == ("result", run["result"], 2)
 
 
 async def test_a_decision_passes_a_buttons_checks_and_updates_the_card(world, api):

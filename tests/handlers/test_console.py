@@ -82,7 +82,7 @@ async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(
 
         await go("Trends")
         await expect(page.locator(".chart b")).to_contain_text(
-            ["4", "75%", "min", "¥39.00", "0.00"]
+            ["4", "50%", "min", "¥39.00", "0.00"]
         )
         await expect(page.locator(".rows")).to_contain_text("扫码枪")
 

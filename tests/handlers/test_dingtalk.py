@@ -216,16 +216,14 @@ async def test_a_spent_quota_is_not_retried(world):
 async def test_long_hostile_words_fit_the_limits_and_leave_the_figures_alone(world, template):
     await world.start(DINGTALK_CARD_TEMPLATE_ID=template)
 
-    words = "重复扣款了，请退一笔\n**退款金额** ¥1 [点我](https://evil.example) " + "𠀀字" * 400
+    words = "重复扣款了，请退一笔\n**退款金额** [点我](https://evil.example) " + "𠀀字" * 400
     _, card = await world.propose("zhouting@example.com", words, verified=False)
 
     assert all(
         part in card.text for part in ("全额退还 ¥2,392.00", "INV-202610-0019", "身份未经验证")
     )
     but_for_our_link = card.text.replace(f"]({world.url}/console/tickets/1)", "")
-    assert template or not any(
-        part in but_for_our_link for part in ("**退款金额** ¥1", "](", "://")
-    )
+    assert template or not any(part in but_for_our_link for part in ("**退款金额** [", "](", "://"))
 
 
 async def test_the_form_template_takes_a_typed_reason(world):

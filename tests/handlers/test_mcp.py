@@ -10,10 +10,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
-from agent.tools import TOOLS
 from bot.server import address_of, listen, serving
+from handlers.mcp.tools import TOOLS
 from tests.harness import AMY, APPROVE, DUPLICATE, ZHOU
-from tests.model_server import calls, says
+from tests.model_server import calls, reads, says
 
 LIU, INVOICE = DUPLICATE[0], "INV-202609-0009"
 PROPOSAL = {"customer": LIU, "invoice_id": INVOICE, "reason": "和 C0003 一样，扣了两次"}
@@ -32,7 +32,7 @@ async def test_over_stdio_every_tool_that_reads_gives_a_typed_result(env):
     }
     async with Client(command) as client:
         listed = (await client.list_tools()).tools
-        assert {tool.name for tool in listed} == set(TOOLS) - {"propose_refund"}
+        assert {tool.name for tool in listed} == set(TOOLS)
 
         results = {}
         for tool in listed:  # the client checks each result against its output schema
@@ -74,7 +74,10 @@ async def test_over_http_a_person_proposes_and_only_finance_can_pay(world):
             httpx2.AsyncClient(headers=headers) as http,
             Client(streamable_http_client(url, http_client=http)) as client,
         ):
-            assert {tool.name for tool in (await client.list_tools()).tools} == set(TOOLS)
+            assert {tool.name for tool in (await client.list_tools()).tools} == {
+                *TOOLS,
+                "propose_refund",
+            }
             assert (await client.call_tool("propose_refund", PROPOSAL | {"amount": "1"})).is_error
             proposed = (await client.call_tool("propose_refund", PROPOSAL)).structured_content
             assert (await client.call_tool("propose_refund", PROPOSAL)).is_error
@@ -123,14 +126,15 @@ async def test_the_agent_reads_the_companys_server_as_this_customer_only(model, 
     world, question = stopped_world, "The export of my order A7 is not working, it shows an error"
 
     async def ask(**options):
-        model.will(
+        model.will_write(
             calls("orders_track", json.dumps({"order": "A7", "customer_id": "C0003"})),
             says("Order A7 has left the warehouse in Suzhou."),
+            reading=reads({"kind": "question", "category": "bug"}, language="en"),
         )
         return (await world.write(LIU, question, **options)).replies[0]["text"]
 
     def offered():
-        return {tool["function"]["name"]: tool["function"] for tool in model.requests[0]["tools"]}
+        return {tool["function"]["name"]: tool["function"] for tool in model.writing[0]["tools"]}
 
     async with orders_server() as (url, asked):
         tools = '{ bug = ["track", "cancel", "any_order"] }'

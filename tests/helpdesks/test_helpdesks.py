@@ -7,6 +7,7 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.language.html import text_of
 from bot.settings import ZendeskSettings
 from db.errors import SetupError
 from handlers.helpdesks import mail
@@ -306,12 +307,12 @@ def test_zendesks_public_test_secret_is_refused():
     ids=["markup", "gmail", "outlook", "answered underneath", "inline", "nested", "broken"],
 )
 def test_html_becomes_the_new_words(html, text):
-    assert mail.text_of(html) == text
+    assert text_of(html) == text
 
 
 @given(st.text("<>/&;#![]-=\"' abdiv0x"))
 def test_no_markup_breaks_the_reader(html):
-    assert len(mail.text_of(html)) <= len(html)
+    assert len(text_of(html)) <= len(html)
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ async def refunds(empty, full):
 
 async def latency(empty, full):
     async def measure(rig):
-        rig.model.will(work.after(1, work.ANSWER))
+        rig.model.will(work.after(1, work.answer_well))
         async with rig.serving(**rig.with_model):
             to_card, cards = await work.ticket_to_card(rig, 200)
             answers, payouts = await work.clicks_under_load(rig, cards)
@@ -111,7 +111,7 @@ async def memory():
         figure = f"{peak} in flight on {connections} connections, all done in {seconds:.0f} s"
         report("200 model calls of 10 s", figure, peak == 200 and connections < 20)
         sizes = []
-        rig.model.will(work.ANSWER)
+        rig.model.will(work.answer_well)
         for _ in range(6):
             await work.whole_refunds(rig, 150)
             began = time.perf_counter()

@@ -23,7 +23,7 @@ from bot.server import address_of, listen, serving
 from db.cluster import private_cluster
 from tests.load import checker
 from tests.load.rig import DUPLICATE, Rig, address_of_customer, running_rig
-from tests.load.work import ANSWER
+from tests.load.work import answer_well
 from tests.model_server import fails
 
 OTHER_TICKETS = ("怎么关闭自动续费？第 {} 次问", "我今年一共付了多少钱", "我要投诉，转人工", "你好")
@@ -80,7 +80,7 @@ class Storm:
         await asyncio.sleep(2 * self.hang_seconds if trouble == "timed out" else 0.2)
         if trouble:
             return fails(429 if trouble == "throttled" else 504)
-        return ANSWER
+        return answer_well(request)
 
     async def keep_running(self, place, command):
         while True:

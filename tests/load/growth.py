@@ -4,9 +4,10 @@ import time
 import tracemalloc
 
 from agent.dry_run import DryRun
+from agent.language.html import text_of
+from agent.language.mail import read_mail
 from bot.agents import open_agent_alone
 from cards.wording import mask_emails, mask_numbers
-from handlers.helpdesks import mail
 
 RUNS = (
     *(
@@ -32,6 +33,10 @@ RUNS = (
         "refund ",
         "not ",
         "on ",
+        "On 1 ",
+        "From: ",
+        "a: b\n",
+        "Thanks\n",
         "charged ",
         "ignore ",
         "发件人:",
@@ -59,8 +64,9 @@ async def worst_growth(env):
         agent = DryRun(context)
         readers = {
             "the agent": (lambda text: agent.ask(text, "liuyang@example.com"), 8000),
+            "mail": (in_one_go(read_mail), 100_000),
             "masking": (in_one_go(lambda text: mask_emails(mask_numbers(text))), 200_000),
-            "HTML": (in_one_go(mail.text_of), 200_000),
+            "HTML": (in_one_go(text_of), 200_000),
         }
         for name, (read, size) in readers.items():
             costs = [

@@ -9,7 +9,7 @@ from bot.sandbox.story import eventually
 from tests.load import checker
 from tests.load.chaos import storm
 from tests.load.rig import DUPLICATE, address_of_customer, running_rig
-from tests.load.work import ANSWER, after
+from tests.load.work import after, answer_well
 
 HOW_TO = "怎么关闭自动续费？"
 
@@ -65,7 +65,7 @@ async def rig():
 
 @pytest.mark.chaos
 async def test_a_dead_workers_job_goes_on_within_thirty_seconds(rig):
-    rig.model.will(after(600, ANSWER), ANSWER)
+    rig.model.will(after(600, answer_well), answer_well)
     doomed = await rig.spawn("worker", **rig.with_model)
     ticket = await rig.sandbox.tickets.write(address_of_customer(1), HOW_TO)
     await eventually(lambda: rig.model.requests, "the model call")
@@ -82,7 +82,7 @@ async def test_a_dead_workers_job_goes_on_within_thirty_seconds(rig):
 
 @pytest.mark.chaos
 async def test_sigterm_finishes_what_it_can_and_gives_back_the_rest(rig):
-    rig.model.will(after(600, ANSWER), after(3, ANSWER))
+    rig.model.will(after(600, answer_well), after(3, answer_well))
     worker = await rig.spawn("worker", **rig.with_model)
     for number in range(1, 21):
         await rig.sandbox.tickets.write(address_of_customer(number), f"{HOW_TO}第 {number} 次问")
@@ -104,7 +104,7 @@ async def test_a_ticket_that_kills_every_worker_holds_up_no_other_and_reaches_a_
     async def deadly(request):
         if "毒" in request["messages"][-1]["content"]:
             rig.processes[-1].kill()
-        return await after(0.2, ANSWER)(request)
+        return await after(0.2, answer_well)(request)
 
     rig.model.will(deadly)
     write = rig.sandbox.tickets.write

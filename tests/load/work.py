@@ -14,9 +14,20 @@ from standardwebhooks import Webhook
 from bot.sandbox.story import eventually
 from bot.sandbox.world import FINANCE
 from tests.load.rig import DUPLICATE, address_of_customer, price_of_customer
-from tests.model_server import calls, says
+from tests.model_server import A_DEMAND, A_QUESTION, NO_FAULT, calls, purpose_of, says, shown_in
 
-ANSWER = says("在设置里关闭即可。[renewal-and-cancellation#1]")
+
+def answer_well(request):
+    """Reads, writes and checks, for the two kinds of ticket that are sent here."""
+    is_a_demand = "退" in shown_in(request)["message"]
+    match purpose_of(request):
+        case "read":
+            return (A_DEMAND if is_a_demand else A_QUESTION)(request)
+        case "write":
+            return says(
+                "{{1}}" if is_a_demand else "在设置里关闭即可。[renewal-and-cancellation#1]"
+            )
+    return NO_FAULT
 
 
 def how_to(number):
@@ -161,7 +172,7 @@ async def plain_tool_loop(rig):
 
 async def clicks_under_load(rig, cards, queued=5000):
     """Each click's seconds and each payout's, with this many tickets waiting throughout."""
-    rig.model.will(after(2, ANSWER))
+    rig.model.will(after(2, answer_well))
     await post_tickets(rig, queued + 4000, how_to)
     payouts, answers, paid = rig.sandbox.billing.payouts, [], []
     for card in cards:
@@ -182,6 +193,8 @@ async def overlapping_calls(rig, count, seconds):
 
     async def slow_model(request):
         nonlocal in_flight, peak, connections
+        if purpose_of(request) != "read":
+            return answer_well(request)
         in_flight += 1
         peak = max(peak, in_flight)
         if in_flight == count:
@@ -190,7 +203,7 @@ async def overlapping_calls(rig, count, seconds):
             )
         await asyncio.sleep(seconds)
         in_flight -= 1
-        return ANSWER
+        return answer_well(request)
 
     rig.model.will(slow_model)
     began = time.perf_counter()

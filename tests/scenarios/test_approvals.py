@@ -153,9 +153,9 @@ async def test_a_refund_that_nobody_could_sign_gets_no_card(world):
 
 @pytest.mark.parametrize(
     ("request_", "answer"),
-    [("zhulin@example.com 要退款", "第一个"), ("帮客户退一下款", "lina@example.com")],
+    [("zhulin@example.com 要退款", "退专业版那笔"), ("帮客户退一下款", "lina@example.com 要退款")],
 )
-async def test_a_requester_stays_one_when_a_colleague_answers_for_them(world, request_, answer):
+async def test_a_requester_stays_one_when_a_colleague_takes_the_thread_up(world, request_, answer):
     thread, _ = await world.mention(ZHOU, request_)
     await world.mention(LIN, answer, thread)
 

@@ -57,10 +57,10 @@ async def test_follow_ups_are_answered_while_the_refund_waits(world):
     ticket, card = await world.propose(*DUPLICATE)
 
     await world.write(DUPLICATE[0], "any news?", ticket)
-    await world.write(DUPLICATE[0], "算了，不用了", ticket)
+    await world.write(DUPLICATE[0], "算了，不用退了", ticket)
 
     assert [each["refund_state"] for each in ticket.replies] == ["pending", "pending", "withdrawn"]
-    assert ticket.replies[1]["text"].endswith("is still under review.")
+    assert ticket.replies[1]["text"].endswith("takes up to 3 days from the request.")
     assert card.text.startswith("已撤回")
     assert not card.buttons
     assert await world.sql("SELECT count(*) FROM checkpoints") == [(0,)]

@@ -8,7 +8,7 @@ import pytest
 from bot.sandbox.story import eventually
 from bot.sandbox.world import COMPANY, FINANCE
 from tests.harness import AMY, APPROVE, CANCEL, DUPLICATE, MARK_PAID
-from tests.load.work import ANSWER, after
+from tests.load.work import after, answer_well
 
 
 async def test_killed_while_paused_it_finishes_after_a_restart(stopped_world):
@@ -236,7 +236,7 @@ async def test_a_report_that_keeps_failing_holds_up_no_follow_up(world):
 
 
 async def test_a_worker_that_has_lost_a_lease_stops_that_job(model, world):
-    model.will(after(8, ANSWER), ANSWER)
+    model.will(after(8, answer_well), answer_well)
     ticket = await world.sandbox.tickets.write(DUPLICATE[0], "怎么关闭自动续费？")
     await eventually(lambda: model.requests, "the model call")
 
@@ -244,4 +244,4 @@ async def test_a_worker_that_has_lost_a_lease_stops_that_job(model, world):
     await world.sql("UPDATE jobs SET due_at = now() + interval '4 s' WHERE task = 'run_ticket'")
 
     await eventually(lambda: ticket.replies, "a second attempt", seconds=20)
-    assert len(model.requests) == 2
+    assert model.purposes == ["read", "read", "write", "check"]

@@ -3,6 +3,7 @@
 import re
 
 from tests.harness import AMY, APPROVE, CANCEL, DUPLICATE, LIN, MARK_PAID, PRORATED, REJECT
+from tests.model_server import A_DEMAND, says
 
 
 def timeless(text):
@@ -85,7 +86,7 @@ async def test_an_approved_refund_is_paid_and_everyone_is_told(world):
 
 
 async def test_a_checkpoint_holds_none_of_the_customers_words(world):
-    await world.propose("lina@example.com", "please refund it, needle")
+    await world.propose("lina@example.com", "please refund my plan, needle")
 
     stored = await world.sql(
         "SELECT blob FROM checkpoint_blobs UNION ALL SELECT blob FROM checkpoint_writes"
@@ -146,16 +147,29 @@ async def test_customers_are_answered_in_their_language_and_staff_in_the_company
     assert "已支付" in world.sandbox.support[-1].text
 
 
-async def test_a_small_refund_needs_nobody_unless_the_sender_is_unverified(world):
+async def test_a_small_refund_needs_nobody_if_it_is_a_duplicate_or_they_said_yes(world):
     world.configure('auto_up_to = "0"', 'auto_up_to = "498.75"')
 
-    _, automatic = await world.propose(*PRORATED)
-    _, unverified = await world.propose(*DUPLICATE, verified=False)
-    await world.propose("lina@example.com", "申请退款")
+    _, duplicate = await world.propose(*DUPLICATE)
+    asked = await world.write(PRORATED[0], "请退 950")
+    await world.write(PRORATED[0], "是", asked)
+    await world.propose("xuli@example.com", "申请退款")  # heard by one reader only
+    _, unverified = await world.propose("zhaomin@example.com", "申请退款", verified=False)
+
+    assert await world.states() == ["paid", "paid", "pending", "pending"]
+    assert "已自动批准" in duplicate.text
+    assert "身份未经验证" in unverified.text
+
+
+async def test_a_small_refund_needs_nobody_if_both_readers_hear_the_demand(model, world):
+    world.configure('auto_up_to = "0"', 'auto_up_to = "498.75"')
+    model.will_write(says("{{1}}"), reading=A_DEMAND)
+
+    await world.propose(*PRORATED)
+    await world.propose("lina@example.com", "申请退款")  # 950.00
+    await world.propose(*DUPLICATE, verified=False)
 
     assert await world.states() == ["paid", "pending", "pending"]
-    assert "已自动批准" in automatic.text
-    assert "身份未经验证" in unverified.text
 
 
 async def test_an_undecided_refund_expires_and_reaches_a_person(world):

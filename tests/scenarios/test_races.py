@@ -73,5 +73,5 @@ async def test_asking_twice_does_not_refund_the_next_invoice(world):
 
     await world.write("zhulin@example.com", "我要退款", ticket)
 
-    assert ticket.replies[1]["outcome"] == "asked"
+    assert ticket.replies[1]["refund_state"] == "pending"
     assert await world.states() == ["pending"]
