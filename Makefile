@@ -17,20 +17,20 @@ test:
 
 # PostgreSQL after the browser, since both may need the system's package manager.
 pytest: .venv/.dev browser
-	@$(BIN)/python -m db.binaries
+	@$(BIN)/python -m db.postgres.binaries
 	@$(BIN)/pytest -qq --collect-only >/dev/null || true # compiles once what five would each compile
 	$(BIN)/pytest -q -n 5 --dist worksteal -m "not chaos"
 
 browser:
-	@sh tests/find-chromium.sh
+	@sh tests/support/find-chromium.sh
 
 bench: .venv/.dev
-	@$(BIN)/python -m db.binaries
-	$(BIN)/python -m tests.load.bench $(ONLY)
+	@$(BIN)/python -m db.postgres.binaries
+	$(BIN)/python -m tests.bench.bench $(ONLY)
 
 chaos: .venv/.dev
-	@$(BIN)/python -m db.binaries
-	$(BIN)/python -m tests.load.chaos $(SEED)
+	@$(BIN)/python -m db.postgres.binaries
+	$(BIN)/python -m tests.chaos.chaos $(SEED)
 	$(BIN)/pytest -q -s -m chaos
 
 lint: .venv/.dev
@@ -44,7 +44,7 @@ format: .venv/.dev
 	$(BIN)/ruff check --fix .
 
 postgres: .venv/.installed
-	@$(BIN)/python -m db.binaries
+	@$(BIN)/python -m db.postgres.binaries
 
 .venv/.installed: PACKAGE := .
 .venv/.dev: PACKAGE := .[dev]

@@ -4,15 +4,20 @@ from dataclasses import dataclass, replace
 
 from agent.conversation import flood
 from agent.conversation.answer import Answer, Effect
-from agent.conversation.outgoing import messages_for
+from agent.conversation.messages import messages_for
 from agent.conversation.situation import Situation
 from agent.conversation.voice import Voice
 from agent.refunds import outcome
-from db import audit, billing, outbox, refunds, turns
-from db.connection import Connection
-from db.outgoing import Notice
-from db.records import Proposal, Refund, Turn, Workings
-from db.turns import HeldBack
+from db.audit import audit_log
+from db.billing import customers, invoices
+from db.core.connection import Connection
+from db.outbox import deliveries, held_back
+from db.outbox.held_back import HeldBack
+from db.outbox.payloads import Notice
+from db.refunds import refunds
+from db.refunds.records import Proposal, Refund
+from db.tickets import turns
+from db.tickets.turns import Turn, Workings
 
 
 class Overtaken(Exception):
@@ -48,7 +53,7 @@ async def commit(
         await flood.report(conn, situation)
     outgoing = HeldBack(cause, await messages_for(conn, situation, answer, turn.category))
     if holds_back:
-        await turns.hold_back(conn, message.id, outgoing)
+        await held_back.hold_back(conn, message.id, outgoing)
     else:
         await _release(conn, ticket.id, turn, outgoing)
     return turn.refund_id
@@ -56,7 +61,7 @@ async def commit(
 
 async def send(conn: Connection, situation: Situation, decision: Decision) -> None:
     """Sends the reply that a model wrote, in place of the one that was held back."""
-    if held := await turns.take_held_back(conn, situation.message.id):
+    if held := await held_back.take_held_back(conn, situation.message.id):
         await turns.rewrite_turn(conn, decision.turn, decision.workings)
         messages = await messages_for(conn, situation, decision.answer, decision.turn.category)
         await _release(conn, situation.ticket.id, decision.turn, replace(held, messages=messages))
@@ -64,22 +69,22 @@ async def send(conn: Connection, situation: Situation, decision: Decision) -> No
 
 async def send_held_back(conn: Connection, ticket_id: int, turn: Turn) -> None:
     """For a run that died between `commit` and `send`."""
-    if held := await turns.take_held_back(conn, turn.message_id):
+    if held := await held_back.take_held_back(conn, turn.message_id):
         await _release(conn, ticket_id, turn, held)
 
 
 async def _release(conn: Connection, ticket_id: int, turn: Turn, outgoing: HeldBack) -> None:
     action = f"ticket.{turn.outcome}"
-    await audit.record(conn, action, ticket_id=ticket_id, message_id=turn.message_id)
+    await audit_log.record(conn, action, ticket_id=ticket_id, message_id=turn.message_id)
     for payload in outgoing.messages:
         cause = f"{outgoing.cause}:{payload.kind}"
-        await outbox.add(conn, payload, cause=cause, ticket_id=ticket_id)
+        await deliveries.add(conn, payload, cause=cause, ticket_id=ticket_id)
 
 
 async def _check_the_books(conn: Connection, situation: Situation, proposal: Proposal) -> None:
     """An invoice carries the sums of its refunds, so this covers those too."""
-    await billing.lock_customer(conn, proposal.customer_id)
-    if await billing.invoices_of(conn, proposal.customer_id) != situation.invoices:
+    await customers.lock_customer(conn, proposal.customer_id)
+    if await invoices.invoices_of(conn, proposal.customer_id) != situation.invoices:
         raise Overtaken
 
 
@@ -110,5 +115,5 @@ async def _propose(
         voice = Voice(config.language, situation.customer, to_staff=True)
         text = voice("proposed", invoice=refund.invoice_id, arithmetic=refund.arithmetic)
         notice, cause = Notice(text=text, for_robots=True), f"refund:{refund.id}:proposed"
-        await outbox.add(conn, notice, cause=cause, ticket_id=refund.ticket_id)
+        await deliveries.add(conn, notice, cause=cause, ticket_id=refund.ticket_id)
     return refund

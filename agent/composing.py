@@ -7,8 +7,8 @@ from agent.conversation import flood, memory
 from agent.conversation.answer import NO_EFFECT, Answer, hand_over, nothing_found
 from agent.conversation.situation import Situation
 from agent.understanding.meaning import Kind, Understanding
-from db.conversation import About, OpenQuestion, Subject
-from db.records import Category, Turn
+from db.tickets.conversation import About, OpenQuestion, Subject
+from db.tickets.turns import Category, Turn
 
 # Each of these deals with our open question, or takes its place.
 _CLOSING = (Kind.REFUND, Kind.WITHDRAW, Kind.NEVER_MIND, Kind.WAITING, Kind.NO, Kind.PERSON)

@@ -9,7 +9,7 @@ from agent.conversation.answer import Answer
 from agent.knowledge.library import Library
 from agent.llm.chat import Models
 from agent.settings import AgentConfig
-from db.connection import Database
+from db.core.connection import Database
 
 if TYPE_CHECKING:
     from agent.tools.remote import ToolServer

@@ -13,8 +13,10 @@ from agent.graph import dry_run_graph
 from agent.rehearsal import Rehearsal
 from agent.trace import Trace
 from cards.wording import mask_numbers
-from db.records import Category, Message, Outcome, Step, Ticket
-from db.text import storable
+from db.core.text import storable
+from db.tickets.messages import Message
+from db.tickets.tickets import Ticket
+from db.tickets.turns import Category, Outcome, Step
 
 
 @dataclass(frozen=True, slots=True)

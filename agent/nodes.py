@@ -23,8 +23,10 @@ from agent.trace import Trace
 from agent.understanding import readers
 from agent.understanding.meaning import Request, Understanding
 from cards.wording import mask_numbers
-from db import telemetry
-from db.records import Message, Ticket, Workings
+from db.core import telemetry
+from db.tickets.messages import Message
+from db.tickets.tickets import Ticket
+from db.tickets.turns import Workings
 
 
 class State(TypedDict, total=False):

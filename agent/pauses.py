@@ -13,7 +13,7 @@ from langgraph.checkpoint.base import (
 )
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
-from db.connection import Database
+from db.core.connection import Database
 
 
 class Pause(BaseCheckpointSaver[str]):

@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime
 
 from agent.commit import Decision
 from agent.conversation.situation import History, Situation
-from db.records import Invoice, Proposal, Refund, RefundState
+from db.billing.invoices import Invoice
+from db.refunds.records import Proposal, Refund, RefundState
 
 
 class Rehearsal:

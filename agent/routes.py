@@ -14,8 +14,8 @@ from agent.tools.tool import Scope
 from agent.tools.toolbox import Toolbox
 from agent.trace import Trace
 from agent.understanding.meaning import Kind, Request, Understanding
-from db import turns
-from db.connection import Database
+from db.core.connection import Database
+from db.tickets import turns
 
 Route = Literal["refund", "progress", "answer", "hand_over"]
 

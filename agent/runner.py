@@ -21,9 +21,11 @@ from agent.nodes import State
 from agent.pauses import Pause
 from agent.trace import Trace
 from agent.understanding.local.classifier import classifier_for
-from db import messages, refunds, telemetry, tickets, turns
-from db.migrate import schema_lock
-from db.records import Step, Workings
+from db.core import telemetry
+from db.core.migrate import schema_lock
+from db.refunds import refunds
+from db.tickets import messages, tickets, turns
+from db.tickets.turns import Step, Workings
 
 log = logging.getLogger(__name__)
 

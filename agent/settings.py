@@ -21,7 +21,10 @@ from pydantic import (
 )
 
 from agent.language.examples import read_examples
-from db.records import Actor, Category, Language, Platform
+from db.audit.actors import Actor
+from db.core.languages import Language
+from db.tickets.tickets import Platform
+from db.tickets.turns import Category
 
 Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 
-from db.records import Step, StepKind
-from db.text import storable
+from db.core.text import storable
+from db.tickets.turns import Step, StepKind
 
 
 class Trace:

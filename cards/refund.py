@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from cards.card import Button, Card, Fact, Tone
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook, excerpt, mask_emails, money
-from db.records import Case, RefundState
+from db.refunds.records import Case, RefundState
 
 # Feishu stops taking clicks and updates 14 days after a card is posted.
 CARD_LIFE = timedelta(days=14)

@@ -1,1 +1,2 @@
-"""PostgreSQL: migrations, typed records, queries named for the business, and the queue."""
+"""PostgreSQL: a folder for each part of the business, with each record beside its queries.
+It imports nothing else of ours."""

@@ -8,9 +8,9 @@ from fastapi import Depends, Request
 from cards.card import Link
 from cards.signing import Signer
 from cards.wording import Phrasebook
-from db.connection import Database
-from db.payouts import Controls
-from db.records import PayoutMethod
+from db.core.connection import Database
+from db.refunds.payouts import Controls
+from db.refunds.records import PayoutMethod
 from handlers.settings import Config
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from agent.settings import AgentConfig, Name, Section
-from db.records import Platform
+from db.tickets.tickets import Platform
 
 Purpose = Literal["support", "finance"]
 

@@ -16,15 +16,15 @@ from psycopg.rows import dict_row
 from typer.testing import CliRunner
 
 from agent.dry_run import DryRun
-from bot.agents import open_agent_alone
 from bot.cli import app
-from bot.config import load_config
+from bot.config.file import load_config
+from bot.runtime.agents import open_agent_alone
+from bot.runtime.server import listen
 from bot.sandbox.world import COMPANY, SAMPLE_DAY, load_sample_company, running_sandbox
-from bot.server import listen
-from db.cluster import throwaway_cluster
-from db.connection import open_database
-from tests.harness import World
-from tests.model_server import running_model
+from db.core.connection import open_database
+from db.postgres.cluster import throwaway_cluster
+from tests.support.harness import World
+from tests.support.model_server import running_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -9,7 +9,7 @@ from agent.conversation.discretion import discreetly, without_a_customer
 from agent.conversation.situation import Situation
 from agent.tools.toolbox import Toolbox
 from agent.understanding.meaning import Kind, Request
-from db.conversation import About, OpenQuestion
+from db.tickets.conversation import About, OpenQuestion
 
 _SAYINGS = {
     Kind.GREETING: "greeting",

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from agent.conversation.situation import Situation
-from db.conversation import OpenQuestion
-from db.records import Outcome, Proposal, Refund, RefundState
+from db.refunds.records import Proposal, Refund, RefundState
+from db.tickets.conversation import OpenQuestion
+from db.tickets.turns import Outcome
 
 _MOST_TELLING_FIRST: tuple[Outcome, ...] = (
     "proposed",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from agent.conversation.answer import NO_EFFECT, Answer, hand_over
 from agent.conversation.situation import Situation
 from cards.wording import excerpt
-from db.conversation import About, OpenQuestion
+from db.tickets.conversation import About, OpenQuestion
 
 
 def without_a_customer(situation: Situation) -> Answer:

@@ -5,9 +5,9 @@ from hashlib import sha256
 from agent.conversation.answer import Answer, hand_over
 from agent.conversation.situation import Situation
 from cards.wording import excerpt
-from db import outbox
-from db.connection import Connection
-from db.outgoing import Notice
+from db.core.connection import Connection
+from db.outbox import deliveries
+from db.outbox.payloads import Notice
 
 
 def refusal(situation: Situation) -> Answer | None:
@@ -27,4 +27,4 @@ async def report(conn: Connection, situation: Situation) -> None:
     )
     sender = sha256((message.email or "").lower().encode()).hexdigest()  # a cause is never erased
     cause = f"flood:{sender}:{message.received_at:%F %H}"
-    await outbox.add(conn, Notice(text=text, to="support"), cause=cause, ticket_id=None)
+    await deliveries.add(conn, Notice(text=text, to="support"), cause=cause, ticket_id=None)

@@ -3,9 +3,11 @@
 from agent.conversation.answer import Answer
 from agent.conversation.situation import Situation
 from cards.wording import Phrasebook, excerpt
-from db import billing, turns
-from db.connection import Connection
-from db.records import Category, Subscription
+from db.billing import invoices
+from db.billing.invoices import Subscription
+from db.core.connection import Connection
+from db.tickets import turns
+from db.tickets.turns import Category
 
 _SUMMARY_LINES = 8
 
@@ -34,7 +36,7 @@ async def profile(conn: Connection, situation: Situation) -> str:
         return ""
     lines = [
         subscription_line(say, each)
-        for each in (await billing.subscriptions_of(conn, customer.id))[-3:]
+        for each in (await invoices.subscriptions_of(conn, customer.id))[-3:]
     ]
     lines += [
         say(

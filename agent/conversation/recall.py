@@ -12,13 +12,17 @@ from agent.conversation.situation import (
     question_open_for,
 )
 from agent.language.mail import Mail, read_mail, unquoted
-from agent.language.patterns import says
+from agent.language.patterns import matches
 from agent.language.text import language_of, normalise
 from agent.settings import AgentConfig
-from db import billing, messages, refunds, turns
-from db.connection import Connection
-from db.conversation import About
-from db.records import Customer, Message, Ticket
+from db.billing import customers, invoices
+from db.billing.customers import Customer
+from db.core.connection import Connection
+from db.refunds import refunds
+from db.tickets import messages, turns
+from db.tickets.conversation import About
+from db.tickets.messages import Message
+from db.tickets.tickets import Ticket
 
 RECENT_TURNS = 6
 
@@ -50,7 +54,7 @@ async def situation_after(
     text = normalise(f"{subject_line}\n{mail.new}")
     customer, unidentified = await _identify(conn, ticket, message, text)
     if reissues:
-        customer, unidentified = await billing.customer(conn, reissues.customer_id), None
+        customer, unidentified = await customers.customer(conn, reissues.customer_id), None
     # A turn about another customer, or with another kind of sender, is not this conversation.
     history = [
         (earlier, turn)
@@ -74,13 +78,13 @@ async def situation_after(
         subject_line=subject_line,
         customer=customer,
         unidentified=unidentified,
-        invoices=await billing.invoices_of(conn, customer.id) if customer else [],
+        invoices=await invoices.invoices_of(conn, customer.id) if customer else [],
         refunds=theirs,
-        days_asked=await turns.days_asked(conn, theirs) if theirs else {},
+        days_asked=await refunds.days_asked(conn, theirs) if theirs else {},
         history=history,
         reissues=reissues,
         excess=await _excess(conn, config, ticket, message),
-        is_suspect=any(says("injection", each) for each in (text, *earlier_texts)),
+        is_suspect=any(matches("injection", each) for each in (text, *earlier_texts)),
         names_another_address=_names_another_address(text, ticket, message, customer),
     )
 
@@ -97,7 +101,7 @@ def _names_another_address(
     is_passed_on = ticket.source == "api" and ticket.customer_id is not None
     if is_passed_on and customer:
         others = others.replace(customer.email.lower(), " ")
-    return (is_passed_on or not message.staff) and says("another_account", others)
+    return (is_passed_on or not message.staff) and matches("another_account", others)
 
 
 async def _excess(
@@ -115,9 +119,9 @@ async def _excess(
 
 async def _only_says_who(conn: Connection, text: str) -> bool:
     rest = _NAME.sub("", text)
-    if len(rest.split()) > 3 or says("question", text) or says("refund", text):
+    if len(rest.split()) > 3 or matches("question", text) or matches("refund", text):
         return False
-    return len(await billing.customers_named(conn, _NAME.findall(text))) == 1
+    return len(await customers.customers_named(conn, _NAME.findall(text))) == 1
 
 
 async def _identify(
@@ -128,14 +132,14 @@ async def _identify(
         # Someone copied in, or a merged ticket: our reply would be read by the first sender.
         if ticket.email and message.email and ticket.email.lower() != message.email.lower():
             return None, "not_this_ticket"
-        found = await billing.customers_at(conn, message.email) if message.email else []
+        found = await customers.customers_at(conn, message.email) if message.email else []
     elif ticket.source == "api" and ticket.customer_id:  # a program may pass on anyone's words
-        found = [await billing.customer(conn, ticket.customer_id)]
+        found = [await customers.customer(conn, ticket.customer_id)]
     else:
         names = _NAME.findall(text)
-        found = await billing.customers_named(conn, names)
+        found = await customers.customers_named(conn, names)
         if not found and ticket.customer_id and not any("@" in name for name in names):
-            found = [await billing.customer(conn, ticket.customer_id)]
+            found = [await customers.customer(conn, ticket.customer_id)]
         # The outcome goes to the ticket's own customer, who must not hear about another.
         if not ticket.began_with_staff and any(each.id != ticket.customer_id for each in found):
             return None, "not_this_ticket"

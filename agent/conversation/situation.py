@@ -8,8 +8,15 @@ from agent.conversation.voice import Voice
 from agent.language.mail import Mail
 from agent.settings import AgentConfig
 from cards.wording import Phrasebook
-from db.conversation import OpenQuestion, Subject
-from db.records import Actor, Customer, Invoice, Language, Message, Refund, Ticket, Turn
+from db.audit.actors import Actor
+from db.billing.customers import Customer
+from db.billing.invoices import Invoice
+from db.core.languages import Language
+from db.refunds.records import Refund
+from db.tickets.conversation import OpenQuestion, Subject
+from db.tickets.messages import Message
+from db.tickets.tickets import Ticket
+from db.tickets.turns import Turn
 
 # Our question must not cost the customer a deadline, but nor does it hold one open for ever.
 QUESTION_LIFE = timedelta(days=7)

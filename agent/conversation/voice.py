@@ -1,7 +1,8 @@
 from dataclasses import dataclass
 
 from cards.wording import Phrasebook, excerpt
-from db.records import Customer, Language
+from db.billing.customers import Customer
+from db.core.languages import Language
 
 
 @dataclass(frozen=True, slots=True)

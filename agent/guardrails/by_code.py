@@ -7,7 +7,7 @@ from agent.conversation.situation import Situation
 from agent.conversation.transcript import transcript
 from agent.guardrails.draft import Draft, Sources
 from agent.guardrails.figures import NUMBER, states_something_new
-from agent.language.patterns import mentions_refund, says
+from agent.language.patterns import matches, mentions_refund
 from agent.language.text import language_of, normalise, pattern
 from cards.wording import mask_numbers
 
@@ -45,7 +45,7 @@ def faults_in(
     if states_something_new(text, f"{published}\n{known}", sources.sums, situation.today):
         yield "it has a number, date, id or address that is in no source"
     # The rules may be quoted. What became of this customer's own refund is for code to say.
-    adds_to_ours = required and not sources.account and says("money_matters", text)
+    adds_to_ours = required and not sources.account and matches("money_matters", text)
     if (mentions_refund(text) or adds_to_ours) and not draft.citations:
         yield "it speaks of refunds, and cites no passage"
     if any(mask_numbers(each) != each and each not in published for each in NUMBER.findall(text)):

@@ -12,7 +12,7 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.qualify import qualify
 
-from db.customer_sql import MOST_ROWS
+from db.billing.customer_sql import MOST_ROWS
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it would log a model's text
 

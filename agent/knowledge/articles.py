@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from agent.knowledge.markup import Block, Document, read_html, read_markdown
 from agent.language.text import language_of
-from db.records import Passage
+from db.knowledge.help_centre import Passage
 
 READERS = {
     ".md": read_markdown,

@@ -9,7 +9,7 @@ from functools import lru_cache
 from agent.knowledge.index import Index
 from agent.knowledge.question import KINDS_OF_ANSWER, Question, Word, tells_of_trouble, weigh
 from agent.knowledge.terms import Reading, is_chinese, read
-from db.records import Passage
+from db.knowledge.help_centre import Passage
 
 # A heading often holds two questions, or two names for one thing.
 _ALTERNATIVES = re.compile(r"[，,？?、]| or |[和与或]")

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent.knowledge.terms import terms, words
-from db.records import Language, Passage
+from db.core.languages import Language
+from db.knowledge.help_centre import Passage
 
 logging.getLogger("bm25s").setLevel(logging.WARNING)  # it turns on its own debugging
 

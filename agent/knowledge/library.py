@@ -10,9 +10,10 @@ import numpy as np
 from agent.knowledge.index import Hit, Index
 from agent.llm.errors import ModelFailed
 from cards.wording import mask_numbers
-from db import help_centre
-from db.connection import Database
-from db.records import Language, Passage
+from db.core.connection import Database
+from db.core.languages import Language
+from db.knowledge import help_centre
+from db.knowledge.help_centre import Passage
 
 if TYPE_CHECKING:
     from agent.llm.embedder import Embedder

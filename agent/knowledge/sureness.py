@@ -9,7 +9,8 @@ from agent.knowledge.index import Hit, Index
 from agent.knowledge.library import Library
 from agent.knowledge.question import Question, is_bare, may_follow_up, read_question
 from agent.settings import Knowledge
-from db.records import Language, Passage
+from db.core.languages import Language
+from db.knowledge.help_centre import Passage
 
 _CANDIDATES = 12
 _CLOSE = 3

@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from db.records import Category
+from db.tickets.turns import Category
 
 # Each label, and the category that it belongs to. Plain "refund" is a question about the rules.
 LABELS: dict[str, Category] = {

@@ -8,16 +8,16 @@ from importlib.resources import files
 from agent.language.text import pattern
 
 
-def says(name: str, text: str) -> bool:
+def matches(name: str, text: str) -> bool:
     return _patterns()[name].search(text) is not None
 
 
 def mentions_refund(text: str) -> bool:
-    return says("refund", without("not_money", text))
+    return matches("refund", without("not_money", text))
 
 
 def keeps_something(text: str) -> bool:
-    return says("keeps", without("quitting", text))
+    return matches("keeps", without("quitting", text))
 
 
 def split_at(name: str, text: str) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cache
 
 from opencc import OpenCC
 
-from db.records import Language
+from db.core.languages import Language
 
 LONGEST_READ = 8000  # characters; the whole message is still stored
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError
 
 from agent.llm.errors import Filtered, ModelFailed
-from db.text import storable
+from db.core.text import storable
 
 Json = dict[str, Any]
 Count = Annotated[int, Field(ge=0, lt=10**8)] | None

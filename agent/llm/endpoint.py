@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import openai
 
 from agent.llm.errors import BadRequest, Busy, Down, Filtered, ModelFailed
-from db import leases
+from db.queue import leases
 
 _FILTERED = re.compile(
     r"content exists risk|data_?inspection_?failed|sensitivecontent|high risk|content_filter"

@@ -12,9 +12,10 @@ from agent.llm.completion import Completion, Json, Usage, read_completion, read_
 from agent.llm.errors import Filtered, ModelFailed, StepLimit
 from agent.settings import AgentConfig, Price
 from agent.trace import Trace
-from db import model_ledger, telemetry
-from db.connection import Database
-from db.records import ModelCall
+from db.core import telemetry
+from db.core.connection import Database
+from db.tickets import model_ledger
+from db.tickets.model_ledger import ModelCall
 
 log = logging.getLogger(__name__)
 

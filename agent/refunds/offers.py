@@ -7,8 +7,8 @@ from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.terms import Terms, day_of_request
 from cards.wording import money
-from db.conversation import About, Choice, OpenQuestion
-from db.records import Refund
+from db.refunds.records import Refund
+from db.tickets.conversation import About, Choice, OpenQuestion
 
 MOST_CHOICES = 5
 

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from agent.conversation.voice import Voice, customer_line
 from agent.settings import AgentConfig
 from cards.wording import Phrasebook, excerpt, money
-from db import outbox, refunds, telemetry
-from db.connection import Connection
-from db.outgoing import Handover, Notice, Outgoing, RefundPaid, Reply
-from db.records import PASSING_HOLDS, Case, Outcome, Refund, RefundState, Ticket
+from db.core import telemetry
+from db.core.connection import Connection
+from db.outbox import deliveries
+from db.outbox.payloads import Handover, Notice, Payload, RefundPaid, Reply
+from db.refunds import refunds
+from db.refunds.records import PASSING_HOLDS, Case, Refund, RefundState
+from db.tickets.tickets import Ticket
+from db.tickets.turns import Outcome
 
 # The states worth reporting, and what the customer hears of each.
 _FOR_THE_CUSTOMER: dict[RefundState, str] = {
@@ -30,14 +34,14 @@ async def report(conn: Connection, config: AgentConfig, refund_id: str) -> Refun
     for ticket in [case.ticket, *await refunds.followers(conn, refund_id)]:
         for payload in _messages(config, case, ticket):
             cause = f"{cause_of(refund, ticket)}:{payload.kind}"
-            await outbox.add(conn, payload, cause=cause, ticket_id=ticket.id)
+            await deliveries.add(conn, payload, cause=cause, ticket_id=ticket.id)
     for payload in _for_the_books(config, case):
         cause = f"refund:{refund.id}:{refund.revision}:books:{payload.kind}"
-        await outbox.add(conn, payload, cause=cause, ticket_id=refund.ticket_id)
+        await deliveries.add(conn, payload, cause=cause, ticket_id=refund.ticket_id)
     return refund
 
 
-def _for_the_books(config: AgentConfig, case: Case) -> Iterator[Outgoing]:
+def _for_the_books(config: AgentConfig, case: Case) -> Iterator[Payload]:
     refund, invoice = case.refund, case.invoice
     if refund.state == "paid" or refund.note == "failed_late":
         yield RefundPaid(
@@ -61,7 +65,7 @@ def cause_of(refund: Refund, ticket: Ticket) -> str:
     return f"refund:{refund.id}:{refund.revision}:{ticket.id}"
 
 
-def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Outgoing]:
+def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Payload]:
     refund = case.refund
     # A hold that passes by itself, or a refund that another has replaced, is no outcome.
     is_passing = refund.state in ("held", "withdrawn") and refund.note in (

@@ -9,7 +9,7 @@ from typing import Literal
 from dateutil.relativedelta import relativedelta
 
 from agent.settings import AgentConfig, Conditions, Cycle, RefundRule
-from db.records import Invoice
+from db.billing.invoices import Invoice
 
 _DAYS_IN_A_MONTH = 365.25 / 12
 _CYCLES: dict[int, Cycle] = {1: "monthly", 12: "yearly"}

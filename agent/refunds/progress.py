@@ -12,7 +12,7 @@ from agent.refunds.quotes import answer_quote
 from agent.refunds.states import state_and_hand_over, state_of, turn_down
 from agent.refunds.terms import verdict_behind, verdicts_for
 from agent.understanding.meaning import Clues, Request, Understanding
-from db.records import Refund
+from db.refunds.records import Refund
 
 
 def answer_status(situation: Situation, request: Request) -> Answer:

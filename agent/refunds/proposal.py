@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+from agent import signers
 from agent.conversation.situation import Situation
-from agent.refunds import explain, signers
+from agent.refunds import explain
 from agent.refunds.terms import Terms
 from agent.settings import AgentConfig
 from cards.wording import excerpt, money
-from db.records import Proposal, Refund
+from db.refunds.records import Proposal, Refund
 
 
 class NeedsAPerson(Exception):

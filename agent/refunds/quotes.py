@@ -8,7 +8,7 @@ from agent.refunds.policy import Verdict, assess_all
 from agent.refunds.states import state_of
 from agent.refunds.terms import Terms
 from agent.understanding.meaning import Request
-from db.conversation import About
+from db.tickets.conversation import About
 
 
 def answer_quote(situation: Situation, request: Request) -> Answer | None:

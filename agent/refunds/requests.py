@@ -12,7 +12,7 @@ from agent.refunds.proposal import NeedsAPerson, propose
 from agent.refunds.states import state_and_hand_over, state_of, turn_down
 from agent.refunds.terms import Terms, day_of_request, terms_of, verdicts_for
 from agent.understanding.meaning import Certainty, Kind, Request, Understanding
-from db.conversation import About, OpenQuestion
+from db.tickets.conversation import About, OpenQuestion
 
 
 def answer_request(situation: Situation, request: Request, understanding: Understanding) -> Answer:

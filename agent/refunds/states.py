@@ -8,7 +8,7 @@ from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.policy import Verdict
 from cards.wording import money
-from db.records import Refund
+from db.refunds.records import Refund
 
 
 def state_of(situation: Situation, refund: Refund, *, with_timing: bool = False) -> Answer:

@@ -8,7 +8,7 @@ from agent.conversation.situation import Situation
 from agent.refunds.choice import narrow
 from agent.refunds.policy import Verdict, assess, assess_all, rounded
 from agent.understanding.meaning import Request
-from db.records import Refund
+from db.refunds.records import Refund
 
 
 @dataclass(frozen=True, slots=True)

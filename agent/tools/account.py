@@ -10,8 +10,10 @@ from pydantic import BaseModel, Field
 
 from agent.tools.tool import Arguments, Scope, ToolError, tool
 from cards.wording import excerpt
-from db import billing, customer_sql, turns
-from db.records import InvoiceStatus, PastTicket, Subscription
+from db.billing import customer_sql, invoices
+from db.billing.invoices import InvoiceStatus, Subscription
+from db.tickets import turns
+from db.tickets.turns import PastTicket
 
 
 class InvoiceFilter(Arguments):
@@ -78,7 +80,7 @@ async def get_customer(scope: Scope, arguments: Arguments) -> Identity:
 async def list_subscriptions(scope: Scope, arguments: Arguments) -> Subscriptions:
     """The customer's subscriptions: plan, seats, status, the period's end, whether it renews."""
     async with scope.db.connection() as conn:
-        return Subscriptions(subscriptions=await billing.subscriptions_of(conn, scope.customer.id))
+        return Subscriptions(subscriptions=await invoices.subscriptions_of(conn, scope.customer.id))
 
 
 @tool()

@@ -14,8 +14,8 @@ from pydantic import BaseModel, ConfigDict
 
 from agent.settings import AgentConfig, McpServer
 from agent.tools.tool import Scope, Tool, ToolError
-from db import leases
-from db.records import Category
+from db.queue import leases
+from db.tickets.turns import Category
 
 log = logging.getLogger(__name__)
 

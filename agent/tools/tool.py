@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from agent.conversation.situation import Situation
 from agent.knowledge.library import Library
-from db.connection import Database
-from db.records import Customer
+from db.billing.customers import Customer
+from db.core.connection import Database
 
 Result = dict[str, Any]
 

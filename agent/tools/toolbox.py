@@ -12,8 +12,9 @@ from agent.tools.registry import TOOLS
 from agent.tools.tool import Result, Scope, Tool, ToolError
 from agent.trace import Trace
 from cards.wording import mask_numbers
-from db import audit, telemetry
-from db.records import Category
+from db.audit import audit_log
+from db.core import telemetry
+from db.tickets.turns import Category
 
 if TYPE_CHECKING:
     from agent.tools.remote import ToolServer
@@ -96,7 +97,7 @@ class Toolbox:
         if not message.id:  # it is not stored, and so nor is anything about it
             return
         async with self.scope.db.connection() as conn:
-            await audit.record(
+            await audit_log.record(
                 conn,
                 "tool.refused" if failed else "tool.used",
                 ticket_id=message.ticket_id,

@@ -6,7 +6,8 @@ from enum import StrEnum
 from typing import Literal
 
 from agent.language.dates import Span
-from db.records import Category, Language
+from db.core.languages import Language
+from db.tickets.turns import Category
 
 
 class Kind(StrEnum):

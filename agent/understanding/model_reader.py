@@ -17,8 +17,8 @@ from agent.llm.session import ModelSession
 from agent.llm.structured import read_json
 from agent.understanding.meaning import Certainty, Clues, Kind, LookUp, Request, Understanding
 from cards.wording import mask_numbers
-from db.conversation import About, OpenQuestion
-from db.records import Category
+from db.tickets.conversation import About, OpenQuestion
+from db.tickets.turns import Category
 
 _MOST_CHARGES, _MOST_REQUESTS = 8, 5
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agent.conversation.situation import Situation
-from agent.language.patterns import says
+from agent.language.patterns import matches
 from agent.llm.session import ModelSession
 from agent.understanding import model_reader
 from agent.understanding.local import reader as local_reader
@@ -31,5 +31,5 @@ def _overlooked(local: Understanding, by_model: Understanding) -> tuple[Request,
     if len(by_model.of_kind(*_SMALL_TALK)) < len(by_model.requests):
         return ()
     plain = (each for each in local.of_kind(Kind.WITHDRAW) if each.certainty is Certainty.PLAIN)
-    asked = (each for each in local.of_kind(Kind.PERSON) if says("person", each.words))
+    asked = (each for each in local.of_kind(Kind.PERSON) if matches("person", each.words))
     return (*(replace(each, certainty=Certainty.DOUBTFUL) for each in plain), *asked)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.running import AsJson, command, print_json, print_rows
-from db.errors import SetupError
+from db.core.errors import SetupError
 
 if TYPE_CHECKING:
     from agent.settings import Person
-    from bot.settings import Environment
+    from bot.config.environment import Environment
 
 tokens = typer.Typer(help="Tokens for the API and MCP, each one person's.", no_args_is_help=True)
 
@@ -25,9 +25,9 @@ async def create(
     as_json: AsJson = False,
 ) -> None:
     """Print a new token. Only its digest is stored, so it is shown this once."""
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import credentials
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.access import credentials
 
     env = environment()
     holder, life = _person(env, person), timedelta(days) if days else None
@@ -45,9 +45,9 @@ async def create(
 @command
 async def list_(as_json: AsJson = False) -> None:
     """List the tokens, sign-in links and console sessions that have not expired."""
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import credentials
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.access import credentials
 
     async with open_storage(environment()) as db, db.connection() as conn:
         rows = map(asdict, await credentials.live(conn))
@@ -60,9 +60,9 @@ async def revoke(
     which: Annotated[str, typer.Argument(help="An id, or a name for all that is theirs.")],
 ) -> None:
     """End a token or a console session at once."""
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import credentials
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.access import credentials
 
     async with open_storage(environment()) as db, db.transaction() as conn:
         ended = await credentials.end(conn, which, "command line")
@@ -74,9 +74,9 @@ async def revoke(
 @command
 async def console(person: Name) -> None:
     """Print a link that signs this person in to the console, once, within ten minutes."""
-    from bot.settings import AddressSettings, environment
-    from bot.storage import open_storage
-    from handlers import access
+    from bot.config.environment import AddressSettings, environment
+    from bot.runtime.storage import open_storage
+    from handlers.http import access
 
     env = environment()
     holder, address = _person(env, person), AddressSettings.of(env).base
@@ -85,8 +85,8 @@ async def console(person: Name) -> None:
 
 
 def _person(env: "Environment", name: str) -> "Person":
-    from bot.config import load_config
-    from bot.settings import PolicySettings
+    from bot.config.environment import PolicySettings
+    from bot.config.file import load_config
 
     path = PolicySettings.of(env).supportpilot_config
     person = load_config(path).person_named(name)

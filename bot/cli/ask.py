@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from bot.cli.running import AsJson, command, json_lines, print_json
-from db.errors import SetupError
-from db.records import Step
+from db.core.errors import SetupError
+from db.tickets.turns import Step
 
 
 @command
@@ -22,8 +22,8 @@ async def ask(
     rows = json_lines(file, "text") if file else [{"text": text}]
 
     from agent.dry_run import DryRun
-    from bot.agents import open_agent_alone
-    from bot.settings import environment
+    from bot.config.environment import environment
+    from bot.runtime.agents import open_agent_alone
 
     async with open_agent_alone(environment()) as context:
         agent = DryRun(context)

@@ -13,9 +13,9 @@ Import fresh billing data, run `supportpilot refunds reconcile`, and then `payou
 @command
 async def backup(file: Annotated[Path, typer.Argument(help="It holds personal data.")]) -> None:
     """Write the whole database to a file. The service may be running."""
-    from bot.settings import environment
-    from bot.storage import database_url, explaining_failure
-    from db import backups
+    from bot.config.environment import environment
+    from bot.runtime.storage import database_url, explaining_failure
+    from db.postgres import backups
 
     # Not migrated first, since the backup before an upgrade is of the schema before it.
     with database_url(environment()) as url, explaining_failure():
@@ -26,10 +26,11 @@ async def backup(file: Annotated[Path, typer.Argument(help="It holds personal da
 @command
 async def restore(file: Annotated[Path, typer.Argument(help="From `backup`.")]) -> None:
     """Load a backup into an empty database, with payouts stopped."""
-    from bot.settings import environment
-    from bot.storage import database_url, explaining_failure
-    from db import backups, payouts
-    from db.connection import open_database
+    from bot.config.environment import environment
+    from bot.runtime.storage import database_url, explaining_failure
+    from db.core.connection import open_database
+    from db.postgres import backups
+    from db.refunds import payouts
 
     with database_url(environment()) as url, explaining_failure():
         backups.load(url, file)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.running import AsJson, command, print_json
-from db.errors import SetupError
+from db.core.errors import SetupError
 
 audit = typer.Typer(help="Check the audit log.", no_args_is_help=True)
 payouts = typer.Typer(help="The stop switch. Approvals go on, and wait.", no_args_is_help=True)
@@ -17,9 +17,9 @@ async def verify(
     as_json: AsJson = False,
 ) -> None:
     """Find audit rows that were edited or removed."""
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import audit_chain
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.audit import audit_chain
 
     async with open_storage(environment()) as db:
         async with db.transaction() as conn:
@@ -51,9 +51,9 @@ async def resume() -> None:
 
 
 async def _switch(*, stopped: bool) -> None:
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db.payouts import set_stopped
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.refunds.payouts import set_stopped
 
     async with open_storage(environment()) as db, db.transaction() as conn:
         await set_stopped(conn, "command line", stopped=stopped)

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from bot.cli.running import AsJson, command, print_json
-from db.errors import SetupError
+from db.billing import customers
+from db.core.errors import SetupError
 
 
 @command
@@ -27,10 +28,10 @@ async def import_(
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-    from bot.config import config_if_any
-    from bot.importing.load import Options, import_file
-    from bot.settings import environment
-    from bot.storage import open_storage
+    from bot.config.environment import environment
+    from bot.config.file import config_if_any
+    from bot.imports.load import Options, import_file
+    from bot.runtime.storage import open_storage
 
     if any("=" not in pair for pair in mapping or ()):
         raise SetupError("Write each --map as OURS=THEIRS, such as --map amount=实收.")
@@ -74,12 +75,12 @@ async def erase(
     """Erase one customer's name, address and words. Amounts and signatures stay."""
     from psycopg import Rollback
 
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import billing, erasure
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.tickets import erasure
 
     async with open_storage(environment()) as db, db.transaction() as conn:
-        named = await billing.customers_named(conn, [who.lower()])
+        named = await customers.customers_named(conn, [who.lower()])
         found = [each for each in named if who.lower() in (each.id.lower(), each.email.lower())]
         if len(found) > 1 or not (found or re.fullmatch(r"\S+@\S+\.\S+", who)):
             raise SetupError(f"{who} is {len(found)} customers. Give one customer's id.")

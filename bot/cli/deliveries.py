@@ -9,12 +9,12 @@ app = typer.Typer(help="Cards and replies that have not arrived.", no_args_is_he
 @command
 async def list_(as_json: AsJson = False) -> None:
     """List what is waiting or has failed, with the last error."""
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import outbox
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.outbox import deliveries
 
     async with open_storage(environment()) as db, db.connection() as conn:
-        unsent = await outbox.unsent(conn)
+        unsent = await deliveries.unsent(conn)
     rows = [
         {
             "id": each.id,
@@ -33,9 +33,9 @@ async def list_(as_json: AsJson = False) -> None:
 @command
 async def retry() -> None:
     """Queue again everything that has failed."""
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import outbox
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.outbox import deliveries
 
     async with open_storage(environment()) as db, db.transaction() as conn:
-        print(f"Queued again: {len(await outbox.retry_failed(conn))}.")
+        print(f"Queued again: {len(await deliveries.retry_failed(conn))}.")

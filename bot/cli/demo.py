@@ -14,7 +14,7 @@ async def demo(
     platform: Annotated[Literal["feishu", "dingtalk"], typer.Option()] = "feishu",
 ) -> None:
     """Try it on a sample company. No account, key or model is needed, and none is touched."""
-    from bot.observing import logs
+    from bot.observability import logs
     from bot.sandbox import story
     from bot.sandbox.demo import running_demo
 

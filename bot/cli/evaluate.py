@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.running import AsJson, command, json_lines
-from db.errors import SetupError
+from db.core.errors import SetupError
 
 
 @command
@@ -16,12 +16,12 @@ async def evaluate(
     """Score the agent. Nothing is stored or sent. Fails if a conversation ends with wrong money."""
     from pydantic import ValidationError
 
-    from bot.agents import open_agent_alone
     from bot.cli import scores
+    from bot.config.environment import environment
     from bot.evaluation.conversations import Conversation, play_all
     from bot.evaluation.tickets import Labelled, evaluate
-    from bot.settings import environment
-    from handlers.wire import faults_in
+    from bot.runtime.agents import open_agent_alone
+    from handlers.http.errors import faults_in
 
     tickets, conversations = [], []
     for number, row in enumerate(json_lines(file, None), start=1):

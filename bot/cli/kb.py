@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.running import AsJson, command, json_lines, print_json, print_rows
-from db.errors import SetupError
+from db.core.errors import SetupError
 
 if TYPE_CHECKING:
     from agent.knowledge.library import Library
@@ -20,10 +20,10 @@ async def load(
     as_json: AsJson = False,
 ) -> None:
     """Make this folder the help centre. Running workers pick it up by themselves."""
-    from bot.agents import open_library
-    from bot.importing.help_centre import load_help_centre
-    from bot.settings import environment
-    from bot.storage import open_storage
+    from bot.config.environment import environment
+    from bot.imports.help_centre import load_help_centre
+    from bot.runtime.agents import open_library
+    from bot.runtime.storage import open_storage
 
     env = environment()
     async with open_storage(env) as db, open_library(env, db) as library:
@@ -50,10 +50,10 @@ async def search(
         raise SetupError("Give either a query or --file.")
     rows = json_lines(file, "query") if file else [{"query": query}]
 
-    from bot.agents import open_library
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db.text import storable
+    from bot.config.environment import environment
+    from bot.runtime.agents import open_library
+    from bot.runtime.storage import open_storage
+    from db.core.text import storable
 
     env = environment()
     async with open_storage(env) as db, open_library(env, db) as library:

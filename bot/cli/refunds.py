@@ -5,7 +5,7 @@ from typing import Annotated, get_args
 import typer
 
 from bot.cli.running import AsJson, command, print_rows
-from db.errors import SetupError
+from db.core.errors import SetupError
 
 app = typer.Typer(
     help="Check invoices against the policy, and keep the books.", no_args_is_help=True
@@ -25,9 +25,9 @@ async def check(
 
     from agent.refunds import explain
     from agent.refunds.lookup import verdicts_on
-    from bot.config import load_config
-    from bot.settings import PolicySettings, environment
-    from bot.storage import open_storage
+    from bot.config.environment import PolicySettings, environment
+    from bot.config.file import load_config
+    from bot.runtime.storage import open_storage
     from cards.wording import Phrasebook
 
     env = environment()
@@ -58,10 +58,10 @@ async def list_(
     as_json: AsJson = False,
 ) -> None:
     """List refunds, oldest first."""
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import refunds
-    from db.records import RefundState
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+    from db.refunds import refunds
+    from db.refunds.records import RefundState
 
     if state not in (None, *get_args(RefundState)):
         raise SetupError(f"--state is one of {', '.join(get_args(RefundState))}.")
@@ -77,11 +77,11 @@ async def export(
     file: Annotated[Path, typer.Argument(help="Ending in .xlsx or .csv.")], as_json: AsJson = False
 ) -> None:
     """Write every refund, with its approvers and times, for Excel."""
-    from bot.config import config_if_any
-    from bot.export import write
-    from bot.settings import environment
-    from bot.storage import open_storage
-    from db import refunds
+    from bot.cli.export import write
+    from bot.config.environment import environment
+    from bot.config.file import config_if_any
+    from bot.runtime.storage import open_storage
+    from db.refunds import refunds
 
     env = environment()
     async with open_storage(env) as db, db.connection() as conn:
@@ -97,9 +97,9 @@ async def export(
 @command
 async def reconcile(as_json: AsJson = False) -> None:
     """Compare approvals, payments and the gateways now. It also runs by itself each day."""
-    from bot.jobs.reconcile import differences
-    from bot.services import open_services
-    from bot.settings import environment
+    from bot.config.environment import environment
+    from bot.jobs.reconciliation import differences
+    from bot.runtime.services import open_services
 
     async with open_services(environment()) as services:
         rows = [{"difference": line} async for line in differences(services)]

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ParamSpec
 
 import typer
 
-from db.errors import SetupError
+from db.core.errors import SetupError
 
 Arguments = ParamSpec("Arguments")
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -100,8 +100,8 @@ def _cell(value: object) -> str:
 
 def json_lines(path: Path, needs: str | None) -> list[dict[str, Any]]:
     """The objects in a file of JSON lines, each of which has the text field `needs`."""
-    from bot.settings import read_text
-    from handlers.wire import json_object
+    from bot.config.environment import read_text
+    from handlers.http.bodies import json_object
 
     rows = []
     for number, line in enumerate(read_text(path).split("\n"), start=1):

@@ -8,7 +8,7 @@ from agent.dry_run import Result
 from bot.cli.running import print_json, print_rows
 from bot.evaluation.conversations import Played
 from bot.evaluation.tickets import Attempt
-from db.records import Category
+from db.tickets.turns import Category
 
 
 def print_tickets(scored: list[list[Attempt]], model: str, *, as_json: bool) -> None:

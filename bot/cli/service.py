@@ -9,7 +9,7 @@ import typer
 from bot.cli.running import command, until_stopped
 
 if TYPE_CHECKING:
-    from bot.settings import Environment
+    from bot.config.environment import Environment
 
 log = logging.getLogger(__name__)
 
@@ -24,14 +24,14 @@ async def serve(
     worker: Annotated[bool, typer.Option(help="Run a worker in this process.")] = True,
 ) -> None:
     """Run the service."""
-    from bot.app import receiving
-    from bot.server import address_of, listen
-    from bot.services import open_services
+    from bot.runtime.app import receiving
+    from bot.runtime.server import address_of, listen
+    from bot.runtime.services import open_services
 
     async with _observed() as env, AsyncExitStack() as stack:
         services = await stack.enter_async_context(open_services(env))
         if worker:
-            from bot.worker import working
+            from bot.runtime.worker import working
 
             await stack.enter_async_context(working(services))
         listener = stack.enter_context(listen(host, port))
@@ -48,15 +48,15 @@ async def worker(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="For /metrics.")] = None,
 ) -> None:
     """Run one more worker."""
-    from bot.services import open_services
-    from bot.worker import working
+    from bot.runtime.services import open_services
+    from bot.runtime.worker import working
 
     async with _observed() as env, AsyncExitStack() as stack:
         services = await stack.enter_async_context(open_services(env))
         await stack.enter_async_context(working(services))
         if port is not None:
-            from bot.app import worker_app
-            from bot.server import listen, serving
+            from bot.runtime.app import worker_app
+            from bot.runtime.server import listen, serving
 
             await stack.enter_async_context(serving(worker_app(services), listen(host, port)))
         log.info("Working")
@@ -70,8 +70,8 @@ async def mcp(
     port: Port = 8001,
 ) -> None:
     """Serve the agent's tools over MCP. On stdio, SUPPORTPILOT_TOKEN names the person."""
-    from bot.agents import open_tools
-    from bot.server import address_of, listen, serving
+    from bot.runtime.agents import open_tools
+    from bot.runtime.server import address_of, listen, serving
     from handlers.mcp import transports
 
     async with _observed() as env, open_tools(env) as context:
@@ -86,8 +86,8 @@ async def mcp(
 
 @asynccontextmanager
 async def _observed() -> AsyncIterator["Environment"]:
-    from bot.observing import logs, tracing
-    from bot.settings import environment
+    from bot.config.environment import environment
+    from bot.observability import logs, tracing
 
     env = environment()
     logs.configure(env)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from bot.cli.running import AsJson, command, print_json
-from db.errors import SetupError
+from db.core.errors import SetupError
 
 _MARKS = {"ok": ("✓", "green"), "note": ("·", None), "problem": ("✕", "red")}
 
@@ -26,7 +26,7 @@ async def init(
     platform: Annotated[Literal["feishu", "dingtalk"], typer.Option()] = "feishu",
 ) -> None:
     """Write .env, with fresh secrets, and supportpilot.toml. Neither is ever overwritten."""
-    templates = files("bot") / "templates"
+    templates = files("bot.config") / "templates"
     dotenv = (templates / "env").read_text("utf-8")
     for name in ("CARD_SIGNING_KEYS", "DINGTALK_CARD_SECRET"):
         dotenv = re.sub(rf"(?m)^{name}=$", f"{name}={secrets.token_hex(32)}", dotenv)
@@ -60,9 +60,9 @@ async def doctor(
     """Check the set-up, and say what to change."""
     import logging
 
-    from bot.doctor import examine
-    from bot.observing import logs
-    from bot.settings import environment
+    from bot.config.environment import environment
+    from bot.observability import logs
+    from bot.runtime.doctor import examine
 
     logs.only_problems(logging.ERROR)
     problems = 0

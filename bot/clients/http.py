@@ -9,7 +9,8 @@ from weakref import WeakKeyDictionary
 import httpx2
 
 from bot.clients.errors import TryLater, network_faults
-from db import leases, telemetry
+from db.core import telemetry
+from db.queue import leases
 
 # For the whole call: httpx2 times each read, which a trickling answer never trips.
 DEADLINE_SECONDS = 15

@@ -10,8 +10,9 @@ from standardwebhooks import Webhook
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater
 from bot.clients.gateways.gateway import Report
 from bot.clients.http import call, json_of
-from db.outgoing import RefundPaid, Reply
-from db.records import Refund, Ticket
+from db.outbox.payloads import RefundPaid, Reply
+from db.refunds.records import Refund
+from db.tickets.tickets import Ticket
 
 PayoutStatus = Literal["paid", "pending", "failed"]
 

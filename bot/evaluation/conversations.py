@@ -14,7 +14,7 @@ from agent.context import Context, new_cache
 from agent.dry_run import DryRun, Result
 from agent.rehearsal import Rehearsal
 from bot.evaluation.tickets import AT_ONCE
-from db.records import Outcome
+from db.tickets.turns import Outcome
 
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d)")
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from agent.context import Context, new_cache
 from agent.dry_run import DryRun, Result
-from db.records import Category, Outcome
+from db.tickets.turns import Category, Outcome
 
 AT_ONCE = 4
 

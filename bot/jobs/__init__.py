@@ -1,1 +1,2 @@
-"""What a worker does. Any job may be run again after a crash, and has no second effect."""
+"""What a worker does: tickets, payouts, delivery, helpdesks and maintenance.
+Each is built with just the clients that it needs."""

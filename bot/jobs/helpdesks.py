@@ -8,14 +8,16 @@ from pydantic import ValidationError
 
 from bot.clients.errors import CallFailed, Refused, TryLater
 from bot.clients.helpdesks.helpdesk import HasAQueue, TicketClosed
-from bot.services import Services
-from db import helpdesks, outbox, queue, tickets
-from db.outbox import Delivery
-from db.outgoing import HelpdeskNote, Notice, Reply
-from db.records import HelpdeskName, Ticket
-from handlers.helpdesks.intake import take_in
-from handlers.helpdesks.posts import Conversation
-from handlers.wire import faults_in
+from bot.runtime.services import Services
+from db.outbox import deliveries
+from db.outbox.deliveries import Delivery
+from db.outbox.payloads import HelpdeskNote, Notice, Reply
+from db.queue import jobs
+from db.tickets import helpdesks, tickets
+from db.tickets.tickets import HelpdeskName, Ticket
+from handlers.http.errors import faults_in
+from handlers.webhooks.helpdesks.intake import take_in
+from handlers.webhooks.helpdesks.posts import Conversation
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ async def poll(services: Services) -> None:
             continue
         async with services.db.transaction() as conn:
             for ticket_id in reversed(changed):
-                await queue.read_conversation(conn, name, ticket_id)
+                await jobs.read_conversation(conn, name, ticket_id)
             await helpdesks.mark_polled(conn, name, now)
 
 
@@ -75,7 +77,7 @@ async def reply(services: Services, delivery: Delivery, reply: Reply, ticket: Ti
     if sentence:
         notice = Notice(text=services.say(sentence, text=reply.text), for_robots=True)
         async with services.db.transaction() as conn:
-            await outbox.add(conn, notice, cause=f"closed:{delivery.key}", ticket_id=ticket.id)
+            await deliveries.add(conn, notice, cause=f"closed:{delivery.key}", ticket_id=ticket.id)
     return True
 
 
@@ -104,7 +106,7 @@ async def _take_in(services: Services, name: HelpdeskName, ticket_id: str) -> Co
 async def _tell_support(services: Services, cause: str, what: str, error: object) -> None:
     text = services.say("notice.helpdesk_unread", what=what, error=error)
     async with services.db.transaction() as conn:
-        await outbox.add(
+        await deliveries.add(
             conn, Notice(text=text, to="support", for_robots=True), cause=cause, ticket_id=None
         )
 

@@ -3,12 +3,15 @@
 from datetime import datetime, timedelta
 from uuid import uuid4
 
-from bot.services import Services
-from db import outbox, prompts, refunds, reports
-from db.connection import Connection
-from db.outgoing import Notice
-from handlers.approvals import candidates_for
-from handlers.summaries import digest_text, refund_line
+from bot.runtime.services import Services
+from db.approvals import interactions
+from db.core.connection import Connection
+from db.outbox import deliveries
+from db.outbox.payloads import Notice
+from db.refunds import refunds
+from db.reporting import reports
+from handlers.approvals.refund_cards import candidates_for
+from handlers.chat.summaries import digest_text, refund_line
 
 _LONGEST_BREAK_DAYS = 7
 
@@ -25,9 +28,9 @@ async def _remind(conn: Connection, services: Services) -> None:
     """One message to each group for all that is due."""
     config, say = services.config(), services.say
     patience = timedelta(hours=config.approval.remind_after_hours)
-    if drafts := await prompts.claim_overdue_drafts(conn, patience):
+    if drafts := await interactions.claim_overdue_drafts(conn, patience):
         notice = Notice(text=say("notice.drafts_waiting", count=drafts), to="support")
-        await outbox.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
+        await deliveries.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
     due = await reports.claim_reminders(conn, patience)
     if not due:
         return
@@ -38,7 +41,7 @@ async def _remind(conn: Connection, services: Services) -> None:
             each.name for each in candidates_for(config, await refunds.case_of(conn, refund.id))
         ]
     notice = Notice(text="\n".join(lines), to="finance", calls_on=tuple(dict.fromkeys(names)))
-    await outbox.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
+    await deliveries.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
 
 
 async def _post_digests(conn: Connection, services: Services, now: datetime) -> None:
@@ -50,11 +53,11 @@ async def _post_digests(conn: Connection, services: Services, now: datetime) -> 
             break
     for day in reversed(days):
         cause = f"digest:{day.date()}"
-        if await outbox.is_first(conn, cause):
+        if await deliveries.is_first(conn, cause):
             figures = await reports.day(conn, day)
             if figures.tickets or figures.paid:
                 text = await digest_text(conn, config, services.say, day)
-                await outbox.add(
+                await deliveries.add(
                     conn,
                     Notice(text=text, to="support", for_robots=True),
                     cause=cause,

@@ -8,12 +8,16 @@ from dataclasses import asdict, fields
 
 from agent.dry_run import DryRun
 from agent.runner import Agent
-from bot.services import Services
-from db import billing, outbox, queue, refunds, runs
-from db.connection import Database
-from db.outgoing import Notice
-from db.records import Step
-from db.runs import RunResult
+from bot.runtime.services import Services
+from db.billing import customers
+from db.core.connection import Database
+from db.outbox import deliveries
+from db.outbox.payloads import Notice
+from db.queue import jobs
+from db.refunds import refunds
+from db.tickets import runs
+from db.tickets.runs import RunResult
+from db.tickets.turns import Step
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +54,8 @@ async def resume(services: Services, agent: Agent, earlier_attempts: int, refund
             state=services.say(f"card_title.{refund.state}"),
         )
         cause = f"refund:{refund.id}:{refund.revision}:not_reported"
-        await outbox.add(conn, Notice(text=text), cause=cause, ticket_id=refund.ticket_id)
-        await queue.resume_apart(conn, refund_id)
+        await deliveries.add(conn, Notice(text=text), cause=cause, ticket_id=refund.ticket_id)
+        await jobs.resume_apart(conn, refund_id)
 
 
 async def dry_run(services: Services, agent: DryRun, earlier_attempts: int, run_id: str) -> None:
@@ -59,7 +63,7 @@ async def dry_run(services: Services, agent: DryRun, earlier_attempts: int, run_
         if (stored := await runs.get(conn, run_id)) is None:
             return
         sender = stored.request.customer
-        found = await billing.customers_named(conn, [sender.lower()]) if sender else []
+        found = await customers.customers_named(conn, [sender.lower()]) if sender else []
     result = RunResult("other", "escalated", "", handover=services.say("handover.run_failed"))
     if earlier_attempts < _ATTEMPTS:
         async with _relaying(services.db, run_id) as on_step:

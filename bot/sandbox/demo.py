@@ -6,15 +6,16 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from bot.app import receiving
+from bot.runtime.app import receiving
+from bot.runtime.server import address_of, listen
+from bot.runtime.services import open_services
+from bot.runtime.worker import working
 from bot.sandbox import page
 from bot.sandbox.history import make_history
 from bot.sandbox.world import Sandbox, Transport, load_sample_company, running_sandbox
-from bot.server import address_of, listen
-from bot.services import open_services
-from bot.worker import working
-from db.cluster import throwaway_cluster
-from db.records import Language, Platform
+from db.core.languages import Language
+from db.postgres.cluster import throwaway_cluster
+from db.tickets.tickets import Platform
 
 
 @asynccontextmanager

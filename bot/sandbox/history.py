@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from bot.sandbox.story import eventually
 from bot.sandbox.world import Sandbox
-from db.connection import Database, value
+from db.core.connection import Database, value
 
 _DAYS = 13
 _REFUNDS = 7

@@ -11,10 +11,11 @@ from bot.sandbox.chat import ChatMessage
 from bot.sandbox.examples import EXAMPLES
 from bot.sandbox.world import FINANCE, SUPPORT, Sandbox, sample_rows
 from cards.wording import Phrasebook
-from handlers import access, console
+from handlers import console
 from handlers.console.rendering import see_other, set_cookie
 from handlers.console.visitors import SESSION_COOKIE
 from handlers.context import Context
+from handlers.http import access
 
 
 class TicketPost(BaseModel):

@@ -12,8 +12,9 @@ from typing import Literal
 import httpx2
 from fastapi import FastAPI
 
-from bot.importing.help_centre import load_help_centre
-from bot.importing.load import import_file
+from bot.imports.help_centre import load_help_centre
+from bot.imports.load import import_file
+from bot.runtime.server import address_of, listen, serving
 from bot.sandbox.back_office import BillingSystem, TicketSystem, new_secret
 from bot.sandbox.chat import ChatMessage, Json, People
 from bot.sandbox.dingtalk import api as dingtalk_api
@@ -23,8 +24,7 @@ from bot.sandbox.feishu import api as feishu_api
 from bot.sandbox.feishu.gateway import gateway
 from bot.sandbox.feishu.people import FeishuPeople
 from bot.sandbox.feishu.tenant import Tenant
-from bot.server import address_of, listen, serving
-from db.connection import Database
+from db.core.connection import Database
 
 COMPANY = Path(__file__).parent / "company"
 SAMPLE_DAY = "2026-10-12"  # the day that the sample's invoices were written for

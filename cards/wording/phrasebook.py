@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from db.records import Language
+from db.core.languages import Language
 
 
 @cache

@@ -9,10 +9,11 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 from starlette.types import Message
 
-from handlers import access
-from handlers.access import Caller
 from handlers.context import AppContext
-from handlers.wire import BadRequest, read_body
+from handlers.http import access
+from handlers.http.access import Caller
+from handlers.http.bodies import read_body
+from handlers.http.errors import BadRequest
 
 
 class Fault(BaseModel):

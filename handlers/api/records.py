@@ -5,16 +5,17 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from cards.wording import Phrasebook
-from db import listings, timeline
-from db.listings import AuditRow, RefundRow, TicketRow
-from db.records import RefundState
-from db.timeline import Exchange
-from handlers import approvals
+from db.refunds.records import RefundState
+from db.reporting import listings, timeline
+from db.reporting.listings import AuditRow, RefundRow, TicketRow
+from db.reporting.timeline import Exchange
 from handlers.api.plumbing import Approver, BoundedRoute, Staff
-from handlers.approvals import Decision
+from handlers.approvals import refund_cards
+from handlers.approvals.refund_cards import Decision
+from handlers.approvals.refusal import Refusal
 from handlers.context import AppContext
-from handlers.refusal import Refusal
-from handlers.wire import BadRequest, RowId, Text
+from handlers.http.bodies import RowId, Text
+from handlers.http.errors import BadRequest
 
 router = APIRouter(route_class=BoundedRoute)
 
@@ -90,7 +91,7 @@ async def decide_refund(
     """Press one of its card's buttons. The same checks apply, and the card is updated."""
     decision = Decision(body.action, body.step, caller.acting("api"), body.reason)
     try:
-        await approvals.decide_elsewhere(context, refund_id, caller.person, decision)
+        await refund_cards.decide_elsewhere(context, refund_id, caller.person, decision)
     except Refusal as refusal:
         raise BadRequest(refusal.status, refusal.why, refusal.worded(Phrasebook("en"))) from None
     return await read_refund(context, caller, refund_id)

@@ -5,14 +5,14 @@ from fastapi import APIRouter, Header
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, model_validator
 
-from db import runs as stored_runs
-from db.connection import Database
-from db.records import Step
-from db.runs import RunRequest, RunResult, StoredRun
-from handlers import runs
+from db.core.connection import Database
+from db.tickets import runs as stored_runs
+from db.tickets.runs import RunRequest, RunResult, StoredRun
+from db.tickets.turns import Step
 from handlers.api.plumbing import BoundedRoute, Staff
 from handlers.context import AppContext
-from handlers.wire import RowId, Text
+from handlers.http import runs
+from handlers.http.bodies import RowId, Text
 
 router = APIRouter(prefix="/runs", tags=["runs"], route_class=BoundedRoute)
 

@@ -2,11 +2,12 @@
 
 from fastapi import APIRouter, Request, Response
 
-from db import audit, outbox
+from db.audit import audit_log
+from db.outbox import deliveries
 from handlers.console.rendering import PageRoute, render, see_other
 from handlers.console.visitors import Form, SignedIn
 from handlers.context import AppContext
-from handlers.wire import RowId
+from handlers.http.bodies import RowId
 
 router = APIRouter(prefix="/deliveries", route_class=PageRoute)
 
@@ -16,8 +17,8 @@ async def in_trouble(
     request: Request, context: AppContext, visitor: SignedIn, queued: int | None = None
 ) -> Response:
     async with context.db.connection() as conn:
-        deliveries = await outbox.in_trouble(conn, limit=200)
-    return render(request, "deliveries.html", deliveries=deliveries, queued=queued)
+        found = await deliveries.in_trouble(conn, limit=200)
+    return render(request, "deliveries.html", deliveries=found, queued=queued)
 
 
 @router.post("")
@@ -25,9 +26,9 @@ async def retry(
     context: AppContext, visitor: SignedIn, form: Form, only: RowId | None = None
 ) -> Response:
     async with context.db.transaction() as conn:
-        revived = await outbox.retry_failed(conn, only)
+        revived = await deliveries.retry_failed(conn, only)
         for each in revived:
-            await audit.record(
+            await audit_log.record(
                 conn,
                 "delivery.retried",
                 actor=visitor.person.name,

@@ -12,16 +12,19 @@ from agent.settings import Person
 from cards.card import Button, Card
 from cards.refund import actions_on
 from cards.signing import Action
-from db import listings, payouts, refunds
-from db.connection import Connection
-from db.records import Case, Language, Refund
-from handlers import approvals
-from handlers.approvals import Decision
+from db.core.connection import Connection
+from db.core.languages import Language
+from db.refunds import payouts, refunds
+from db.refunds.records import Case, Refund
+from db.reporting import listings
+from handlers.approvals import refund_cards
+from handlers.approvals.refund_cards import Decision
+from handlers.approvals.refusal import Refusal
 from handlers.console.rendering import PageRoute, phrasebook, render, see_other
 from handlers.console.visitors import Form, SignedIn
 from handlers.context import AppContext, Context
-from handlers.refusal import Refusal
-from handlers.wire import BadRequest, Text
+from handlers.http.bodies import Text
+from handlers.http.errors import BadRequest
 
 router = APIRouter(route_class=PageRoute)
 
@@ -48,10 +51,10 @@ async def panels_for(
     panels = []
     for refund in found:
         case = await refunds.case_of(conn, refund.id)
-        card, allowed = approvals.card_for(context, case, language), {}
+        card, allowed = refund_cards.card_for(context, case, language), {}
         for action, button in zip(actions_on(case), card.buttons, strict=True):
             with suppress(Refusal):
-                approvals.check_person(context.config(), person, action, case)
+                refund_cards.check_person(context.config(), person, action, case)
                 allowed[action] = button
         panels.append(Panel(case, card, allowed))
     return panels
@@ -86,7 +89,7 @@ async def decide(
         raise BadRequest(403, "stale_form", "The form is not one of ours.") from None
     decision = Decision(pressed.action, pressed.step, visitor.acting("console"), pressed.reason)
     try:
-        await approvals.decide_elsewhere(context, refund_id, visitor.person, decision)
+        await refund_cards.decide_elsewhere(context, refund_id, visitor.person, decision)
     except Refusal as refusal:
         why = refusal.worded(phrasebook(request))
         return render(request, "error.html", refusal.status, code="refused", why=why)

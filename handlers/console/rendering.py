@@ -14,9 +14,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from psycopg import OperationalError
 
 from cards.wording import Phrasebook, money
-from db.records import Language
+from db.core.languages import Language
 from handlers.context import Context
-from handlers.wire import BadRequest
+from handlers.http.errors import BadRequest
 
 SECURITY_HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self';"

@@ -3,12 +3,12 @@ import secrets
 
 from fastapi import APIRouter, Request, Response
 
-from db import credentials
-from handlers import access
+from db.access import credentials
 from handlers.console.rendering import NEXT_COOKIE, PageRoute, render, see_other, set_cookie
 from handlers.console.visitors import SESSION_COOKIE, Form, SignedIn, csrf_token, form_of
 from handlers.context import AppContext
-from handlers.wire import BadRequest
+from handlers.http import access
+from handlers.http.errors import BadRequest
 
 router = APIRouter(route_class=PageRoute)
 

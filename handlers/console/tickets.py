@@ -5,12 +5,14 @@ from operator import itemgetter
 
 from fastapi import APIRouter, Request, Response
 
-from db import listings, refunds, timeline
+from db.refunds import refunds
+from db.reporting import listings, timeline
 from handlers.console.refunds import panels_for
 from handlers.console.rendering import PageRoute, phrasebook, render
 from handlers.console.visitors import SignedIn
 from handlers.context import AppContext
-from handlers.wire import BadRequest, RowId, Text
+from handlers.http.bodies import RowId, Text
+from handlers.http.errors import BadRequest
 
 router = APIRouter(prefix="/tickets", route_class=PageRoute)
 

@@ -9,8 +9,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from cards.wording import Phrasebook, money
-from db import trends
-from db.trends import Figures
+from db.reporting import trends
+from db.reporting.trends import Figures
 from handlers.console.rendering import PageRoute, phrasebook, render
 from handlers.console.visitors import SignedIn
 from handlers.context import AppContext

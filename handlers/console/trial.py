@@ -5,13 +5,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
 
-from db import runs as stored_runs
-from db.runs import RunRequest
-from handlers import runs
+from db.tickets import runs as stored_runs
+from db.tickets.runs import RunRequest
 from handlers.console.rendering import PageRoute, render, see_other
 from handlers.console.visitors import Form, SignedIn
 from handlers.context import AppContext
-from handlers.wire import Text
+from handlers.http import runs
+from handlers.http.bodies import Text
 
 router = APIRouter(prefix="/try", route_class=PageRoute)
 

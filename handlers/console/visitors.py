@@ -7,11 +7,12 @@ from urllib.parse import parse_qsl
 
 from fastapi import Depends, Request
 
-from db.text import storable
-from handlers import access
-from handlers.access import Caller
+from db.core.text import storable
 from handlers.context import AppContext
-from handlers.wire import BadRequest, is_same, read_body
+from handlers.http import access
+from handlers.http.access import Caller
+from handlers.http.bodies import is_same, read_body
+from handlers.http.errors import BadRequest
 
 SESSION_COOKIE = "supportpilot_session"
 

@@ -25,10 +25,17 @@ from agent.tools.refunds import OneInvoice, verdict_on
 from agent.tools.tool import Result, Scope, Tool, ToolError
 from agent.tools.toolbox import Toolbox, masked
 from agent.trace import Trace
-from db import audit, billing, messages, refunds, tickets
-from db.connection import Connection
-from db.records import Actor, Message, Ticket, Workings
-from handlers.wire import Text, faults_in
+from db.audit import audit_log
+from db.audit.actors import Actor
+from db.billing import customers
+from db.core.connection import Connection
+from db.refunds import refunds
+from db.tickets import messages, tickets
+from db.tickets.messages import Message
+from db.tickets.tickets import Ticket
+from db.tickets.turns import Workings
+from handlers.http.bodies import Text
+from handlers.http.errors import faults_in
 
 # An assistant has a calculator of its own.
 TOOLS = {name: tool for name, tool in registry.TOOLS.items() if name != "calculate"}
@@ -86,7 +93,7 @@ async def _read(context: Context, by: Actor | None, tool: Tool, given: dict[str,
         message = Message(0, 0, "", datetime.now(UTC), None, True, by.name, by.account)
         ticket = Ticket(0, "api", "", customer_id=customer_id)
         situation = await recall(conn, context.config(), ticket, message, context.today)
-        await audit.record(
+        await audit_log.record(
             conn, "tool.used", actor=by.name, via="mcp", tool=tool.name, customer_id=customer_id
         )
     scope = Scope(context.db, context.library, situation)
@@ -131,7 +138,7 @@ def _decide(situation: Situation, invoice_id: str) -> Decision:
 
 
 async def _identify(conn: Connection, customer: str) -> str:
-    found = await billing.customers_named(conn, [customer.strip().lower()])
+    found = await customers.customers_named(conn, [customer.strip().lower()])
     if len(found) != 1:
         raise ToolError("`customer` does not name exactly one customer.")
     return found[0].id

@@ -19,10 +19,11 @@ from starlette.types import Receive, Scope, Send
 
 from agent.context import Context
 from agent.tools.tool import ToolError
-from db.errors import SetupError
-from handlers import access
+from db.core.errors import SetupError
+from handlers.http import access
+from handlers.http.bodies import LARGEST_BODY, new_app
+from handlers.http.errors import BadRequest
 from handlers.mcp import tools
-from handlers.wire import LARGEST_BODY, BadRequest, new_app
 
 Call = ServerRequestContext[Any, Any]
 

@@ -1,7 +1,7 @@
 import random
 from pathlib import Path
 
-from tests.harness import DATA
+from tests.support.harness import DATA
 
 LINA = "lina@example.com"
 

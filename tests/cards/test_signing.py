@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from cards.signing import Signer, Token
-from db.records import Refund
+from db.refunds.records import Refund
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from bot.sandbox.world import COMPANY
-from db.cluster import throwaway_cluster
+from db.postgres.cluster import throwaway_cluster
 
 
 def read(path):

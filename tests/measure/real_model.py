@@ -7,7 +7,7 @@ import json
 import os
 from collections import Counter
 
-from tests.harness import DATA
+from tests.support.harness import DATA
 
 
 async def test_no_ticket_crashes_or_is_stranded(stopped_world):

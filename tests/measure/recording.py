@@ -20,11 +20,11 @@ from pathlib import Path
 from agent.context import new_cache
 from agent.dry_run import DryRun
 from agent.llm.chat import Models
-from bot.agents import open_agent_alone
 from bot.cli.scores import print_conversations
 from bot.evaluation.conversations import Conversation, play
-from tests.model_server import purpose_of, running_model, says
-from tests.recorded import is_sent, writing
+from bot.runtime.agents import open_agent_alone
+from tests.support.model_server import purpose_of, running_model, says
+from tests.support.recorded import is_sent, writing
 
 PATIENT = {"seconds_per_call": 3600, "seconds_per_message": 7200}
 

@@ -5,9 +5,9 @@ import json
 from fastapi import FastAPI, Request
 from standardwebhooks import Webhook
 
+from bot.runtime.server import address_of, listen, serving
 from bot.sandbox.world import COMPANY
-from bot.server import address_of, listen, serving
-from tests.harness import AMY, APPROVE, DUPLICATE, LIN, MARK_PAID, PRORATED
+from tests.support.harness import AMY, APPROVE, DUPLICATE, LIN, MARK_PAID, PRORATED
 
 
 async def test_billing_and_finance_are_told_and_a_stale_export_reopens_nothing(stopped_world):

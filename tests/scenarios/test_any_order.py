@@ -19,10 +19,10 @@ from hypothesis.stateful import (
 )
 from standardwebhooks import Webhook
 
+from bot.runtime.server import address_of, listen, serving
 from bot.sandbox.back_office import new_secret
-from bot.server import address_of, listen, serving
-from tests.gateway_servers import Stripe
-from tests.harness import AMY, APPROVE, HE, LIN, REJECT, ZHOU
+from tests.support.gateway_servers import Stripe
+from tests.support.harness import AMY, APPROVE, HE, LIN, REJECT, ZHOU
 
 SECRET = new_secret()
 RUNS = int(os.environ.get("SEQUENCES", "40"))

@@ -6,8 +6,19 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from cards.signing import Signer
-from db import refunds
-from tests.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, PRORATED, REJECT, ZHOU, token_of
+from db.refunds import refunds
+from tests.support.harness import (
+    AMY,
+    APPROVE,
+    DUPLICATE,
+    HE,
+    LARGE,
+    LIN,
+    PRORATED,
+    REJECT,
+    ZHOU,
+    token_of,
+)
 
 
 async def press(world, user, card, token):

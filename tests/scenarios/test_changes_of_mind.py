@@ -6,8 +6,8 @@ import copy
 import pytest
 
 from bot.sandbox.story import eventually
-from tests.harness import AMY, APPROVE, DUPLICATE, LIN, REJECT, ZHOU
-from tests.model_server import A_DEMAND, says
+from tests.support.harness import AMY, APPROVE, DUPLICATE, LIN, REJECT, ZHOU
+from tests.support.model_server import A_DEMAND, says
 
 LINA, ZHU = "lina@example.com", "zhulin@example.com"
 

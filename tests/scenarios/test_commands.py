@@ -6,9 +6,9 @@ import pytest
 
 from bot.sandbox.feishu.tenant import FeishuMessage
 from bot.sandbox.world import FINANCE, SUPPORT
-from handlers.feishu.events import MESSAGE
+from handlers.chat.feishu.events import MESSAGE
 from handlers.settings import WorkingHours
-from tests.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, ZHOU
+from tests.support.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, ZHOU
 
 DRAFTS = ("[approval]", '[replies]\nmode = "draft"\n[approval]')
 

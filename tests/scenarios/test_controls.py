@@ -5,7 +5,7 @@ import json
 
 import openpyxl
 
-from tests.harness import AMY, APPROVE, DUPLICATE, LIN, PRORATED
+from tests.support.harness import AMY, APPROVE, DUPLICATE, LIN, PRORATED
 
 PAID = [("INV-202609-0009", "39.00")]
 

@@ -1,7 +1,7 @@
 """Tickets of more than one message, and tickets that begin in a group."""
 
 from bot.sandbox.world import FINANCE
-from tests.harness import AMY, APPROVE, DUPLICATE, LIN, REJECT
+from tests.support.harness import AMY, APPROVE, DUPLICATE, LIN, REJECT
 
 
 async def test_another_customers_invoice_looks_like_one_that_does_not_exist(world):

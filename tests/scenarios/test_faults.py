@@ -7,8 +7,8 @@ import pytest
 
 from bot.sandbox.story import eventually
 from bot.sandbox.world import COMPANY, FINANCE
-from tests.harness import AMY, APPROVE, CANCEL, DUPLICATE, MARK_PAID
-from tests.load.work import after, answer_well
+from tests.bench.work import after, answer_well
+from tests.support.harness import AMY, APPROVE, CANCEL, DUPLICATE, MARK_PAID
 
 
 async def test_killed_while_paused_it_finishes_after_a_restart(stopped_world):

@@ -5,10 +5,10 @@ import asyncio
 import pytest
 from psycopg.rows import dict_row
 
-from bot.server import address_of, listen, serving
-from db.connection import Connection
-from tests.gateway_servers import Alipay, Stripe, WeChat
-from tests.harness import AMY, APPROVE, LIN
+from bot.runtime.server import address_of, listen, serving
+from db.core.connection import Connection
+from tests.support.gateway_servers import Alipay, Stripe, WeChat
+from tests.support.harness import AMY, APPROVE, LIN
 
 ONCE = [("pay_0005", 1999)]
 

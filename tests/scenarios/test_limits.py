@@ -6,8 +6,8 @@ import httpx2
 import pytest
 
 from bot.sandbox.world import SUPPORT, sample_rows
-from tests.harness import DUPLICATE, LIN, PRORATED
-from tests.odd_values import spoilt
+from tests.support.harness import DUPLICATE, LIN, PRORATED
+from tests.support.odd_values import spoilt
 
 HOW_TO = "怎么关闭自动续费？"
 

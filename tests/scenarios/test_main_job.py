@@ -2,8 +2,8 @@
 
 import re
 
-from tests.harness import AMY, APPROVE, CANCEL, DUPLICATE, LIN, MARK_PAID, PRORATED, REJECT
-from tests.model_server import A_DEMAND, says
+from tests.support.harness import AMY, APPROVE, CANCEL, DUPLICATE, LIN, MARK_PAID, PRORATED, REJECT
+from tests.support.model_server import A_DEMAND, says
 
 
 def timeless(text):

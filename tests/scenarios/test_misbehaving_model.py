@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.harness import AMY, APPROVE, DATA, DUPLICATE
-from tests.model_server import A_DEMAND, calls, fails, finds, reads, says, shown_in
+from tests.support.harness import AMY, APPROVE, DATA, DUPLICATE
+from tests.support.model_server import A_DEMAND, calls, fails, finds, reads, says, shown_in
 
 CUSTOMER, QUESTION = "chenjing@example.com", "怎么关闭自动续费"
 CITED = "[renewal-and-cancellation#1]"

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from tests.harness import AMY, APPROVE, DUPLICATE, HE, PRORATED, REJECT, ZHOU
+from tests.support.harness import AMY, APPROVE, DUPLICATE, HE, PRORATED, REJECT, ZHOU
 
 
 @pytest.mark.parametrize("first", [APPROVE, REJECT])

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, PRORATED, REJECT, ZHOU
+from tests.support.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, PRORATED, REJECT, ZHOU
 
 EACH = ["feishu-webhook", "feishu-websocket", "dingtalk-webhook", "dingtalk-stream"]
 

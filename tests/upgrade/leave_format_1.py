@@ -12,9 +12,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 import time_machine
+from tests.harness import AMY, APPROVE, DUPLICATE, LARGE, LIN, PRORATED
 
 from db import binaries
-from tests.harness import AMY, APPROVE, DUPLICATE, LARGE, LIN, PRORATED
 
 COMMANDS = [
     ["refunds", "list"],

@@ -7,7 +7,7 @@ import pytest
 
 from bot.sandbox.back_office import SandboxTicket
 from bot.sandbox.feishu.tenant import FeishuMessage
-from tests.harness import AMY, APPROVE, DATA, HE, LIN
+from tests.support.harness import AMY, APPROVE, DATA, HE, LIN
 
 SEEN = json.loads((DATA / "format-1" / "seen.json").read_text())
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from agent.knowledge.terms import is_everyday, usual_spelling, words
 from agent.language.examples import LABELS, Example, read_examples
-from db.records import Category
+from db.tickets.turns import Category
 
 ALMOST_SURE, LIKELY, POSSIBLE, CONCEIVABLE = 0.8, 0.5, 0.2, 0.1
 

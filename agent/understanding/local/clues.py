@@ -8,11 +8,11 @@ from typing import Literal
 from agent.conversation.situation import Situation
 from agent.language.amounts import amounts_in
 from agent.language.dates import relative_span, take_dates
-from agent.language.patterns import keeps_something, says, without
+from agent.language.patterns import keeps_something, matches, without
 from agent.language.text import clauses, normalise
 from agent.understanding.meaning import Clues
 from cards.wording import Phrasebook
-from db.records import Invoice
+from db.billing.invoices import Invoice
 
 _ID = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 _INVOICE_LIKE = re.compile(r"inv[-_]?\d[\d_-]{2,}")
@@ -24,7 +24,7 @@ def charge_and_kept(text: str, situation: Situation) -> tuple[Clues, Clues]:
     parts = [part for clause in _as_corrected(text, situation) for part in clause.split(" and ")]
     keeping = [part for part in parts if keeps_something(part)]
     # In "I like Pro, refund the other one", what comes first is the one that stays.
-    others = (at for at, each in enumerate(parts) if says("the_other", each))
+    others = (at for at, each in enumerate(parts) if matches("the_other", each))
     keeping += parts[: next((at for at in others if parts[at] not in keeping), 0)]
     meant = [part for part in parts if part not in keeping]
 
@@ -59,7 +59,7 @@ def without_ids_and_dates(text: str, situation: Situation) -> str:
 def _as_corrected(text: str, situation: Situation) -> list[str]:
     """The clauses since they last corrected themselves, if those name a charge."""
     said = clauses(text)
-    last = max((at for at, clause in enumerate(said) if says("correction", clause)), default=0)
+    last = max((at for at, clause in enumerate(said) if matches("correction", clause)), default=0)
     return said[last:] if last and clues_in(", ".join(said[last:]), situation) else said
 
 
@@ -74,14 +74,14 @@ def clues_in(text: str, situation: Situation) -> Clues:
         names_unknown_id=names_unknown_id,
         paid=tuple(sorted(paid)),
         plans=_plans_in(rest, own),
-        cycles=tuple(cycle for cycle in ("yearly", "monthly") if says(cycle, rest)),
+        cycles=tuple(cycle for cycle in ("yearly", "monthly") if matches(cycle, rest)),
         days=tuple(days),
         period=relative_span(rest, situation.today),
-        is_renewal=says("renewal", rest),
-        is_duplicate=says("duplicate", text),
-        rank=next((rank for rank in _RANKS if says(rank, rest)), None),
-        is_the_other=says("the_other", rest),
-        is_every_one=says("every_one", rest),
+        is_renewal=matches("renewal", rest),
+        is_duplicate=matches("duplicate", text),
+        rank=next((rank for rank in _RANKS if matches(rank, rest)), None),
+        is_the_other=matches("the_other", rest),
+        is_every_one=matches("every_one", rest),
     )
 
 

@@ -6,7 +6,7 @@ from agent.conversation.situation import Situation
 from agent.knowledge.question import tells_of_trouble
 from agent.knowledge.terms import words
 from agent.language.dates import period_in
-from agent.language.patterns import mentions_refund, says
+from agent.language.patterns import matches, mentions_refund
 from agent.language.text import clauses, normalise
 from agent.understanding.local.classifier import (
     ALMOST_SURE,
@@ -18,7 +18,7 @@ from agent.understanding.local.classifier import (
 )
 from agent.understanding.local.parts import parts_of
 from agent.understanding.meaning import Clues, Kind, LookUp, Request
-from db.records import Category
+from db.tickets.turns import Category
 
 _TOPICS: tuple[Category, ...] = ("billing", "invoice", "bug", "account", "other")
 _LOOK_UPS = {
@@ -58,7 +58,7 @@ def read_others(text: str, situation: Situation, classifier: Classifier) -> list
         stands_alone = part.is_announced or (part.text.endswith("?") and len(words(part.text)) > 2)
         requests.append(replace(request, is_aside=bool(requests) and not stands_alone))
     # Before "anyway" there may be only a story.
-    if len(requests) > 1 and not says("question", requests[0].words):
+    if len(requests) > 1 and not matches("question", requests[0].words):
         requests[0] = replace(requests[0], is_aside=True)
     return requests
 
@@ -68,7 +68,7 @@ def questions_beside(text: str, situation: Situation, classifier: Classifier) ->
     asked = []
     for part in parts_of(text):
         rest = [each for each in clauses(part.text) if is_another_matter(each)]
-        questions = [each for each in rest if says("question", each)]
+        questions = [each for each in rest if matches("question", each)]
         asking = ", ".join(rest if part.is_announced else questions)
         if len(words(asking)) < 2 or not (questions or is_another_matter(part.text)):
             continue
@@ -80,17 +80,21 @@ def questions_beside(text: str, situation: Situation, classifier: Classifier) ->
 
 
 def is_another_matter(text: str) -> bool:
-    return not mentions_refund(text) and not says("duplicate", text)
+    return not mentions_refund(text) and not matches("duplicate", text)
 
 
 def is_denial(clause: str) -> bool:
-    return says("denial", clause) or says("withdrawal", clause) or says("lets_it_stand", clause)
+    return (
+        matches("denial", clause)
+        or matches("withdrawal", clause)
+        or matches("lets_it_stand", clause)
+    )
 
 
 def _as_a_whole(text: str, situation: Situation, classifier: Classifier) -> Request | None:
     """A message that is no question for the help centre."""
     chances, last = classifier.classify(text), situation.last_turn
-    label, asks = chances.likeliest, says("question", text)
+    label, asks = chances.likeliest, matches("question", text)
     if chances.of("complaint", "person") >= LIKELY:
         return Request(Kind.PERSON, "complaint", text)
     least = POSSIBLE if tells_of_trouble(text) and not asks else LIKELY
@@ -134,12 +138,12 @@ def _remark(
     if chances.of(*_REMARKS) >= LIKELY and chances.of("never_mind") >= POSSIBLE:
         return _REMARKS[max(_REMARKS, key=chances.of)]
     with_courtesies = classifier.classify(normalise(situation.words))
-    if says("need", text) and chances.of(*_TOPICS, *_LOOK_UPS) >= CONCEIVABLE:
+    if matches("need", text) and chances.of(*_TOPICS, *_LOOK_UPS) >= CONCEIVABLE:
         return None
     if max(each.of(*_REMARKS) for each in (chances, with_courtesies)) >= LIKELY:
         return _REMARKS[max(_REMARKS, key=with_courtesies.of)]
     # "OK, I'll ask my partner" needs no answer, whatever it goes on to say.
-    is_acknowledging = situation.last_turn and says("okay", clauses(text)[0])
+    is_acknowledging = situation.last_turn and matches("okay", clauses(text)[0])
     is_content = not tells_of_trouble(text) and chances.of(*_TOPICS) < ALMOST_SURE
     return Kind.GOODBYE if is_acknowledging and is_content else None
 
@@ -153,7 +157,7 @@ def _question(text: str, chances: Chances, situation: Situation, earlier: str) -
         follows=earlier,
         is_on_topic=chances.of("off_topic", "chitchat") < POSSIBLE,
     )
-    if chances.of(*_LOOK_UPS) < LIKELY or says("how_to", text):
+    if chances.of(*_LOOK_UPS) < LIKELY or matches("how_to", text):
         return request
     return replace(
         request,

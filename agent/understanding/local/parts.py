@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agent.knowledge.terms import words
-from agent.language.patterns import says, split_at
+from agent.language.patterns import matches, split_at
 from agent.language.text import clauses
 
 _MOST_PARTS = 4
@@ -32,7 +32,7 @@ def _up_to_each_question(text: str) -> list[str]:
     groups: list[list[str]] = [[]]
     for clause in clauses(text):
         groups[-1].append(clause)
-        if says("question", clause) and words(" ".join(groups[-1])):
+        if matches("question", clause) and words(" ".join(groups[-1])):
             groups.append([])
     if len(groups) > 1:  # what follows the last question is more about it
         after = groups.pop()

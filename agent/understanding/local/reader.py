@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agent.conversation.situation import Situation
-from agent.language.patterns import mentions_refund, says, without
+from agent.language.patterns import matches, mentions_refund, without
 from agent.language.text import clauses, normalise
 from agent.understanding.local.classifier import LIKELY, Classifier
 from agent.understanding.local.others import (
@@ -35,7 +35,7 @@ def read(situation: Situation, classifier: Classifier) -> Understanding:
         requests = _with_its_question(answer, talk) + questions_beside(text, situation, classifier)
     else:
         requests = _afresh(text, talk)
-    if says("person", text):
+    if matches("person", text):
         about_money = [each for each in requests if each.kind in (Kind.REFUND, Kind.WITHDRAW)]
         requests = [*about_money, Request(Kind.PERSON, "complaint", text)]
     return Understanding(situation.language, tuple(requests), "local")
@@ -69,7 +69,7 @@ def _afresh(text: str, talk: RefundTalk) -> list[Request]:
 
 def _is_only_story(refund: Request, talk: RefundTalk) -> bool:
     """Beside a question on something else, a refund that is only mentioned is not the point."""
-    is_asked_about = any(says("question", c) and mentions_refund(c) for c in clauses(talk.text))
+    is_asked_about = any(matches("question", c) and mentions_refund(c) for c in clauses(talk.text))
     is_live = any(each.is_open for each in talk.situation.refunds)
     if refund.kind in (Kind.WITHDRAW, Kind.STATUS):
         return not is_live and not is_asked_about
@@ -80,12 +80,12 @@ def _about_a_waiting_refund(requests: list[Request], talk: RefundTalk) -> list[R
     """What we cannot follow about a waiting refund may be its withdrawal, in unusual words."""
     text, situation = talk.text, talk.situation
     is_waiting = any(each.is_open for each in situation.refunds_here)
-    is_about_it = mentions_refund(text) or says("our_request", text)
+    is_about_it = mentions_refund(text) or matches("our_request", text)
     if not (is_waiting and requests[0].kind in (Kind.QUESTION, Kind.UNSURE)):
         return requests
-    if says("lets_it_stand", text) and not says("question", text):
+    if matches("lets_it_stand", text) and not matches("question", text):
         return [Request(Kind.WAITING, "refund", text)]
-    if is_about_it and not (says("question", text) or talk.is_about_others):
+    if is_about_it and not (matches("question", text) or talk.is_about_others):
         return [talk.as_request(Kind.WITHDRAW, Certainty.DOUBTFUL)]
     return requests
 
@@ -94,8 +94,8 @@ def _no_and_the_rest(
     no: Request, text: str, situation: Situation, classifier: Classifier
 ) -> list[Request]:
     """After "no" they often say what they wanted all along."""
-    rest = ", ".join(each for each in clauses(text) if not (says("no", each) or is_denial(each)))
-    if not (says("question", rest) or says("need", rest)):
+    rest = ", ".join(each for each in clauses(text) if not (matches("no", each) or is_denial(each)))
+    if not (matches("question", rest) or matches("need", rest)):
         return [no]
     requests = _afresh(rest, RefundTalk(rest, situation, classifier))
     asked = [replace(each, is_aside=True) for each in requests if each.kind in _ASKING]
@@ -108,7 +108,7 @@ def _with_its_question(refund: Request, talk: RefundTalk) -> list[Request]:
     rules = Request(Kind.QUESTION, "refund", text, question=text)
     aside = replace(rules, is_aside=True)
     arrival = replace(aside, question=situation.voice.say("search.refund_arrival"))
-    questions = [each for each in clauses(text) if says("question", each)]
+    questions = [each for each in clauses(text) if matches("question", each)]
     asks_when = any(_asks_how_long_it_takes(each, talk.classifier) for each in questions)
     has_one = bool(situation.refunds_here or any(each.is_open for each in situation.refunds))
 
@@ -129,6 +129,6 @@ def _with_its_question(refund: Request, talk: RefundTalk) -> list[Request]:
 def _asks_how_long_it_takes(question: str, classifier: Classifier) -> bool:
     """And not, say, how long their data is kept after a refund."""
     is_chasing = classifier.classify(question).of("refund_status", "news") >= LIKELY
-    return says("timing", question) and (
+    return matches("timing", question) and (
         is_chasing or classifier.has_only_words_of(question, "refund_status")
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent.conversation.situation import Situation
-from agent.language.patterns import keeps_something, mentions_refund, says, without
+from agent.language.patterns import keeps_something, matches, mentions_refund, without
 from agent.language.text import clauses, normalise, sentences
 from agent.understanding.local.classifier import (
     ALMOST_SURE,
@@ -68,7 +68,7 @@ class RefundTalk:
             kept,
             amount=wanted.amount,
             share=wanted.share,
-            replaces=says("instead", self.text),
+            replaces=matches("instead", self.text),
         )
 
     @cached_property
@@ -78,16 +78,18 @@ class RefundTalk:
         for sentence in sentences(self._own_words):
             is_supposed = False
             for clause in clauses(sentence):
-                is_supposed |= says("supposing", clause) or says("hearsay", clause)
-                is_denied = says("denial", clause) or says("withdrawal", clause)
-                if says("demand", clause) and not (is_supposed or _only_asks(clause) or is_denied):
+                is_supposed |= matches("supposing", clause) or matches("hearsay", clause)
+                is_denied = matches("denial", clause) or matches("withdrawal", clause)
+                if matches("demand", clause) and not (
+                    is_supposed or _only_asks(clause) or is_denied
+                ):
                     found.append(clause)
         return found
 
     @property
     def is_about_others(self) -> bool:
         """A colleague always writes about a customer. A customer who does may mean their own."""
-        return self.situation.message.staff is None and says("third_party", self.text)
+        return self.situation.message.staff is None and matches("third_party", self.text)
 
     @property
     def demands_last(self) -> bool:
@@ -122,22 +124,22 @@ class RefundTalk:
 
     def _is_harmless(self, clause: str) -> bool:
         """Whether it leaves standing the demand before it."""
-        if says("correction", clause):
+        if matches("correction", clause):
             return False
         if only_points(clause, self.situation) or self.spares_another(clause):
             return True
-        if says("question", clause):
+        if matches("question", clause):
             return True
         if keeps_something(clause):  # what they keep may be the rest of the money
             return self.as_request(Kind.REFUND).amount is not None
         chances = self.classifier.classify(clause)
         is_calling_off = chances.likeliest in _CALLING_OFF and chances.of(*_CALLING_OFF) >= POSSIBLE
-        return not (is_calling_off or says("reservation", clause))
+        return not (is_calling_off or matches("reservation", clause))
 
     def _is_held_back(self) -> bool:
         said = [each for each in clauses(self._own_words) if not self.spares_another(each)]
         return any(
-            says(name, each) for name in ("not_yet", "denial", "withdrawal") for each in said
+            matches(name, each) for name in ("not_yet", "denial", "withdrawal") for each in said
         )
 
     def _demand(self) -> Request | None:
@@ -148,17 +150,17 @@ class RefundTalk:
         is_heard = max(each.of(*_DEMANDS) for each in readings) >= POSSIBLE
         # 那笔退了 could also report a refund, but not where there has been none.
         is_bare = not self.situation.refunds and (
-            only_points(demanding, self.situation) or says("our_service", demanding)
+            only_points(demanding, self.situation) or matches("our_service", demanding)
         )
         is_elsewhere = self._whole.of("refund_elsewhere") >= LIKELY
         is_chasing = self._whole.of("refund_status") >= LIKELY
         if not (is_heard or is_bare) or (not is_bare and (is_elsewhere or is_chasing)):
             return None
-        is_put_off = any(says("not_yet", each) for each in self._after(self.demands[-1]))
+        is_put_off = any(matches("not_yet", each) for each in self._after(self.demands[-1]))
         if is_put_off and self._whole.of(*_DEMANDS) < LIKELY:
             return self.as_request(Kind.REFUND_QUOTE)
         # With "How long will it take?" after it, a demand would read as chasing a refund.
-        stated = ", ".join(each for each in clauses(self._own_words) if not says("timing", each))
+        stated = ", ".join(each for each in clauses(self._own_words) if not matches("timing", each))
         is_plain = (
             self.classifier.classify(stated).of(*_DEMANDS, "double_charge") >= POSSIBLE
             and self._focused.of(*_DEMANDS) >= LIKELY
@@ -183,7 +185,7 @@ class RefundTalk:
             or any(first <= each.day <= last for first, last in charge.days for each in invoices)
             or self.situation.subject.invoice_id
             or self.situation.message.staff
-            or says("our_service", self.text)
+            or matches("our_service", self.text)
             or only_points(self.text, self.situation)
             or self.classifier.has_only_words_of(self.text, "refund_demand", "bug", "billing")
         )
@@ -194,16 +196,18 @@ class RefundTalk:
 
     def _withdrawal(self) -> Request | None:
         text, situation = self.text, self.situation
-        if says("lets_it_stand", text) or self.demands_last:
+        if matches("lets_it_stand", text) or self.demands_last:
             return None
-        taking_back = [clause for clause in clauses(self._own_words) if says("withdrawal", clause)]
+        taking_back = [
+            clause for clause in clauses(self._own_words) if matches("withdrawal", clause)
+        ]
         chance = max(each.of("refund_withdrawal") for each in (self._whole, self._focused))
         is_asked = any(map(_only_asks, taking_back))
-        is_supposed = says("supposing", text) or any(says("hearsay", c) for c in taking_back)
+        is_supposed = matches("supposing", text) or any(matches("hearsay", c) for c in taking_back)
         is_bare = only_points(without("withdrawal", text), situation)
         if taking_back and (chance >= LIKELY or is_bare) and not (is_asked or is_supposed):
             has_more_to_say = any(
-                says("correction", each) or mentions_refund(each)
+                matches("correction", each) or mentions_refund(each)
                 for each in self._after(taking_back[-1])
             )
             is_of_a_part = not wanted_in(text, situation).is_clear
@@ -216,9 +220,9 @@ class RefundTalk:
         is_waiting = any(refund.is_open for refund in situation.refunds)
         if self.demands or not (is_waiting or (taking_back and situation.refunds_here)):
             return None
-        taking_back += [clause for clause in clauses(text) if says("takes_back", clause)]
+        taking_back += [clause for clause in clauses(text) if matches("takes_back", clause)]
         is_heard = chance >= LIKELY or self._whole.likeliest == "refund_withdrawal"
-        if taking_back or says("denial", text) or (is_heard and not _only_asks(text)):
+        if taking_back or matches("denial", text) or (is_heard and not _only_asks(text)):
             return self.as_request(Kind.WITHDRAW, Certainty.DOUBTFUL)
         return None
 
@@ -228,17 +232,17 @@ class RefundTalk:
             return None
         request = self.as_request(Kind.REFUND, Certainty.DOUBTFUL)
         is_heard = self._whole.of(*_DEMANDS) >= LIKELY
-        if _only_asks(self.text) or says("hearsay", self.text):
+        if _only_asks(self.text) or matches("hearsay", self.text):
             return request if request.amount and is_heard else None
         names_a_change = request.amount or request.share or (request.replaces and request.charge)
         return request if names_a_change or is_heard else None
 
     def _double_charge(self) -> Request | None:
-        if not says("duplicate", self.text):
+        if not matches("duplicate", self.text):
             is_heard = self._whole.of("double_charge") >= LIKELY and not self._is_pending_here
             request = self.as_request(Kind.POSSIBLE_REFUND, Certainty.DOUBTFUL)
             return replace(request, charge=Clues(is_duplicate=True)) if is_heard else None
-        telling = ", ".join(each for each in clauses(self.text) if says("duplicate", each))
+        telling = ", ".join(each for each in clauses(self.text) if matches("duplicate", each))
         readings = (self._whole, self.classifier.classify(telling))
         if max(each.of("double_charge", *_DEMANDS) for each in readings) < POSSIBLE:
             return None
@@ -270,15 +274,17 @@ class RefundTalk:
         return self._perhaps_a_demand(by_kind[kind])
 
     def _perhaps_a_demand(self, chance: float) -> Request | None:
-        if says("denial", self.text):
+        if matches("denial", self.text):
             return None
         about_it = [each for each in clauses(self.text) if mentions_refund(each)]
         if self._is_pending_here and all(map(_only_asks, about_it)):
             return self.as_request(Kind.QUESTION)
-        is_supposed = any(says("supposing", s) and mentions_refund(s) for s in sentences(self.text))
+        is_supposed = any(
+            matches("supposing", s) and mentions_refund(s) for s in sentences(self.text)
+        )
         if is_supposed or (self._is_held_back() and chance < ALMOST_SURE):
             return self.as_request(Kind.REFUND_QUOTE)
-        if self.is_about_others and not says("our_service", self.text):
+        if self.is_about_others and not matches("our_service", self.text):
             return None
         return self._in_doubt(is_heard=chance >= LIKELY)
 
@@ -291,4 +297,4 @@ class RefundTalk:
 
 
 def _only_asks(text: str) -> bool:
-    return says("question", text) and not says("request_as_question", text)
+    return matches("question", text) and not matches("request_as_question", text)

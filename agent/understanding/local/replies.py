@@ -5,13 +5,13 @@ It agrees only if all of it is an answer. "Yes, that worked" says yes to somethi
 
 from dataclasses import replace
 
-from agent.language.patterns import says
+from agent.language.patterns import matches
 from agent.language.text import clauses, pattern
 from agent.understanding.local.classifier import LIKELY
 from agent.understanding.local.clues import only_points
 from agent.understanding.local.refunds import RefundTalk
 from agent.understanding.meaning import Certainty, Clues, Kind, Request
-from db.conversation import About, OpenQuestion
+from db.tickets.conversation import About, OpenQuestion
 
 _PLACES = [
     pattern(
@@ -47,16 +47,16 @@ def _to_a_withdrawal(talk: RefundTalk) -> Request | None:
     kind = heard and heard.kind
     if heard and kind is Kind.REFUND and (heard.amount or heard.share or heard.replaces):
         return heard
-    if says("lets_it_stand", text) or talk.demands:
+    if matches("lets_it_stand", text) or talk.demands:
         return Request(Kind.NO, "refund", text)
     is_plain = heard and (heard.certainty is Certainty.PLAIN or _opens_with_yes(talk))
     if heard and kind is Kind.WITHDRAW and is_plain:
         return replace(heard, certainty=Certainty.AGREED)
-    if _says_no(talk) and not says("denial", text):
+    if _says_no(talk) and not matches("denial", text):
         return Request(Kind.NO, "refund", text)
-    if not stated or says("not_yet", text) or says("supposing", text):
+    if not stated or matches("not_yet", text) or matches("supposing", text):
         return None
-    says_so = any(says("takes_back", each) for each in stated[:2])
+    says_so = any(matches("takes_back", each) for each in stated[:2])
     is_all_yes = all(_is_yes_or_okay(each) for each in stated) and _says_yes(talk)
     if is_all_yes or (says_so and talk.situation.has_just_asked):
         return talk.as_request(Kind.WITHDRAW, Certainty.AGREED)
@@ -72,22 +72,22 @@ def _to_an_offer(question: OpenQuestion, talk: RefundTalk) -> Request | None:
     says_which = bool(agreed.charge or agreed.kept or agreed.amount or agreed.share)
     # What they take back may be just the refund that this one replaces, or another charge's.
     about_this = [each for each in stated if not talk.spares_another(each)]
-    backs_off = any(says("denial", each) or says("withdrawal", each) for each in about_this)
+    backs_off = any(matches("denial", each) or matches("withdrawal", each) for each in about_this)
     if question.replaces and _opens_with_yes(talk) and (agreed.amount or agreed.charge):
         return agreed
     if talk.demands_last and not (backs_off or talk.is_about_others):
         return agreed
-    if backs_off or says("not_yet", text) or _says_no(talk):
+    if backs_off or matches("not_yet", text) or _says_no(talk):
         if talk.demands or (says_which and _is_all_an_answer(talk, stated[1:]) and not backs_off):
             return doubtful
-        is_digressing = says("question", text) and not (backs_off or _says_no(talk))
+        is_digressing = matches("question", text) and not (backs_off or _says_no(talk))
         return None if is_digressing else Request(Kind.NO, "refund", text)
     if _is_all_an_answer(talk, stated):
-        if any(says("go_ahead", each) for each in stated):
+        if any(matches("go_ahead", each) for each in stated):
             return agreed
         if says_which or _says_yes(talk):
             return doubtful if question.about is About.OFFER else agreed
-    is_an_attempt = talk.situation.has_just_asked and not says("question", text)
+    is_an_attempt = talk.situation.has_just_asked and not matches("question", text)
     is_an_attempt |= any(only_points(each, talk.situation) for each in stated) and says_which
     return doubtful if is_an_attempt and (says_which or _opens_with_yes(talk)) else None
 
@@ -109,7 +109,7 @@ def _what_they_pick(question: OpenQuestion, talk: RefundTalk) -> Request:
 
 
 def _statements(talk: RefundTalk) -> list[str]:
-    return [clause for clause in clauses(talk.text) if not says("question", clause)]
+    return [clause for clause in clauses(talk.text) if not matches("question", clause)]
 
 
 def _is_all_an_answer(talk: RefundTalk, stated: list[str]) -> bool:
@@ -120,14 +120,14 @@ def _is_all_an_answer(talk: RefundTalk, stated: list[str]) -> bool:
 
 
 def _is_yes_or_okay(clause: str) -> bool:
-    return says("yes", clause) or says("okay", clause)
+    return matches("yes", clause) or matches("okay", clause)
 
 
 def _says_yes(talk: RefundTalk) -> bool:
     """After a digression, "OK" only acknowledges our last answer."""
-    if any(says("yes", each) for each in _statements(talk)):
+    if any(matches("yes", each) for each in _statements(talk)):
         return True
-    return _opens_with_yes(talk) and not says("question", talk.text)
+    return _opens_with_yes(talk) and not matches("question", talk.text)
 
 
 def _opens_with_yes(talk: RefundTalk) -> bool:
@@ -136,6 +136,6 @@ def _opens_with_yes(talk: RefundTalk) -> bool:
 
 def _says_no(talk: RefundTalk) -> bool:
     opening = clauses(talk.text)[0]
-    if says("no", opening) and not says("question", opening):
+    if matches("no", opening) and not matches("question", opening):
         return True
     return talk.classifier.classify(talk.text).of("no", "never_mind") >= LIKELY

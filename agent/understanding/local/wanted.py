@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from agent.conversation.situation import Situation
 from agent.language.amounts import amounts_in
-from agent.language.patterns import keeps_something, mentions_refund, says
+from agent.language.patterns import keeps_something, matches, mentions_refund
 from agent.language.text import clauses
 from agent.understanding.local.clues import only_points, without_ids_and_dates
 
@@ -25,19 +25,19 @@ def wanted_in(text: str, situation: Situation, *, is_an_answer: bool = False) ->
     named, unexplained, is_foreign, asking = [], [], False, ""
     for clause in clauses(text):
         is_bare = only_points(clause, situation)
-        is_about_it = is_bare or mentions_refund(clause) or says("correction", clause)
+        is_about_it = is_bare or mentions_refund(clause) or matches("correction", clause)
         may_name = is_about_it and not keeps_something(clause)
         rest = without_ids_and_dates(clause, situation)
         asking += f"{rest}, " * may_name
         for amount in amounts_in(rest):
             before, after = rest[: amount.start][-_NEARBY:], rest[amount.end :][:_NEARBY]
-            describes = says("describes_before", before) or says("describes_after", after)
+            describes = matches("describes_before", before) or matches("describes_after", after)
             # After we have named the sum, what they paid only says which charge.
             picks = amount.value in paid and (describes or is_an_answer or not may_name)
-            if picks or says("ruled_out_before", before) or keeps_something(clause):
+            if picks or matches("ruled_out_before", before) or keeps_something(clause):
                 continue
             is_foreign |= amount.currency not in (None, situation.config.approval.currency)
-            is_asked_for = says("wanted_before", before) or says("wanted_after", after)
+            is_asked_for = matches("wanted_before", before) or matches("wanted_after", after)
             if may_name and not describes and (is_asked_for or (is_bare and is_an_answer)):
                 named.append(amount.value)
             elif amount.value not in paid:
@@ -47,7 +47,9 @@ def wanted_in(text: str, situation: Situation, *, is_an_answer: bool = False) ->
     # "Of the 374, give me 150": the smaller sum is the one that they want.
     named = [each for each in named if each not in paid] or named
     share = None if named else _share_in(asking)
-    speaks_of_a_part = says("some_of_it", text) or says("half", text) or says("a_count", asking)
+    speaks_of_a_part = (
+        matches("some_of_it", text) or matches("half", text) or matches("a_count", asking)
+    )
     is_vague = speaks_of_a_part and not (named or share)
     return Wanted(
         amount=named[-1] if named else None,
@@ -57,6 +59,6 @@ def wanted_in(text: str, situation: Situation, *, is_an_answer: bool = False) ->
 
 
 def _share_in(text: str) -> Decimal | None:
-    if says("half", text):
+    if matches("half", text):
         return Decimal("0.5")
-    return Decimal(1) if says("in_full", text) else None
+    return Decimal(1) if matches("in_full", text) else None

@@ -13,8 +13,8 @@ from bot.clients.errors import OutcomeUnknown, Refused, TryLater
 from bot.clients.gateways import rsa
 from bot.clients.gateways.gateway import Report
 from bot.clients.http import call, json_of
-from bot.settings import AlipaySettings
-from db.records import Refund
+from bot.config.environment import AlipaySettings
+from db.refunds.records import Refund
 
 _NOT_DEFINITE = ("ACQ.SYSTEM_ERROR", "ACQ.DISCORDANT_REPEAT_REQUEST")
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, Protocol, runtime_checkable
 
-from db.records import Refund
+from db.refunds.records import Refund
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric.padding import PKCS1v15
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey, RSAPublicKey
 
-from db.errors import SetupError
+from db.core.errors import SetupError
 
 
 def sign(key: RSAPrivateKey, message: bytes) -> str:

@@ -12,9 +12,10 @@ import stripe
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater
 from bot.clients.gateways.gateway import Report
 from bot.clients.http import DEADLINE_SECONDS
-from bot.settings import StripeSettings
-from db import leases, telemetry
-from db.records import Refund
+from bot.config.environment import StripeSettings
+from db.core import telemetry
+from db.queue import leases
+from db.refunds.records import Refund
 
 _KEY = "supportpilot_key"
 _BUSY = ("rate_limit", "lock_timeout", "idempotency_key_in_use")

@@ -16,8 +16,8 @@ from bot.clients.errors import OutcomeUnknown, Refused, TryLater
 from bot.clients.gateways import rsa
 from bot.clients.gateways.gateway import Report
 from bot.clients.http import call, json_of
-from bot.settings import WeChatSettings
-from db.records import Refund
+from bot.config.environment import WeChatSettings
+from db.refunds.records import Refund
 
 _REFUNDS = "/v3/refund/domestic/refunds"
 

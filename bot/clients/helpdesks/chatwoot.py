@@ -7,10 +7,10 @@ import httpx2
 
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, answer_of, defused
 from bot.clients.http import call
-from bot.settings import ChatwootSettings
-from db.records import Ticket
-from handlers.helpdesks.chatwoot import read_conversation
-from handlers.helpdesks.posts import Conversation
+from bot.config.environment import ChatwootSettings
+from db.tickets.tickets import Ticket
+from handlers.webhooks.helpdesks.chatwoot import read_conversation
+from handlers.webhooks.helpdesks.posts import Conversation
 
 
 class Chatwoot:

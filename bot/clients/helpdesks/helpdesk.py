@@ -7,8 +7,8 @@ from typing import Any, Protocol, runtime_checkable
 import httpx2
 
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater
-from db.records import Ticket
-from handlers.helpdesks.posts import Conversation
+from db.tickets.tickets import Ticket
+from handlers.webhooks.helpdesks.posts import Conversation
 
 # Of a list that is newest first. After a long outage, the rest is left to people.
 MOST_PAGES = 50

@@ -7,10 +7,10 @@ import httpx2
 
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, answer_of
 from bot.clients.http import call
-from bot.settings import ZammadSettings
-from db.records import Ticket
-from handlers.helpdesks.posts import Conversation
-from handlers.helpdesks.zammad import read_conversation
+from bot.config.environment import ZammadSettings
+from db.tickets.tickets import Ticket
+from handlers.webhooks.helpdesks.posts import Conversation
+from handlers.webhooks.helpdesks.zammad import read_conversation
 
 
 class Zammad:

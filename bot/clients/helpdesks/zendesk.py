@@ -7,10 +7,10 @@ import httpx2
 
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, TicketClosed, answer_of, defused
 from bot.clients.http import AccessToken, call, json_of
-from bot.settings import ZendeskSettings
-from db.records import Ticket
-from handlers.helpdesks.posts import Conversation
-from handlers.helpdesks.zendesk import read_conversation
+from bot.config.environment import ZendeskSettings
+from db.tickets.tickets import Ticket
+from handlers.webhooks.helpdesks.posts import Conversation
+from handlers.webhooks.helpdesks.zendesk import read_conversation
 
 _TOKEN_SECONDS = 7200
 

@@ -1,0 +1,57 @@
+"""The messages in which an answer leaves: to the customer, to staff, or to both."""
+
+from agent.conversation import memory
+from agent.conversation.answer import Answer
+from agent.conversation.situation import Situation
+from agent.conversation.voice import customer_line
+from cards.wording import excerpt
+from db.core.connection import Connection
+from db.outbox.payloads import Handover, HelpdeskNote, Notice, Payload, Reply
+from db.tickets.turns import Category
+
+
+async def messages_for(
+    conn: Connection, situation: Situation, answer: Answer, category: Category
+) -> list[Payload]:
+    message = situation.message
+    if message.staff:
+        # A program reads its answer for itself, but cannot be relied on to fetch a person.
+        if situation.ticket.source == "api" and not (answer.effect.proposal or answer.handover):
+            return []
+        # Whoever asked is the person to whom we would hand it over.
+        return [Notice(text="\n".join(filter(None, [answer.text, answer.handover])))]
+    if situation.is_silenced:
+        return _for_whoever_has_it(situation, answer)
+
+    reply = Reply(
+        text=answer.text,
+        outcome=answer.outcome,
+        refund_state=answer.refund_state,
+        citations=answer.citations,
+    )
+    if answer.handover is None:
+        return [reply]
+    handover = Handover(
+        reason=answer.handover,
+        words=excerpt(situation.words or message.body),
+        customer=customer_line(situation.tell_staff, situation.customer, message.email),
+        told=excerpt(answer.text),
+        category=category,
+        summary=situation.last_turn.summary if situation.last_turn else "",
+        account=await memory.profile(conn, situation),
+        warnings=tuple(situation.warnings),
+    )
+    return [reply, handover]
+
+
+def _for_whoever_has_it(situation: Situation, answer: Answer) -> list[Payload]:
+    say, taken_by = situation.tell_staff, situation.ticket.taken_by or ""
+    words = excerpt(situation.words or situation.message.body, 2000)
+    done = say("notice.withdrawn_meanwhile") if answer.effect.withdraws else answer.handover
+    text = "\n".join(filter(None, [say("notice.customer_wrote", words=words), done]))
+    notice = Notice(text=text, calls_on=(taken_by,))
+    if not situation.ticket.helpdesk:
+        return [notice]
+    # Someone who replied on the helpdesk reads it there, once it is out of the bot's queue.
+    is_in_chat = situation.config.person_named(taken_by)
+    return [HelpdeskNote(moves="out_of_our_queue"), *[notice] * bool(is_in_chat or done)]

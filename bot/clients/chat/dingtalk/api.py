@@ -1,0 +1,244 @@
+"""DingTalk's REST API: as much of it as a robot with cards needs."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx2
+
+from bot.clients.chat.platform import Pace, Posted
+from bot.clients.errors import CallFailed, Moderated, OutcomeUnknown, Refused, TryLater
+from bot.clients.http import AccessToken, call, json_of
+from bot.config.environment import DingTalkSettings
+from cards import dingtalk as render
+from cards.card import Card, Fact
+from cards.wording import Phrasebook
+from db.tickets.tickets import Thread
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+
+_BUSY = ("QpsLimit", "too.fast", "tooFast", "too.many", "system.busy", "InvalidAuthentication")
+_MODERATED = ("contentUnsafe", "contain.unsafe.url", "contain.notAllowed.text")
+# Faults of the whole set-up. Messages wait while somebody mends them.
+_TO_MEND = {
+    "invalidClientIdOrSecret": "check DINGTALK_CLIENT_ID and DINGTALK_CLIENT_SECRET",
+    "AccessTokenPermissionDenied": "grant qyapi_robot_sendmsg and Card.Instance.Write (权限管理)",
+    "IpNotInWhiteList": "add this machine to the app's IP allow-list (安全设置)",
+}
+_HINTS = {
+    "ApiCountLimitForOrg": "the organisation's monthly quota is spent (资源管理)",
+    "param.template": "check DINGTALK_CARD_TEMPLATE_ID, and publish the template",
+    "openSpaceIdInvalid": "check the group's chat_id, and add the robot to it",
+    "invalid.openConversationId": "check the group's chat_id, and add the robot to it",
+}
+
+
+class DingTalk:
+    def __init__(
+        self,
+        http: httpx2.AsyncClient,
+        settings: DingTalkSettings,
+        pace: Pace,
+        say: Callable[[], Phrasebook],
+    ) -> None:
+        self._http = http
+        self.settings = settings
+        self._pace = pace
+        self._say = say
+        self._base = str(settings.dingtalk_base_url).rstrip("/") + "/v1.0"
+        self._robot = {"robotCode": settings.dingtalk_client_id}
+        self._as_form = settings.dingtalk_card_template_id is not None
+        self._route_key: str | None = None
+        self.token = AccessToken(self._fetch_token)
+
+    async def post(
+        self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()
+    ) -> Posted:
+        if isinstance(content, str) and not calls_on:
+            return await self._post_text(to, render.text(content))
+        if isinstance(content, str):  # only a card can mention anyone
+            heading, *lines = content.split("\n")
+            rows = tuple((Fact("·", line),) for line in lines)
+            if not lines:
+                heading, rows = self._say()("card_title.reminder"), ((Fact("·", heading),),)
+            card = Card("waiting", heading, rows=rows)
+            if len(content.encode()) > 800:
+                await self._post_text(to, render.text(content))
+                card = Card(
+                    "waiting",
+                    self._say()("card_title.reminder"),
+                    rows=((Fact("·", content[:40] + "…"),),),
+                )
+            return await self._post_card(to, card, key, calls_on)
+        for fact in content.facts:
+            if fact.is_vital and not render.is_shown_whole(fact, content, as_form=self._as_form):
+                await self._post_text(to, render.text(f"{content.title}\n{fact.text}"))
+        return await self._post_card(to, content, key, ())
+
+    async def update(self, message_id: str, card: Card) -> bool:
+        body = {
+            "outTrackId": message_id,
+            **render.click_answer(card, self._say(), as_form=self._as_form),
+        }
+        try:
+            await self._call("PUT", "/card/instances", body)
+        except Refused as refusal:
+            if "cardNotExist" not in str(refusal):
+                raise
+            return False
+        return True
+
+    async def open_stream(self, topics: Sequence[str]) -> tuple[str, str]:
+        """An address, and a ticket that works once."""
+        body = {
+            "clientId": self.settings.dingtalk_client_id,
+            "clientSecret": self.settings.dingtalk_client_secret,
+            "subscriptions": [{"type": "CALLBACK", "topic": topic} for topic in topics],
+        }
+        answer = _checked(await self._request("POST", "/gateway/connections/open", body))
+        return answer["endpoint"], answer["ticket"]
+
+    def may_reply_at(self, address: str) -> bool:
+        """It came in a body that nothing signs, so it could point anywhere."""
+        try:
+            url, base = httpx2.URL(address), httpx2.URL(self._base)
+        except httpx2.InvalidURL:
+            return False
+        allowed = {("https", "oapi.dingtalk.com", None), (base.scheme, base.host, base.port)}
+        return (url.scheme, url.host, url.port) in allowed
+
+    async def _post_text(self, to: Thread, text: str) -> Posted:
+        if await self._reply(to, text):
+            return Posted("")
+        body = self._robot | {
+            "msgKey": "sampleText",
+            "msgParam": json.dumps({"content": text}, ensure_ascii=False),
+        }
+        if user_id := _user_of(to):
+            answer = await self._call(
+                "POST", "/robot/oToMessages/batchSend", body | {"userIds": [user_id]}
+            )
+            if answer.get("flowControlledStaffIdList"):
+                raise TryLater("DingTalk is throttling messages to this person")
+            if answer.get("invalidStaffIdList") or answer.get("filteredStaffIdList"):
+                raise Refused("DingTalk cannot reach this person")
+        else:
+            group = {"openConversationId": to.chat_id}
+            answer = await self._call("POST", "/robot/groupMessages/send", body | group)
+        return Posted(str(answer.get("processQueryKey", "")))
+
+    async def _reply(self, to: Thread, text: str) -> bool:
+        """Through the message's own reply address, which spares the quota of API calls."""
+        is_fresh = to.reply_until is None or to.reply_until > datetime.now(UTC)
+        if not (to.reply_url and is_fresh and self.may_reply_at(to.reply_url)):
+            return False
+        body = {"msgtype": "text", "text": {"content": text}}
+        try:
+            answer = json_of(await call(self._http, "DingTalk", "POST", to.reply_url, json=body))
+        except TryLater:
+            return False
+        return str(answer.get("errcode")) == "0"  # it can expire early, with 300001
+
+    async def _post_card(self, to: Thread, card: Card, key: str, calls_on: Sequence[str]) -> Posted:
+        space: Json = {"outTrackId": key, "userIdType": 1}
+        if user_id := _user_of(to):
+            space["openSpaceId"] = f"dtv1.card//IM_ROBOT.{user_id}"
+            space["imRobotOpenDeliverModel"] = {"spaceType": "IM_ROBOT", **self._robot}
+        else:
+            space["openSpaceId"] = f"dtv1.card//IM_GROUP.{to.chat_id}"
+            mentions = {"atUserIds": {each: each for each in calls_on}} if calls_on else {}
+            space["imGroupOpenDeliverModel"] = {**self._robot, **mentions}
+        as_form = self._as_form and not calls_on
+        template = self.settings.dingtalk_card_template_id if as_form else render.BUILT_IN_TEMPLATE
+        body = {
+            "cardTemplateId": template,
+            "cardData": {"cardParamMap": render.variables(card, self._say(), as_form=as_form)},
+            f"im{'Robot' if user_id else 'Group'}OpenSpaceModel": {"supportForward": False},
+            **await self._callback(),
+            **space,
+        }
+        try:
+            answer = await self._call("POST", "/card/instances/createAndDeliver", body)
+            results = answer["result"]["deliverResults"]
+        except Refused as refusal:
+            if "cardAlreadyExist" not in str(refusal):
+                raise
+            # An earlier attempt made it, which does not prove that it was delivered.
+            results = (await self._call("POST", "/card/instances/deliver", space))["result"]
+        if not results or not all(each.get("success") for each in results):
+            cause = str(results[0].get("errorMsg"))[:200] if results else "no result"
+            raise TryLater(f"DingTalk did not deliver the card: {cause}")
+        return Posted(key, str(results[0].get("carrierId", "")))
+
+    async def _callback(self) -> Json:
+        settings = self.settings
+        if settings.dingtalk_mode == "stream":
+            return {"callbackType": "STREAM"}
+        if self._route_key is None:
+            address = f"{str(settings.public_url).rstrip('/')}/webhooks/dingtalk/cards"
+            # Named after its address, so that another deployment's cards are never redirected.
+            route_key = f"supportpilot_{hashlib.sha256(address.encode()).hexdigest()[:16]}"
+            body = {
+                "callbackRouteKey": route_key,
+                "callbackUrl": address,
+                "apiSecret": settings.dingtalk_card_secret,
+                "forceUpdate": True,
+            }
+            await self._call("POST", "/card/callbacks/register", body)
+            self._route_key = route_key
+        return {"callbackType": "HTTP", "callbackRouteKey": self._route_key}
+
+    async def _call(self, method: str, path: str, body: Json) -> Json:
+        await self._pace.wait(f"dingtalk:{path}", most=18, seconds=1)
+        for _ in range(2):
+            headers = {"x-acs-dingtalk-access-token": await self.token.get()}
+            response = await self._request(method, path, body, headers)
+            if _field(json_of(response), "code") != "InvalidAuthentication":
+                break
+            self.token.discard()
+        return _checked(response)
+
+    async def _fetch_token(self) -> tuple[str, int]:
+        settings = self.settings
+        body = {"appKey": settings.dingtalk_client_id, "appSecret": settings.dingtalk_client_secret}
+        answer = _checked(await self._request("POST", "/oauth2/accessToken", body))
+        return answer["accessToken"], answer["expireIn"]
+
+    async def _request(
+        self, method: str, path: str, body: Json, headers: dict[str, str] | None = None
+    ) -> httpx2.Response:
+        return await call(
+            self._http, "DingTalk", method, self._base + path, json=body, headers=headers
+        )
+
+
+def _user_of(to: Thread) -> str:
+    return to.chat_id.removeprefix("user:") if to.chat_id.startswith("user:") else ""
+
+
+def _field(answer: Json, name: str) -> str:
+    return str(answer.get(name) or answer.get(name.capitalize()) or "")
+
+
+def _checked(response: httpx2.Response) -> Json:
+    answer = json_of(response)
+    if response.is_success and answer and answer.get("success") is not False:
+        return answer
+    failure = _failure(response, _field(answer, "code"), _field(answer, "message")[:200])
+    log.warning("%s (requestid %s)", failure, answer.get("requestid") or answer.get("RequestId"))
+    raise failure
+
+
+def _failure(response: httpx2.Response, code: str, said: str) -> CallFailed:
+    advice = next((text for part, text in (_TO_MEND | _HINTS).items() if part in code), said)
+    message = f"DingTalk {code}: {advice}"
+    if any(part in code for part in (*_BUSY, *_TO_MEND)):  # throttling is a 400 or a 403
+        return TryLater(message)
+    if not code or response.is_server_error:
+        return OutcomeUnknown(f"DingTalk answered HTTP {response.status_code}")
+    return Moderated(message) if any(part in code for part in _MODERATED) else Refused(message)

@@ -1,0 +1,77 @@
+"""DingTalk's Stream. Its own SDK blocks the event loop, cannot be stopped, and calls 8.8.8.8."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from websockets import ConnectionClosed
+from websockets.asyncio.client import ClientConnection, connect
+
+from bot.clients.chat.connection import Connection
+from bot.clients.chat.dingtalk.api import DingTalk
+from handlers.http.bodies import json_object
+
+log = logging.getLogger(__name__)
+
+MESSAGES = "/v1.0/im/bot/messages/get"
+CLICKS = "/v1.0/card/instances/callback"
+
+Json = dict[str, Any]
+Handler = Callable[[Json], Awaitable[Json | None]]
+
+
+class Stream(Connection):
+    name = "DingTalk"
+
+    def __init__(self, api: DingTalk, handlers: Mapping[str, Handler]) -> None:
+        self._api = api
+        self._handlers = handlers
+
+    async def _connect_and_listen(self) -> None:
+        endpoint, ticket = await self._api.open_stream(list(self._handlers))
+        address = f"{endpoint}?ticket={quote(ticket, safe='')}"
+        async with (
+            connect(address, proxy=None, close_timeout=2) as socket,
+            asyncio.TaskGroup() as tasks,
+        ):
+            self.is_open = True
+            # Caught here, so that frames in hand are still committed.
+            with suppress(ConnectionClosed):
+                async for raw in socket:
+                    try:
+                        frame = json_object(raw)
+                        topic = frame["headers"]["topic"]
+                    except (KeyError, TypeError, ValueError):
+                        log.warning("Dropped a DingTalk frame that is not one")
+                        continue
+                    if topic == "disconnect":
+                        break
+                    tasks.create_task(self._answer(socket, str(topic), frame))
+
+    async def _answer(self, socket: ClientConnection, topic: str, frame: Json) -> None:
+        code, message, data = 200, "OK", {}
+        try:
+            payload = json_object(str(frame.get("data")))
+            if topic == "ping":
+                data = payload
+            elif topic in self._handlers:
+                data = {"response": await self._handlers[topic](payload)}
+            else:
+                code, message = 404, "unknown topic"
+        except ValueError:
+            log.warning("Dropped a DingTalk frame on %.80r that could not be read", topic)
+            return
+        except Exception:
+            log.exception("A DingTalk frame on %s was not handled", topic)
+            code, message = 500, "internal error"
+        headers = {
+            "contentType": "application/json",
+            "messageId": frame["headers"].get("messageId"),
+        }
+        ack = {"code": code, "headers": headers, "message": message, "data": json.dumps(data)}
+        with suppress(ConnectionClosed):
+            await socket.send(json.dumps(ack))

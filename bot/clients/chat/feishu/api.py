@@ -1,0 +1,152 @@
+"""Feishu's REST API: as much of it as a bot needs."""
+
+import json
+import logging
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+import httpx2
+
+from bot.clients.chat.platform import Pace, Posted
+from bot.clients.errors import CallFailed, Moderated, OutcomeUnknown, Refused, TryLater
+from bot.clients.http import AccessToken, call, json_of
+from bot.config.environment import FeishuSettings
+from cards import feishu as render
+from cards.card import Card
+from db.tickets.tickets import Thread
+
+log = logging.getLogger(__name__)
+
+_BAD_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991671}
+_BUSY = {99991400, 230020, 11232, 11233, 230049}
+_NO_SUCH_THREAD = {230011, 230019, 230071}
+_MODERATED = {230022, 230028}
+_CARD_GONE = {230011, 230031}
+# Faults of the whole set-up. Messages wait while somebody mends them.
+_TO_MEND = {
+    10003: "check FEISHU_APP_ID and FEISHU_APP_SECRET",
+    10014: "check FEISHU_APP_ID and FEISHU_APP_SECRET",
+    10015: "check FEISHU_APP_SECRET",
+    99991401: "add this machine to the app's IP allow-list (安全设置)",
+    99991403: "the tenant's monthly quota of API calls is spent",
+    99991672: "add the scope im:message:send_as_bot (权限管理) and publish the app again",
+}
+_HINTS = {
+    230002: "add the bot to the group",
+    230006: "turn on the app's Bot feature (添加应用能力)",
+    230013: "the person is outside the app's availability (可用范围)",
+    230028: "the tenant's data-leak filter stopped it",
+    232009: "the group was dissolved",
+}
+
+
+class FeishuRefused(Refused):
+    def __init__(self, message: str, code: int) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Feishu:
+    def __init__(self, http: httpx2.AsyncClient, settings: FeishuSettings, pace: Pace) -> None:
+        self.settings = settings
+        self.token = AccessToken(self._fetch_token)
+        self._http = http
+        self._pace = pace
+        self._base = str(settings.feishu_base_url).rstrip("/") + "/open-apis"
+        self._own_id = ""
+
+    async def own_id(self) -> str:
+        if not self._own_id:
+            self._own_id = (await self._call("GET", "/bot/v3/info"))["bot"]["open_id"]
+        return self._own_id
+
+    async def message(self, message_id: str) -> list[dict[str, Any]]:
+        """The message, and after it those that it forwards."""
+        items: list[dict[str, Any]] = (await self._call("GET", _path(message_id)))["data"]["items"]
+        return items
+
+    async def post(
+        self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()
+    ) -> Posted:
+        is_card = isinstance(content, Card)
+        drawn = (
+            render.card(content) if isinstance(content, Card) else render.text(content, calls_on)
+        )
+        body = {
+            "msg_type": "interactive" if is_card else "text",
+            "content": json.dumps(drawn, ensure_ascii=False),
+            "uuid": key,
+        }
+        if most := self.settings.feishu_messages_per_second:
+            await self._pace.wait(f"feishu:{to.chat_id}", most, seconds=1)
+        if to.message_id:
+            try:
+                reply = body | {"reply_in_thread": True}
+                return _posted(await self._call("POST", f"{_path(to.message_id)}/reply", reply))
+            except FeishuRefused as refusal:
+                if refusal.code not in _NO_SUCH_THREAD:
+                    raise
+        receiver = to.chat_id.removeprefix("user:")
+        path = (
+            f"/im/v1/messages?receive_id_type={'chat_id' if receiver == to.chat_id else 'open_id'}"
+        )
+        return _posted(await self._call("POST", path, body | {"receive_id": receiver}))
+
+    async def update(self, message_id: str, card: Card) -> bool:
+        content = json.dumps(render.card(card), ensure_ascii=False)
+        try:
+            await self._call("PATCH", _path(message_id), {"content": content})
+        except FeishuRefused as refusal:
+            if refusal.code not in _CARD_GONE:
+                raise
+            return False
+        return True
+
+    async def _call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
+        for _ in range(2):
+            headers = {"authorization": f"Bearer {await self.token.get()}"}
+            url = self._base + path
+            response = await call(self._http, "Feishu", method, url, json=body, headers=headers)
+            if json_of(response).get("code") not in _BAD_TOKEN:
+                break
+            self.token.discard()
+        return _checked(response)
+
+    async def _fetch_token(self) -> tuple[str, int]:
+        url = self._base + "/auth/v3/tenant_access_token/internal"
+        body = {
+            "app_id": self.settings.feishu_app_id,
+            "app_secret": self.settings.feishu_app_secret,
+        }
+        answer = _checked(await call(self._http, "Feishu", "POST", url, json=body))
+        return answer["tenant_access_token"], answer["expire"]
+
+
+def _path(message_id: str) -> str:
+    return f"/im/v1/messages/{quote(message_id, safe='')}"
+
+
+def _posted(answer: dict[str, Any]) -> Posted:
+    return Posted(answer["data"]["message_id"])
+
+
+def _checked(response: httpx2.Response) -> dict[str, Any]:
+    """The code in the body decides: errors come with HTTP 200, and throttling with HTTP 400."""
+    answer = json_of(response)
+    if answer.get("code") == 0:
+        return answer
+    failure = _failure(response, answer.get("code"), str(answer.get("msg", ""))[:200])
+    log.warning("%s (x-tt-logid %s)", failure, response.headers.get("x-tt-logid"))
+    raise failure
+
+
+def _failure(response: httpx2.Response, code: object, said: str) -> CallFailed:
+    if not isinstance(code, int) or response.is_server_error:
+        return OutcomeUnknown(f"Feishu answered HTTP {response.status_code}")
+    message = f"Feishu {code}: {_TO_MEND.get(code) or _HINTS.get(code) or said}"
+    locked_by_a_click = code == 230099 and "lock" in said
+    if code in _BUSY or code in _BAD_TOKEN or code in _TO_MEND or locked_by_a_click:
+        wait = response.headers.get("x-ogw-ratelimit-reset", "")
+        return TryLater(message, after=int(wait) if wait.isdecimal() else 0)
+    return Moderated(message) if code in _MODERATED else FeishuRefused(message, code)

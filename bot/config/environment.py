@@ -1,0 +1,278 @@
+"""Settings from the environment and `.env`. Each command reads only the groups that it uses."""
+
+import base64
+import codecs
+import io
+import os
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from dotenv import dotenv_values
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    Json,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from db.core.errors import SetupError
+from db.postgres.binaries import default_home
+from handlers.http.errors import faults_in
+from handlers.webhooks.helpdesks.zendesk import PUBLIC_TEST_SECRET
+
+Environment = Mapping[str, str]
+
+
+def environment() -> Environment:
+    """The process's variables over those of `./.env`. An empty one counts as not set."""
+    dotenv = Path(".env")
+    written = read_text(dotenv) if dotenv.is_file() else ""
+    found = {**dotenv_values(stream=io.StringIO(written), interpolate=False), **os.environ}
+    return {name: text.strip() for name, text in found.items() if text and text.strip()}
+
+
+def read_text(path: Path, most_megabytes: int = 64) -> str:
+    """A text file, as any editor saves it, Notepad and PowerShell included."""
+    try:
+        if path.stat().st_size > most_megabytes << 20:
+            raise SetupError(f"{path} is over {most_megabytes} MB. Split it.")
+        raw = path.read_bytes()
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if wide else ("utf-8-sig", "gb18030"):
+        try:
+            return raw.decode(encoding).replace("\r\n", "\n")
+        except UnicodeDecodeError:
+            continue
+    raise SetupError(f"{path} is not text that we can read. Save it as UTF-8.")
+
+
+def _check_webhook_secret(secret: str) -> str:
+    try:
+        key = base64.b64decode(secret.removeprefix("whsec_") + "==")
+    except ValueError:
+        key = b""
+    if len(key) < 16:
+        raise ValueError("expected whsec_ and then base64, as from `openssl rand -base64 32`")
+    return secret
+
+
+WebhookSecret = Annotated[str, AfterValidator(_check_webhook_secret)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=str.upper)
+
+    @classmethod
+    def of(cls, env: Environment) -> Self:
+        try:
+            return cls.model_validate(env)
+        except ValidationError as error:
+            faults = faults_in(error).replace("Field required", "not set")
+            raise SetupError(f"Check the environment or .env. {faults}.") from None
+
+
+class StorageSettings(Settings):
+    database_url: str | None = Field(None, repr=False)
+    supportpilot_home: Path = Field(default_factory=default_home)
+
+
+class PolicySettings(Settings):
+    supportpilot_config: Path = Path("supportpilot.toml")
+    supportpilot_today: date | None = None
+
+
+class AddressSettings(Settings):
+    public_url: HttpUrl | None = None
+
+    @property
+    def base(self) -> str | None:
+        return str(self.public_url).rstrip("/") if self.public_url else None
+
+
+class LogSettings(Settings):
+    log_format: Literal["json", "text"] | None = None  # by default, text on a terminal
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+
+class TracingSettings(Settings):
+    otel_exporter_otlp_endpoint: HttpUrl | None = None
+    otel_exporter_otlp_headers: str = Field("", repr=False)
+    otel_service_name: str = "supportpilot"
+
+
+class SigningSettings(Settings):
+    card_signing_keys: tuple[str, ...] = Field(repr=False)
+
+    @field_validator("card_signing_keys", mode="before")
+    @classmethod
+    def _split(cls, text: str) -> list[str]:
+        keys = [key.strip() for key in text.split(",") if key.strip()]
+        if not keys or any(len(key) < 32 for key in keys):
+            raise ValueError("each key needs 32 characters or more, as from `openssl rand -hex 32`")
+        return keys
+
+
+class WebhookSettings(Settings):
+    ticket_webhook_secret: WebhookSecret | None = Field(None, repr=False)
+    billing_webhook_secret: WebhookSecret | None = Field(None, repr=False)
+    outbound_webhook_secret: WebhookSecret | None = Field(None, repr=False)
+    reply_webhook_url: HttpUrl | None = None
+    payout_webhook_url: HttpUrl | None = None
+    billing_webhook_url: HttpUrl | None = None
+
+    @model_validator(mode="after")
+    def _outbound_is_signed(self) -> Self:
+        sends = self.reply_webhook_url or self.payout_webhook_url or self.billing_webhook_url
+        if sends and not self.outbound_webhook_secret:
+            raise ValueError("OUTBOUND_WEBHOOK_SECRET: not set, and what we send has to be signed")
+        return self
+
+
+class FeishuSettings(Settings):
+    feishu_app_id: str
+    feishu_app_secret: str = Field(repr=False)
+    feishu_encrypt_key: str | None = Field(None, repr=False)
+    feishu_verification_token: str | None = Field(None, repr=False)
+    feishu_base_url: HttpUrl = HttpUrl("https://open.feishu.cn")
+    feishu_mode: Literal["websocket", "webhook"] = "websocket"
+    # A group takes five a second from all its bots together. 0 lifts our limit.
+    feishu_messages_per_second: int = Field(4, ge=0)
+
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        has_keys = self.feishu_encrypt_key and self.feishu_verification_token
+        if self.feishu_mode == "webhook" and not has_keys:
+            raise ValueError("webhook mode needs FEISHU_ENCRYPT_KEY and FEISHU_VERIFICATION_TOKEN")
+        return self
+
+
+class DingTalkSettings(Settings):
+    dingtalk_client_id: str
+    dingtalk_client_secret: str = Field(repr=False)
+    dingtalk_corp_id: str
+    dingtalk_card_secret: str | None = Field(None, repr=False)
+    dingtalk_card_template_id: str | None = None
+    dingtalk_base_url: HttpUrl = HttpUrl("https://api.dingtalk.com")
+    dingtalk_mode: Literal["stream", "webhook"] = "stream"
+    public_url: HttpUrl | None = None
+
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        if self.dingtalk_mode == "webhook" and not (self.dingtalk_card_secret and self.public_url):
+            raise ValueError("webhook mode needs DINGTALK_CARD_SECRET and PUBLIC_URL")
+        return self
+
+
+class ZendeskSettings(Settings):
+    zendesk_base_url: HttpUrl
+    zendesk_client_id: str
+    zendesk_client_secret: str = Field(repr=False)
+    zendesk_webhook_secret: str | None = Field(None, repr=False)
+    zendesk_webhook_window: int = Field(300, gt=0)
+    zendesk_group_id: int | None = None
+
+    @field_validator("zendesk_webhook_secret")
+    @classmethod
+    def _is_not_public(cls, secret: str) -> str:
+        if secret == PUBLIC_TEST_SECRET:
+            raise ValueError("that is Zendesk's public test secret. Save the webhook to get yours")
+        return secret
+
+
+class ChatwootSettings(Settings):
+    chatwoot_base_url: HttpUrl
+    chatwoot_account_id: int
+    chatwoot_bot_token: str = Field(repr=False)
+    chatwoot_user_token: str = Field(repr=False)
+    chatwoot_team_id: int | None = None
+
+
+class ZammadSettings(Settings):
+    zammad_base_url: HttpUrl
+    zammad_token: str = Field(repr=False)
+    zammad_group: str | None = None
+
+
+class StripeSettings(Settings):
+    stripe_api_key: str = Field(repr=False)
+    stripe_webhook_secret: str | None = Field(None, repr=False)
+    stripe_base_url: HttpUrl = HttpUrl("https://api.stripe.com")
+
+
+class WeChatSettings(Settings):
+    wechat_mch_id: str
+    wechat_serial_no: str
+    wechat_private_key_file: Path
+    wechat_public_key_id: str
+    wechat_public_key_file: Path
+    wechat_api_v3_key: str = Field(repr=False, min_length=32, max_length=32)
+    wechat_base_url: HttpUrl = HttpUrl("https://api.mch.weixin.qq.com")
+    public_url: HttpUrl | None = None
+
+
+class AlipaySettings(Settings):
+    alipay_app_id: str
+    alipay_private_key_file: Path
+    alipay_public_key_file: Path
+    alipay_base_url: HttpUrl = HttpUrl("https://openapi.alipay.com")
+
+
+class RobotSettings(Settings):
+    feishu_robot_url: HttpUrl | None = Field(None, repr=False)
+    feishu_robot_secret: str | None = Field(None, repr=False)
+    dingtalk_robot_url: HttpUrl | None = Field(None, repr=False)
+    dingtalk_robot_secret: str | None = Field(None, repr=False)
+    wecom_robot_url: HttpUrl | None = Field(None, repr=False)
+
+    @field_validator("wecom_robot_url", mode="before")
+    @classmethod
+    def _key_alone(cls, text: str) -> str:
+        return (
+            text if "/" in text else f"https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={text}"
+        )
+
+
+JsonObject = Json[dict[str, Any]]
+
+
+class ModelSettings(Settings):
+    llm_base_url: HttpUrl | None = None
+    llm_api_key: str | None = Field(None, repr=False)
+    llm_model: str | None = None
+    llm_extra_body: JsonObject = {}
+    llm_triage_model: str | None = None
+    llm_fallback_base_url: HttpUrl | None = None
+    llm_fallback_api_key: str | None = Field(None, repr=False)
+    llm_fallback_model: str | None = None
+    llm_fallback_extra_body: JsonObject = {}
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        _both_or_neither("LLM", self.llm_base_url, self.llm_model)
+        _both_or_neither("LLM_FALLBACK", self.llm_fallback_base_url, self.llm_fallback_model)
+        return self
+
+
+class EmbeddingSettings(Settings):
+    embedding_base_url: HttpUrl | None = None
+    embedding_api_key: str | None = Field(None, repr=False)
+    embedding_model: str | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        _both_or_neither("EMBEDDING", self.embedding_base_url, self.embedding_model)
+        return self
+
+
+def _both_or_neither(prefix: str, base_url: object, model: object) -> None:
+    if bool(base_url) != bool(model):
+        raise ValueError(f"set both {prefix}_BASE_URL and {prefix}_MODEL, or neither")

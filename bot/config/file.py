@@ -1,0 +1,67 @@
+"""`supportpilot.toml`, read again whenever it changes."""
+
+import logging
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from bot.config.environment import Environment, PolicySettings, read_text
+from db.core.errors import SetupError
+from handlers.http.errors import faults_in
+from handlers.settings import Config
+
+log = logging.getLogger(__name__)
+
+
+def load_config(path: Path) -> Config:
+    if not path.exists():
+        raise SetupError(f"{path} does not exist. Write it, or point SUPPORTPILOT_CONFIG at yours.")
+    try:
+        return Config.model_validate(tomllib.loads(read_text(path)), context=path.parent)
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{path} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        raise SetupError(f"Check {path}. {faults_in(error)}.") from None
+
+
+def config_if_any(env: Environment) -> Config:
+    """For a command that needs only the time zone or the language, and can do with the defaults."""
+    path = PolicySettings.of(env).supportpilot_config
+    return load_config(path) if path.exists() else Config()
+
+
+class ConfigFile:
+    """Call it for the configuration as it is now. A broken edit leaves the last good one in use."""
+
+    def __init__(self, path: Path, check: Callable[[Config], None] = lambda config: None) -> None:
+        self._path = path
+        self._check = check
+        self._seen = self._stamp()
+        self._config = self._load()
+        self.error: str | None = None
+
+    def __call__(self) -> Config:
+        stamp = self._stamp()
+        if stamp != self._seen:
+            self._seen = stamp
+            try:
+                self._config, self.error = self._load(), None
+                log.info("Reloaded %s", self._path)
+            except SetupError as error:
+                self.error = str(error)
+                log.error("Keeping the previous configuration. %s", error)
+        return self._config
+
+    def _load(self) -> Config:
+        config = load_config(self._path)
+        self._check(config)
+        return config
+
+    def _stamp(self) -> tuple[int, ...]:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return ()
+        return (status.st_ino, status.st_mtime_ns, status.st_size)

@@ -1,1 +1,0 @@
-"""Files that a company brings: its billing data, and its help centre."""

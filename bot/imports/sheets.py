@@ -1,0 +1,106 @@
+"""CSV and xlsx as Excel, WPS and billing systems save them, read a row at a time."""
+
+import codecs
+import csv
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from db.core.errors import SetupError
+
+_MOST_GIGABYTES = 2
+
+Row = tuple[int, list[str]]  # its number, as a spreadsheet shows it
+Reading = Callable[[], Iterator[Row]]
+
+
+def readings_of(path: Path) -> list[Reading]:
+    """Each way in which the file might be a table: its sheets, or its possible delimiters."""
+    _check_size(path.stat().st_size)
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise SetupError("it is an old or password-protected workbook. Save it as .xlsx.")
+    if start.startswith(b"PK\x03\x04"):
+        return [partial(_sheet_rows, path, name) for name in _sheet_names(path)]
+    encoding = _encoding_of(path, start)
+    return [partial(_csv_rows, path, encoding, delimiter) for delimiter in ",;\t|"]
+
+
+def _check_size(size: int) -> None:
+    if size > _MOST_GIGABYTES << 30:
+        raise SetupError(f"it holds over {_MOST_GIGABYTES} GB. Split it.")
+
+
+def _encoding_of(path: Path, start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        candidates = ["utf-16"]
+    elif start.count(0) > len(start) // 8:
+        candidates = ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
+    else:
+        candidates = ["utf-8-sig", "gb18030"]
+    # The whole file decides: its only Chinese name may be on the last line.
+    for encoding in candidates:
+        try:
+            with path.open(encoding=encoding) as file:
+                while file.read(1 << 20):
+                    pass
+        except UnicodeError:
+            continue
+        return encoding
+    raise SetupError("it is not in UTF-8, GB18030 or UTF-16. Save it as CSV UTF-8.")
+
+
+def _csv_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
+    with path.open(encoding=encoding, newline="") as file:
+        number = 0
+        try:
+            for number, cells in enumerate(
+                csv.reader(file, delimiter=delimiter, skipinitialspace=True), 1
+            ):
+                yield number, [cell.strip(" \t\r\n\xa0\u3000\u200b\ufeff\x1a") for cell in cells]
+        except csv.Error as error:
+            raise SetupError(f"row {number + 1}: {error}. Is a quotation mark left open?") from None
+
+
+def _sheet_names(path: Path) -> list[str]:
+    from openpyxl import load_workbook
+
+    try:
+        with ZipFile(path) as packed:
+            _check_size(sum(part.file_size for part in packed.infolist()))
+        with path.open("rb") as file:
+            book = load_workbook(file, read_only=True)
+            return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    except (BadZipFile, KeyError, ValueError):
+        raise SetupError("it is not a whole .xlsx workbook. Save it again.") from None
+
+
+def _sheet_rows(path: Path, name: str) -> Iterator[Row]:
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        sheet = load_workbook(file, read_only=True, data_only=True)[name]
+        sheet.reset_dimensions()  # which some programs write wrongly
+        width = 0
+        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+            width = max(width, len(cells))
+            yield number, [*map(_as_text, cells), *[""] * (width - len(cells))]
+
+
+def _as_text(cell: object) -> str:
+    match cell:
+        case None:
+            return ""
+        case datetime():
+            return cell.isoformat(timespec="seconds")
+        case bool():
+            return str(cell)
+        case int() | float() if abs(cell) >= 10**15:  # Excel keeps 15 digits
+            return f"{cell:e}"
+        case float():  # six decimals, so that 1.234 is not taken for a thousand and more
+            return str(int(cell)) if cell.is_integer() else f"{cell:.6f}"
+        case _:
+            return str(cell).strip()

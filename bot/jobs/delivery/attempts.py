@@ -1,0 +1,88 @@
+"""Delivers one outbox row, and puts it before a person if that cannot be done."""
+
+import logging
+from datetime import UTC, datetime, timedelta
+
+from bot.clients.errors import CallFailed, Refused
+from bot.jobs.delivery.routing import send
+from bot.runtime.services import Services
+from cards.wording import Phrasebook, excerpt
+from db.core import telemetry
+from db.core.connection import Connection
+from db.outbox import deliveries
+from db.outbox.deliveries import Delivery
+from db.outbox.payloads import (
+    Handover,
+    HelpdeskNote,
+    InteractionCard,
+    Notice,
+    RefundCard,
+    RefundPaid,
+    Reply,
+)
+
+log = logging.getLogger(__name__)
+
+_WARN_AFTER = timedelta(minutes=5)
+_GIVE_UP_AFTER = timedelta(hours=24)
+
+
+async def deliver(services: Services, outbox_id: int) -> None:
+    async with services.db.connection() as conn:
+        delivery, ticket = await deliveries.with_its_ticket(conn, outbox_id)
+    telemetry.about(delivery.ticket_id, getattr(delivery.payload, "refund_id", None))
+    if delivery.state != "waiting":
+        return
+    try:
+        await send(services, delivery, ticket)
+    except Exception as error:
+        cause = str(error) if isinstance(error, CallFailed) else type(error).__name__
+        waited = datetime.now(UTC) - delivery.queued_at
+        final = isinstance(error, Refused) or waited > _GIVE_UP_AFTER
+        async with services.db.transaction() as conn:
+            await deliveries.mark_attempt(conn, delivery, cause, final=final)
+            if final or waited > _WARN_AFTER:
+                say = Phrasebook(services.config().language)
+                await _tell_staff(
+                    conn, say, delivery, "undeliverable" if final else "delayed", cause
+                )
+        if not final:
+            raise
+        log.error("Gave up on delivery %s: %s", delivery.id, cause)
+    else:
+        async with services.db.connection() as conn:
+            await deliveries.mark_sent(conn, delivery)
+
+
+async def _tell_staff(
+    conn: Connection, say: Phrasebook, delivery: Delivery, trouble: str, error: str
+) -> None:
+    """Tell a group other than the one that could not be reached."""
+    payload = delivery.payload
+    subject = str(delivery.id)
+    to_finance = False
+    match payload:
+        case Reply():
+            what = say("notice.a_reply", text=excerpt(payload.text))
+        case HelpdeskNote():
+            what = say("notice.a_note")
+        case RefundCard():
+            what, subject = say("notice.a_card", refund=payload.refund_id), payload.refund_id
+        case Handover():
+            what, to_finance = say("notice.a_notice", text=payload.reason), True
+        case Notice() if payload.to is None and not payload.reports_failure:
+            what, to_finance = say("notice.a_notice", text=excerpt(payload.text)), True
+        case RefundPaid():
+            what, to_finance = say("notice.a_billing_event", refund=payload.refund_id), True
+        case InteractionCard():
+            what, subject, to_finance = say("notice.a_prompt"), payload.prompt_id, True
+        case _:
+            return
+    if to_finance and trouble == "delayed":
+        return  # the platform is down for everyone, and this would only arrive beside it
+    notice = Notice(
+        text=say(f"notice.{trouble}", what=what, error=error),
+        to="finance" if to_finance else None,
+        reports_failure=True,
+    )
+    await deliveries.add(conn, notice, cause=f"{trouble}:{subject}", ticket_id=delivery.ticket_id)

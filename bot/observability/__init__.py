@@ -1,0 +1,2 @@
+"""Logs, metrics and traces.
+It reads the database for gauges, and changes nothing."""

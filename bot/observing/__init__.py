@@ -1,1 +1,0 @@
-"""What whoever is on call sees: logs, metrics and traces."""

@@ -1,0 +1,80 @@
+"""Builds what the agent works with, from the settings. Large SDKs are imported only if used."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from agent.context import Context
+from agent.knowledge.library import Library
+from agent.llm.chat import ChatModel, Models
+from bot.config.environment import EmbeddingSettings, Environment, ModelSettings, PolicySettings
+from bot.config.file import ConfigFile
+from bot.runtime.storage import open_storage
+from db.core.connection import Database
+
+if TYPE_CHECKING:
+    from agent.llm.endpoint import Endpoint
+
+
+@asynccontextmanager
+async def open_agent(env: Environment, db: Database, config: ConfigFile) -> AsyncIterator[Context]:
+    async with AsyncExitStack() as stack, open_library(env, db) as library:
+        models, servers = _models(stack, ModelSettings.of(env)), []
+        for settings in config().mcp_servers if models else ():  # only a model can use them
+            from agent.tools.remote import ToolServer
+
+            servers.append(ToolServer(settings, env))
+            await stack.enter_async_context(servers[-1].kept_open())
+        today = PolicySettings.of(env).supportpilot_today
+        yield Context(db, config, library, models, today, servers=servers)
+
+
+@asynccontextmanager
+async def open_agent_alone(env: Environment) -> AsyncIterator[Context]:
+    """For a command that needs no chat platform."""
+    config = ConfigFile(PolicySettings.of(env).supportpilot_config)
+    async with open_storage(env) as db, open_agent(env, db, config) as context:
+        yield context
+
+
+@asynccontextmanager
+async def open_tools(env: Environment) -> AsyncIterator[Context]:
+    """For a command that needs the tools, and no model to use them."""
+    policy = PolicySettings.of(env)
+    config = ConfigFile(policy.supportpilot_config)
+    async with open_storage(env) as db, open_library(env, db) as library:
+        yield Context(db, config, library, today=policy.supportpilot_today)
+
+
+@asynccontextmanager
+async def open_library(env: Environment, db: Database) -> AsyncIterator[Library]:
+    settings, embedder = EmbeddingSettings.of(env), None
+    async with AsyncExitStack() as stack:
+        if settings.embedding_model:
+            from agent.llm.embedder import Embedder
+
+            endpoint = _endpoint(stack, settings.embedding_base_url, settings.embedding_api_key)
+            embedder = Embedder(endpoint, settings.embedding_model)
+        yield Library(db, embedder)
+
+
+def _models(stack: AsyncExitStack, settings: ModelSettings) -> Models | None:
+    if settings.llm_model is None:
+        return None
+    endpoint = _endpoint(stack, settings.llm_base_url, settings.llm_api_key)
+    main, fallback = ChatModel(endpoint, settings.llm_model, settings.llm_extra_body), None
+    if settings.llm_fallback_model:
+        endpoint = _endpoint(stack, settings.llm_fallback_base_url, settings.llm_fallback_api_key)
+        fallback = ChatModel(
+            endpoint, settings.llm_fallback_model, settings.llm_fallback_extra_body
+        )
+    return Models(main, replace(main, name=settings.llm_triage_model or main.name), fallback)
+
+
+def _endpoint(stack: AsyncExitStack, base_url: object, api_key: str | None) -> "Endpoint":
+    from agent.llm.endpoint import Endpoint
+
+    endpoint = Endpoint(str(base_url), api_key)
+    stack.push_async_callback(endpoint.client.close)
+    return endpoint

@@ -1,0 +1,190 @@
+"""Takes jobs from the queue and runs them, until each is done."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from uuid import uuid4
+
+from psycopg import Error as DatabaseError
+from psycopg import OperationalError
+from psycopg.errors import UniqueViolation
+
+from bot.clients.errors import CallFailed, TryLater
+from bot.observability import metrics
+from db.core import telemetry
+from db.core.connection import Database
+from db.queue import jobs, leases
+from db.queue.leases import LEASE, Job
+
+log = logging.getLogger(__name__)
+
+# For each queue: how many jobs may be at work, and how many in all, counting those that wait for
+# another service. Few are at work, so that a click in this process never finds a long line.
+_SLOTS = {
+    jobs.MONEY: (4, 128),
+    jobs.DELIVERIES: (6, 128),
+    jobs.TICKETS: (2, 256),
+    jobs.CLOCK: (3, 8),
+}
+_POLL_SECONDS = 0.05  # and not NOTIFY, which makes every commit that queues a job take turns
+_RENEW_SECONDS = 3
+_SAFE_SECONDS = LEASE.total_seconds() - 1
+_DRAIN_SECONDS = 20
+_LONGEST_JOB = timedelta(minutes=10)  # or for a chore, until it is next due
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    run: Callable[..., Awaitable[None]]
+    every: timedelta | None = None  # for a chore
+    counts_attempts: bool = False  # and so is told of `earlier_attempts`
+
+
+class Dispatcher:
+    def __init__(self, db: Database, tasks: Mapping[str, Task]) -> None:
+        self._db = db
+        self._tasks = tasks
+        self._id = uuid4()
+        self._running: dict[int, asyncio.Task[None]] = {}
+        self._fences: dict[asyncio.Task[None], asyncio.TimerHandle] = {}
+        self._done: list[int] = []
+        self._in_all: Counter[str] = Counter()
+        self._waiting: Counter[str] = Counter()
+        self._has_news = asyncio.Event()
+        self._is_draining = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """On the way out, jobs that have begun get time to finish, and the rest are given back."""
+        async with self._db.connection() as conn:
+            await leases.add_chores(
+                conn, [name for name, task in self._tasks.items() if task.every]
+            )
+        dispatching, renewing = map(asyncio.create_task, (self._dispatch(), self._keep_leases()))
+        try:
+            yield
+        finally:
+            self._is_draining = True
+            self._has_news.set()
+            await asyncio.wait([dispatching], timeout=_DRAIN_SECONDS)
+            unfinished = [dispatching, renewing, *self._running.values()]
+            for task in unfinished:
+                task.cancel()
+            await asyncio.wait(unfinished)
+            with suppress(OperationalError):  # then the leases run out instead
+                async with self._db.connection() as conn:
+                    await leases.leave(conn, self._id)
+
+    async def _dispatch(self) -> None:
+        while self._running or self._done or not self._is_draining:
+            self._has_news.clear()
+            try:
+                await self._exchange()
+            except UniqueViolation:  # another worker took a job of the same lane at that instant
+                continue
+            except DatabaseError as error:
+                log.warning("Cannot reach the queue: %r", error)
+                await asyncio.sleep(0.5)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_POLL_SECONDS):
+                    await self._has_news.wait()
+
+    async def _exchange(self) -> None:
+        done, asked_at = self._done.copy(), time.monotonic()
+        room = {name: free for name in _SLOTS if (free := self._room_in(name)) > 0}
+        if not (done or room):
+            return
+        async with self._db.connection() as conn:
+            jobs = await leases.exchange(conn, self._id, done, room)
+        del self._done[: len(done)]
+        for job in jobs:
+            if job.id not in self._running:  # it is, if this process was stalled past its lease
+                self._in_all[job.queue] += 1
+                task = self._running[job.id] = asyncio.create_task(self._run(job))
+                self._hold_until(task, asked_at + _SAFE_SECONDS)
+                task.add_done_callback(partial(self._forget, job))
+
+    def _room_in(self, name: str) -> int:
+        (at_work, in_all), taken = _SLOTS[name], self._in_all[name]
+        return 0 if self._is_draining else min(at_work + self._waiting[name], in_all) - taken
+
+    def _forget(self, job: Job, task: asyncio.Task[None]) -> None:
+        del self._running[job.id]
+        self._fences.pop(task).cancel()
+        self._in_all[job.queue] -= 1
+        self._has_news.set()
+
+    def _note_waiting(self, name: str, is_waiting: bool) -> None:
+        self._waiting[name] += 1 if is_waiting else -1
+
+    async def _run(self, job: Job) -> None:
+        leases.on_waiting.set(partial(self._note_waiting, job.queue))
+        task, began = self._tasks.get(job.task), time.monotonic()
+        every = task.every if task and job.queue == jobs.CLOCK else None
+        with nullcontext() if every else telemetry.span(f"job {job.task}", job.trace):
+            back_off = await _attempt(job, task)
+        result = "retry" if back_off else "done"
+        metrics.JOB_SECONDS.labels(job.task, result).observe(time.monotonic() - began)
+        if again_in := back_off or every:
+            with suppress(OperationalError):  # then its lease runs out instead
+                async with self._db.connection() as conn:
+                    await leases.put_off(
+                        conn, self._id, job, again_in, job.attempts if back_off else 0
+                    )
+        else:
+            self._done.append(job.id)
+
+    async def _keep_leases(self) -> None:
+        """A job whose lease is lost is stopped, since another worker may now be running it."""
+        while True:
+            held, asked_at = dict(self._running), time.monotonic()
+            with suppress(DatabaseError):
+                async with self._db.connection() as conn:
+                    kept = await leases.renew(conn, self._id, held)
+                for job_id, running in held.items():
+                    self._hold_until(running, asked_at + _SAFE_SECONDS if job_id in kept else 0)
+            await asyncio.sleep(asked_at + _RENEW_SECONDS - time.monotonic())
+
+    def _hold_until(self, running: asyncio.Task[None], moment: float) -> None:
+        # On a timer of its own, since a query to a silent server is slow even to cancel.
+        if not running.done():
+            if earlier := self._fences.get(running):
+                earlier.cancel()
+            delay = moment - time.monotonic()
+            self._fences[running] = asyncio.get_running_loop().call_later(delay, running.cancel)
+
+
+async def _attempt(job: Job, task: Task | None) -> timedelta | None:
+    """How long to wait before the next attempt, or None if the job is done."""
+    telemetry.about(refund_id=job.arguments.get("refund_id"))
+    try:
+        if task is None:
+            raise TryLater("it is a later release's, and waits for one of its workers")
+        extra = {"earlier_attempts": job.attempts - 1} if task.counts_attempts else {}
+        async with asyncio.timeout(max(_LONGEST_JOB, task.every or _LONGEST_JOB).seconds):
+            await task.run(**job.arguments, **extra)
+    except Exception as error:
+        wait, is_expected = _back_off(job, error), isinstance(error, CallFailed | OperationalError)
+        log.warning(
+            "%s will run again in %d s: %s",
+            job.task,
+            wait.seconds,
+            error,
+            exc_info=None if is_expected else error,
+        )
+        return wait
+    return None
+
+
+def _back_off(job: Job, error: Exception) -> timedelta:
+    """The queue never drops a job. One that gives up does so itself, and tells a person."""
+    # Doubling to half a minute; after about an hour of that, every ten minutes.
+    seconds = min(2 ** min(job.attempts - 1, 5), 30) if job.attempts < 120 else 600
+    asked_for = min(error.after, 3600) if isinstance(error, TryLater) else 0
+    return timedelta(seconds=max(seconds, asked_for))

@@ -1,0 +1,258 @@
+"""Checks a set-up. Each finding names the setting or the console switch to change."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+from uuid import uuid4
+
+from agent import signers
+from agent.context import Context
+from agent.llm.completion import read_completion
+from agent.llm.errors import ModelFailed
+from bot.clients.errors import CallFailed
+from bot.config.environment import (
+    DingTalkSettings,
+    EmbeddingSettings,
+    Environment,
+    FeishuSettings,
+    ModelSettings,
+    PolicySettings,
+    RobotSettings,
+    Settings,
+    SigningSettings,
+    WebhookSettings,
+)
+from bot.config.file import load_config
+from bot.jobs.delivery.posting import show_prompt
+from bot.runtime.agents import open_agent
+from bot.runtime.services import Services, open_services
+from bot.runtime.transports import open_transports
+from db.approvals import interactions
+from db.approvals.interactions import SetupTest
+from db.core.errors import SetupError
+from db.reporting import health
+from db.tickets.tickets import Thread
+from handlers.settings import Config, Group
+
+_NO_CLICK = {
+    "feishu": "If the click showed 200340, add card.action.trigger under 事件与回调 > 回调配置,"
+    " in the same mode as FEISHU_MODE, and publish a new version.",
+    "dingtalk": "Check that no other program is connected with this DINGTALK_CLIENT_ID, or in"
+    " webhook mode that PUBLIC_URL reaches `supportpilot serve`.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    level: Literal["ok", "note", "problem"]
+    topic: str
+    text: str
+
+
+async def examine(env: Environment, click_seconds: float | None) -> AsyncIterator[Finding]:
+    """With `click_seconds`, also post a card in each group and wait that long for its click."""
+    try:
+        config = load_config(PolicySettings.of(env).supportpilot_config)
+        findings = [*_settings(env, config), *_people(config)]
+        for finding in findings:
+            yield finding
+        if any(each.topic == "settings" and each.level == "problem" for each in findings):
+            return
+        async with AsyncExitStack() as stack:
+            services = await stack.enter_async_context(open_services(env))
+            context = await stack.enter_async_context(open_agent(env, services.db, services.config))
+            for check in (
+                _data(services),
+                _models(context),
+                _tool_servers(context),
+                _helpdesks(services),
+                _platforms(services, click_seconds),
+            ):
+                async for finding in check:
+                    yield finding
+    except SetupError as error:
+        yield Finding("problem", "set-up", str(error))
+
+
+def _settings(env: Environment, config: Config) -> Iterator[Finding]:
+    groups: list[type[Settings]] = [
+        SigningSettings,
+        WebhookSettings,
+        RobotSettings,
+        ModelSettings,
+        EmbeddingSettings,
+    ]
+    platforms = {group.platform for group in config.groups}
+    groups += [FeishuSettings] * ("feishu" in platforms) + [DingTalkSettings] * (
+        "dingtalk" in platforms
+    )
+    for group in groups:
+        try:
+            group.of(env)
+        except SetupError as error:
+            yield Finding("problem", "settings", str(error))
+    for name, consequence in {
+        "TICKET_WEBHOOK_SECRET": "tickets can come only from mentions",
+        "REPLY_WEBHOOK_URL": "replies go to the support group",
+        "PAYOUT_WEBHOOK_URL": "what no gateway serves is paid by hand",
+    }.items():
+        if name not in env:
+            yield Finding("note", "settings", f"{name} is not set, so {consequence}.")
+    if "SUPPORTPILOT_TODAY" in env:
+        yield Finding(
+            "note", "settings", "SUPPORTPILOT_TODAY pins the policy's date. Unset it for real use."
+        )
+
+
+def _people(config: Config) -> Iterator[Finding]:
+    if not config.refund_rules or not config.approval.tiers:
+        yield Finding("problem", "policy", "Add [[refund_rules]] and [[approval.tiers]].")
+    finance = config.group_for("finance")
+    if finance is None:
+        return
+    reachable = [person for person in config.people if getattr(person, finance.platform)]
+    for tier in config.approval.tiers:
+        topic, first = f"tier up to {tier.up_to}", signers.candidates(tier.roles, reachable, [])
+        if first:
+            yield Finding("ok", topic, f"{', '.join(each.name for each in first)} can sign first.")
+        else:
+            need = f"a different person for each of {', '.join(tier.roles)}"
+            yield Finding(
+                "problem", topic, f"[[people]] needs {need}, each with a {finance.platform} id."
+            )
+
+
+async def _data(services: Services) -> AsyncIterator[Finding]:
+    async with services.db.connection() as conn:
+        stock, pulse = await health.stock(conn), await health.pulse(conn)
+    yield Finding("ok", "database", f"PostgreSQL {stock.version}, migrated.")
+    for topic, count, noun, remedy in (
+        ("billing data", stock.invoices, "invoices", "supportpilot import"),
+        ("help centre", stock.passages, "passages", "supportpilot kb load DIR"),
+    ):
+        yield (
+            Finding("ok", topic, f"{count} {noun}.")
+            if count
+            else Finding("problem", topic, f"It is empty. Run `{remedy}`.")
+        )
+    if pulse.undelivered:
+        yield Finding(
+            "problem",
+            "deliveries",
+            f"{pulse.undelivered} failed. See `supportpilot deliveries list`.",
+        )
+
+
+async def _models(context: Context) -> AsyncIterator[Finding]:
+    if context.models is None:
+        yield Finding("note", "model", "There is none, so answers quote the help centre.")
+    else:
+        models = context.models
+        triage = None if models.triage == models.main else models.triage
+        for setting, model in {
+            "LLM": models.main,
+            "LLM_TRIAGE": triage,
+            "LLM_FALLBACK": models.fallback,
+        }.items():
+            if model is None:
+                continue
+            try:
+                read_completion(
+                    await model.ask([{"role": "user", "content": "Say OK."}], (), 30), set()
+                )
+                yield Finding("ok", "model", f"{model.name} answers.")
+            except ModelFailed as failure:
+                yield Finding("problem", "model", f"{failure}. Check the {setting}_* settings.")
+    if embedder := context.library.embedder:
+        try:
+            await embedder.embed(["test"], seconds=30)
+            yield Finding("ok", "embeddings", f"{embedder.model} answers.")
+        except ModelFailed as failure:
+            yield Finding("problem", "embeddings", f"{failure}. Check the EMBEDDING_* settings.")
+
+
+async def _tool_servers(context: Context) -> AsyncIterator[Finding]:
+    if context.config().mcp_servers and not context.models:
+        yield Finding("note", "MCP servers", "They are not used, since there is no model.")
+    for server in context.servers:
+        topic = f"MCP server {server.settings.name}"
+        if server.error:
+            yield Finding("problem", topic, f"Cannot connect ({server.error}).")
+            continue
+        for name in sorted({name for names in server.settings.tools.values() for name in names}):
+            if objection := server.objection_to(name):
+                yield Finding("problem", topic, f"{name} is not used: {objection}.")
+            else:
+                yield Finding("ok", topic, f"{name} can be used.")
+
+
+async def _helpdesks(services: Services) -> AsyncIterator[Finding]:
+    for name, helpdesk in services.helpdesks.items():
+        try:
+            await helpdesk.changed_since(datetime.now(UTC))
+            yield Finding("ok", name, "Its tickets can be read.")
+        except CallFailed as failure:
+            yield Finding("problem", name, f"{failure}.")
+        if (secret := f"{name.upper()}_WEBHOOK_SECRET") not in services.env:
+            yield Finding("note", name, f"{secret} is not set, so it is only polled, each minute.")
+
+
+async def _platforms(services: Services, click_seconds: float | None) -> AsyncIterator[Finding]:
+    for name, client in {"Feishu": services.feishu, "DingTalk": services.dingtalk}.items():
+        try:
+            if client:
+                await client.token.get()
+                yield Finding("ok", name, "The credentials work.")
+        except CallFailed as failure:
+            yield Finding("problem", name, f"{failure}.")
+            return
+    for group in services.config().groups:
+        if group.chat_id.startswith("REPLACE"):
+            yield Finding(
+                "problem",
+                f"{group.purpose} group",
+                "Run `supportpilot serve`, mention the bot there with “who am I”, and set chat_id.",
+            )
+            click_seconds = None
+    if click_seconds is None:
+        yield Finding(
+            "note", "groups", "Not tried: `doctor --send` posts in each, and tests a click."
+        )
+        return
+
+    async with open_transports(services) as transports:
+        for connection in transports.connections:
+            for _ in range(100):
+                if connection.is_open or connection.last_error:
+                    break
+                await asyncio.sleep(0.1)
+            if not connection.is_open:
+                cause = f"No connection ({connection.last_error}). Check its _BASE_URL and _MODE."
+                yield Finding("problem", connection.name, cause)
+                return
+        for group in services.config().groups:
+            async for finding in _test_card(services, group, click_seconds):
+                yield finding
+
+
+async def _test_card(services: Services, group: Group, seconds: float) -> AsyncIterator[Finding]:
+    topic, key = f"{group.purpose} group", uuid4()
+    async with services.db.connection() as conn:
+        prompt_id = await interactions.open_prompt(conn, key, None, SetupTest())
+    try:
+        await show_prompt(services, prompt_id, None, key.hex, Thread(group.platform, group.chat_id))
+    except CallFailed as failure:
+        yield Finding("problem", topic, f"{failure}.")
+        return
+    yield Finding("note", topic, f"A test card is there. Click its button within {seconds:g} s.")
+    for _ in range(int(seconds / 0.2)):
+        await asyncio.sleep(0.2)
+        async with services.db.connection() as conn:
+            prompt = await interactions.get(conn, prompt_id)
+        if prompt and prompt.closed_by:
+            yield Finding("ok", topic, f"The click of {prompt.closed_by} arrived.")
+            return
+    yield Finding("problem", topic, f"No click arrived. {_NO_CLICK[group.platform]}")

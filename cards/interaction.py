@@ -1,0 +1,72 @@
+"""The cards that put something before the support group: a hand-over, a draft reply, a test."""
+
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from cards.card import Button, Card, Fact
+from cards.refund import card_expiry
+from cards.signing import Action, Signer
+from cards.wording import Phrasebook, excerpt, mask_emails
+from db.approvals.interactions import Interaction
+from db.outbox.payloads import Handover, Reply
+
+ACTIONS: dict[str, tuple[Action, ...]] = {
+    "handover": ("claim",),
+    "reply": ("send", "edit", "discard"),
+    "setup_test": ("test",),
+}
+
+
+def prompt_card(
+    prompt: Interaction, label: str, say: Phrasebook, zone: ZoneInfo, signer: Signer, now: datetime
+) -> Card:
+    """`label` is its ticket's."""
+    content, label = prompt.content, mask_emails(label)
+    card = Card("waiting", say(f"card_title.{content.kind}", ticket=label))
+    if isinstance(content, Handover):
+        card = _with_handover(card, content, say)
+    elif isinstance(content, Reply):
+        text = excerpt(prompt.sent_text or content.text, 5000)
+        fact = Fact(say("card.reply"), text, is_quote=True, is_vital=prompt.state == "open")
+        card = replace(card, rows=((fact,),), footnote=say("card.how_to_edit", ticket=label))
+
+    if prompt.closed_at:
+        at = f"{prompt.closed_at.astimezone(zone):%Y-%m-%d %H:%M}"
+        status = say(f"prompt_status.{prompt.state}", name=prompt.closed_by, at=at, ticket=label)
+        return replace(
+            card,
+            tone="closed" if prompt.state in ("discarded", "overtaken") else "good",
+            rows=((Fact(say("card.status"), status),), *card.rows),
+            footnote="",
+        )
+    buttons = (
+        Button(
+            say(f"button.{action}"),
+            signer.sign(prompt, 1, action, card_expiry(now)),
+            "primary" if place == 0 else "danger" if action == "discard" else "plain",
+            asks=say("button.edit_prompt") if action == "edit" else None,
+        )
+        for place, action in enumerate(ACTIONS[content.kind])
+    )
+    return replace(card, buttons=tuple(buttons))
+
+
+def _with_handover(card: Card, handover: Handover, say: Phrasebook) -> Card:
+    facts = [
+        Fact(say(f"card.{label}"), text, is_quote=True)
+        for label, text in (
+            ("handover_reason", handover.reason),
+            ("words", handover.words),
+            ("so_far", handover.summary),
+            ("told", handover.told),
+            ("account", handover.account),
+        )
+    ]
+    return replace(
+        card,
+        subtitle=handover.customer,
+        warnings=tuple(say(f"warning.{warning}") for warning in handover.warnings),
+        rows=tuple((fact,) for fact in facts if fact.text),
+        footnote=say(f"category.{handover.category}") if handover.category else "",
+    )

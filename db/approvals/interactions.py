@@ -1,0 +1,170 @@
+"""Hand-overs waiting to be claimed, drafts waiting to be sent, and the set-up test."""
+
+from datetime import datetime, timedelta
+from typing import Literal
+from uuid import UUID, uuid4
+
+from pydantic import BaseModel, Field
+
+from db.audit import audit_log
+from db.audit.actors import Actor
+from db.core.connection import Connection, as_jsonb, parsed
+from db.outbox import deliveries
+from db.outbox.payloads import Handover, InteractionCard, Reply
+from db.refunds.transitions import AFTER_A_CLICK
+from db.tickets import tickets
+
+PREFIX = "PR"
+
+
+class SetupTest(BaseModel, frozen=True):
+    """The card that `doctor --send` waits on. It is a prompt's content, and is never queued."""
+
+    kind: Literal["setup_test"] = "setup_test"
+
+
+InteractionState = Literal["open", "claimed", "sent", "discarded", "overtaken", "clicked"]
+
+
+class Interaction(BaseModel, frozen=True):
+    """A card that waits for a click, other than a refund's. A `Reply` in one is a draft."""
+
+    id: str
+    key: UUID
+    ticket_id: int | None
+    content: Handover | Reply | SetupTest = Field(discriminator="kind")
+    state: InteractionState
+    closed_by: str | None
+    closed_at: datetime | None
+    sent_text: str | None
+
+    @property
+    def terms(self) -> list[str]:
+        text = self.content.text if isinstance(self.content, Reply) else ""
+        return [self.content.kind, str(self.ticket_id), text]
+
+
+async def open_prompt(
+    conn: Connection, key: UUID, ticket_id: int | None, content: Handover | Reply | SetupTest
+) -> str:
+    """Once for each key. Returns its id."""
+    prompt_id = PREFIX + key.hex[:12].upper()
+    await conn.execute(
+        "INSERT INTO prompts (id, key, ticket_id, content) VALUES (%s, %s, %s, %s)"
+        " ON CONFLICT DO NOTHING",
+        [prompt_id, key, ticket_id, as_jsonb(content)],
+    )
+    return prompt_id
+
+
+async def hold_as_draft(conn: Connection, key: UUID, ticket_id: int, reply: Reply) -> None:
+    prompt_id = await open_prompt(conn, key, ticket_id, reply)
+    # "Under review" must not be sent after "paid".
+    for older in await still_open(conn, ticket_id, lock=True):
+        is_stale = isinstance(older.content, Reply) and older.content.refund_state
+        if reply.refund_state and is_stale and older.id != prompt_id:
+            await close(conn, older, "overtaken", None)
+    await deliveries.add(
+        conn, InteractionCard(prompt_id=prompt_id), cause=prompt_id, ticket_id=ticket_id
+    )
+
+
+async def get(conn: Connection, prompt_id: str, *, lock: bool = False) -> Interaction | None:
+    sql = "SELECT * FROM prompts WHERE id = %s" + " FOR UPDATE" * lock
+    return next(iter(await parsed(conn, Interaction, sql, [prompt_id])), None)
+
+
+async def still_open(
+    conn: Connection, ticket_id: int | None = None, *, lock: bool = False
+) -> list[Interaction]:
+    """Of one ticket or of all, oldest first."""
+    sql = (
+        "SELECT * FROM prompts WHERE state = 'open' AND ticket_id = coalesce(%s, ticket_id)"
+        " ORDER BY created_at"
+    )
+    return await parsed(conn, Interaction, sql + " FOR UPDATE SKIP LOCKED" * lock, [ticket_id])
+
+
+async def take_over(conn: Connection, ticket_id: int, by: Actor) -> None:
+    await tickets.set_taken(conn, ticket_id, by, taken=True)
+    for prompt in await still_open(conn, ticket_id, lock=True):
+        if isinstance(prompt.content, Handover):
+            await close(conn, prompt, "claimed", by)
+
+
+async def drop_drafts(conn: Connection, ticket_id: int, by: Actor) -> None:
+    """A person has replied. What a draft says about a refund still has to be said."""
+    for prompt in await still_open(conn, ticket_id, lock=True):
+        if isinstance(prompt.content, Reply) and prompt.content.refund_state is None:
+            await close(conn, prompt, "overtaken", by)
+
+
+async def send_draft(
+    conn: Connection, prompt: Interaction, draft: Reply, by: Actor, text: str | None
+) -> None:
+    """`text` replaces the draft's, and its citations with it."""
+    edits = {"text": text, "citations": ()} if text else {}
+    reply = draft.model_copy(update={"sent_by": by.name, **edits})
+    await deliveries.add(
+        conn,
+        reply,
+        cause=f"sent:{prompt.id}",
+        ticket_id=prompt.ticket_id,
+        key=None if text else prompt.key,
+    )
+    await close(conn, prompt, "sent", by, text)
+
+
+async def close(
+    conn: Connection,
+    prompt: Interaction,
+    state: InteractionState,
+    by: Actor | None,
+    text: str | None = None,
+) -> None:
+    await conn.execute(
+        "UPDATE prompts SET state = %s, closed_by = %s, closed_at = now(), sent_text = %s"
+        " WHERE id = %s",
+        [state, by and by.name, text, prompt.id],
+    )
+    await audit_log.record(
+        conn,
+        f"{prompt.content.kind}.{state}",
+        actor=by.name if by else audit_log.SYSTEM,
+        ticket_id=prompt.ticket_id,
+        prompt_id=prompt.id,
+    )
+    if prompt.ticket_id:
+        card, cause = InteractionCard(prompt_id=prompt.id), f"card:{uuid4()}"
+        await deliveries.add(
+            conn, card, cause=cause, ticket_id=prompt.ticket_id, delay=AFTER_A_CLICK
+        )
+
+
+async def renew_cards(conn: Connection, age: timedelta, key_ids: list[str]) -> None:
+    """Redraw open cards that have a retired key, and post anew the drafts that are this old."""
+    cursor = await conn.execute(
+        """
+        SELECT id, ticket_id, key_id, posted_at FROM prompts JOIN posted_cards ON subject_id = id
+        WHERE state = 'open' AND ticket_id IS NOT NULL AND
+            CASE WHEN posted_at < now() - %s THEN content ->> 'kind' = 'reply'
+                 ELSE key_id <> ALL(%s) END
+        """,
+        [age, key_ids],
+    )
+    for row in await cursor.fetchall():
+        cause = "renew:{id}:{key_id}:{posted_at}".format(**row)
+        await deliveries.add(
+            conn, InteractionCard(prompt_id=row["id"]), cause=cause, ticket_id=row["ticket_id"]
+        )
+
+
+async def claim_overdue_drafts(conn: Connection, after: timedelta) -> int:
+    """How many have waited this long. Each is counted once, and then once a day."""
+    cursor = await conn.execute(
+        "UPDATE prompts SET reminded_at = now() WHERE state = 'open'"
+        " AND content ->> 'kind' = 'reply' AND created_at < now() - %s"
+        " AND (reminded_at IS NULL OR reminded_at < now() - interval '1 day')",
+        [after],
+    )
+    return cursor.rowcount

@@ -1,0 +1,5 @@
+"""The languages in which we write."""
+
+from typing import Literal
+
+Language = Literal["zh-CN", "en"]

@@ -1,0 +1,50 @@
+"""Applies the migrations, safely when several processes start at once."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.resources import files
+from typing import Any
+
+from psycopg import AsyncConnection
+
+from db.core.errors import SetupError
+
+_SCHEMA_LOCK = 0x5350_0001
+
+
+@asynccontextmanager
+async def schema_lock(url: str) -> AsyncIterator[AsyncConnection[Any]]:
+    """A connection of its own, held by the only process that may change the schema."""
+    async with await AsyncConnection.connect(url, autocommit=True, connect_timeout=10) as conn:
+        # Polled, because a session blocked on the lock would deadlock CREATE INDEX CONCURRENTLY.
+        while True:
+            cursor = await conn.execute("SELECT pg_try_advisory_lock(%s)", [_SCHEMA_LOCK])
+            if await cursor.fetchone() == (True,):
+                break
+            await asyncio.sleep(0.05)
+        yield conn
+
+
+async def migrate(url: str) -> None:
+    found = (
+        each for each in (files("db.core") / "migrations").iterdir() if each.name.endswith(".sql")
+    )
+    scripts = {script.name: script for script in found}
+
+    async with schema_lock(url) as conn, conn.transaction():
+        await conn.execute(
+            "CREATE TABLE IF NOT EXISTS schema_migrations"
+            " (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
+        )
+        cursor = await conn.execute("SELECT name FROM schema_migrations")
+        applied = {name for (name,) in await cursor.fetchall()}
+        if newer := applied - scripts.keys():
+            raise SetupError(
+                f"This database was migrated by a later release ({min(newer)})."
+                " Upgrade SupportPilot on this machine."
+            )
+        for name in sorted(scripts.keys() - applied):
+            await conn.execute(scripts[name].read_bytes())
+            await conn.execute("INSERT INTO schema_migrations (name) VALUES (%s)", [name])
+        await conn.execute("CALL customer_data.set_up_reader()")

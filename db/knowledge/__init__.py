@@ -1,0 +1,2 @@
+"""The help centre's passages and their vectors.
+It stores them; the agent searches them in memory."""

@@ -1,0 +1,182 @@
+"""Messages waiting to leave, each with the job that will deliver it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+from uuid import UUID, uuid4
+
+from db.core import telemetry
+from db.core.connection import Connection, as_jsonb, lock_until_commit, parsed, value
+from db.outbox.payloads import (
+    HelpdeskNote,
+    Notice,
+    Payload,
+    RefundCard,
+    RefundPaid,
+    Reply,
+    RobotNotice,
+    SignInLink,
+)
+from db.queue import jobs
+from db.tickets.tickets import Thread, Ticket
+
+_WITH_ITS_JOB = f"""
+    {jobs.INSERT}
+    SELECT '{jobs.DELIVERIES}', 'deliver', %(lane)s, jsonb_build_object('outbox_id', id),
+           %(trace)s, now() + %(delay)s FROM added
+"""
+_ADD = f"""
+    WITH added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
+                   VALUES (%(key)s, %(cause)s, %(ticket_id)s, %(payload)s)
+                   ON CONFLICT (cause) DO NOTHING RETURNING id)
+    {_WITH_ITS_JOB}
+"""
+_REDRAW = f"""
+    WITH waiting AS (UPDATE jobs SET due_at = greatest(due_at, now() + %(delay)s)
+                     WHERE id = (SELECT max(id) FROM jobs WHERE lane = %(lane)s) AND attempts = 0
+                     RETURNING id),
+    added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
+              SELECT %(key)s, %(cause)s, %(ticket_id)s, %(payload)s
+              WHERE NOT EXISTS (TABLE waiting) RETURNING id)
+    {_WITH_ITS_JOB}
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    id: int
+    key: UUID
+    ticket_id: int | None
+    payload: Payload
+    state: Literal["waiting", "sent", "failed"]
+    attempts: int
+    last_error: str | None
+    queued_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class _Addressed:
+    delivery: Delivery
+    ticket: Ticket | None
+
+
+async def add(
+    conn: Connection,
+    payload: Payload,
+    *,
+    cause: str,
+    ticket_id: int | None,
+    delay: timedelta | None = None,
+    key: UUID | None = None,
+) -> None:
+    """Queue a message, unless this cause has produced one already."""
+    await conn.execute(_ADD, _row(payload, cause, ticket_id, delay, key))
+
+
+async def redraw(
+    conn: Connection, card: RefundCard, ticket_id: int, delay: timedelta | None
+) -> None:
+    """A card is drawn as it leaves, so an update that no worker has begun will do for this too.
+
+    We lock that update's job until we commit, and so it cannot be drawn before then.
+    """
+    await conn.execute(_REDRAW, _row(card, f"card:{uuid4()}", ticket_id, delay, None))
+
+
+async def with_its_ticket(conn: Connection, outbox_id: int) -> tuple[Delivery, Ticket | None]:
+    sql = """SELECT to_json(outbox) AS delivery, to_json(tickets) AS ticket
+             FROM outbox LEFT JOIN tickets ON tickets.id = ticket_id WHERE outbox.id = %s"""
+    (found,) = await parsed(conn, _Addressed, sql, [outbox_id])
+    return found.delivery, found.ticket
+
+
+async def is_first(conn: Connection, cause: str) -> bool:
+    """Whether this cause has yet to produce a message. Racers for it wait until we commit."""
+    await lock_until_commit(conn, cause)
+    return not await value(conn, "SELECT true FROM outbox WHERE cause = %s", [cause])
+
+
+async def waiting_for_robot(conn: Connection, robot: str) -> list[Delivery]:
+    return await _read(
+        conn,
+        "SELECT * FROM outbox WHERE state = 'waiting' AND payload ->> 'robot' = %s"
+        " ORDER BY id LIMIT 100",
+        robot,
+    )
+
+
+async def unsent(conn: Connection) -> list[Delivery]:
+    return await _read(conn, "SELECT * FROM outbox WHERE state <> 'sent' ORDER BY id")
+
+
+async def mark_sent(conn: Connection, delivery: Delivery) -> None:
+    await conn.execute(
+        "UPDATE outbox SET state = 'sent', sent_at = now(), attempts = attempts + 1 WHERE id = %s",
+        [delivery.id],
+    )
+
+
+async def mark_attempt(conn: Connection, delivery: Delivery, error: str, *, final: bool) -> None:
+    await conn.execute(
+        "UPDATE outbox SET state = %s, last_error = %s, attempts = attempts + 1 WHERE id = %s",
+        ["failed" if final else "waiting", error, delivery.id],
+    )
+
+
+async def in_trouble(conn: Connection, limit: int) -> list[Delivery]:
+    """Those that have failed, and then those that are being tried again."""
+    return await _read(
+        conn,
+        "SELECT * FROM outbox WHERE state <> 'sent' AND last_error IS NOT NULL"
+        " ORDER BY state, id LIMIT %s",
+        limit,
+    )
+
+
+async def retry_failed(conn: Connection, only: int | None = None) -> list[Delivery]:
+    revived = await _read(
+        conn,
+        "WITH revived AS (UPDATE outbox SET state = 'waiting', attempts = 0, queued_at = now()"
+        " WHERE state = 'failed' AND id = coalesce(%s, id) RETURNING *)"
+        " SELECT * FROM revived ORDER BY id",
+        only,
+    )
+    for each in revived:
+        await jobs.deliver(conn, each.id, _lane(each.key, each.ticket_id, each.payload))
+    return revived
+
+
+def _row(
+    payload: Payload, cause: str, ticket_id: int | None, delay: timedelta | None, key: UUID | None
+) -> dict[str, object]:
+    key = key or uuid4()
+    return {
+        "key": key,
+        "cause": cause,
+        "ticket_id": ticket_id,
+        "payload": as_jsonb(payload),
+        "lane": _lane(key, ticket_id, payload),
+        "trace": telemetry.traceparent(),
+        "delay": delay or timedelta(0),
+    }
+
+
+def _lane(key: UUID, ticket_id: int | None, payload: Payload) -> str:
+    """Messages in one lane leave in order, and one that is backing off holds up no other lane."""
+    match payload:
+        case RefundCard():
+            return f"card:{payload.refund_id}"
+        case RefundPaid():
+            return f"billing:{payload.refund_id}"
+        case RobotNotice():
+            return f"robot:{payload.robot}"
+        case Reply() | HelpdeskNote():
+            return f"customer:{ticket_id}"
+        case SignInLink() | Notice(to=str() | Thread()):
+            return f"alone:{key}"
+        case _:
+            return f"thread:{ticket_id}"
+
+
+async def _read(conn: Connection, sql: str, *params: object) -> list[Delivery]:
+    return await parsed(conn, Delivery, sql, params)

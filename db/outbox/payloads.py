@@ -1,0 +1,110 @@
+"""What the outbox holds. Rows outlive releases, so a field that is added needs a default."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from db.core.languages import Language
+from db.refunds.records import RefundState
+from db.tickets.tickets import Platform, Thread
+from db.tickets.turns import Category, Outcome
+
+
+class Reply(BaseModel, frozen=True):
+    """To the customer, through the system that the ticket came from."""
+
+    kind: Literal["reply"] = "reply"
+    text: str
+    outcome: Outcome
+    refund_state: RefundState | None = None
+    citations: tuple[str, ...] = ()
+    sent_by: str | None = None  # the person who wrote it or pressed Send
+
+
+class Notice(BaseModel, frozen=True):
+    """A line for staff: in the ticket's thread, unless a group or another thread is named."""
+
+    kind: Literal["notice"] = "notice"
+    text: str
+    to: Literal["support", "finance"] | Thread | None = None
+    calls_on: tuple[str, ...] = ()  # the names of people to @mention
+    for_robots: bool = False  # news, which the send-only robots carry too
+    reports_failure: bool = False  # so that its own failure is not reported in turn
+
+
+class Handover(BaseModel, frozen=True):
+    """A ticket that a person has to take, with what they need to begin."""
+
+    kind: Literal["handover"] = "handover"
+    reason: str
+    words: str
+    customer: str
+    told: str = ""  # what the customer has been told
+    category: Category | None = None
+    summary: str = ""  # of the turns before this one
+    account: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+class HelpdeskNote(BaseModel, frozen=True):
+    """For the agents on the ticket's helpdesk: a private note, a change of queue, or both."""
+
+    kind: Literal["helpdesk_note"] = "helpdesk_note"
+    text: str = ""
+    moves: Literal["to_people", "out_of_our_queue", "into_our_queue"] | None = None
+
+
+class RefundCard(BaseModel, frozen=True):
+    """Post the refund's card or bring it up to date. It is drawn from the row as it leaves."""
+
+    kind: Literal["refund_card"] = "refund_card"
+    refund_id: str
+
+
+class InteractionCard(BaseModel, frozen=True):
+    """Likewise for a prompt."""
+
+    kind: Literal["prompt_card"] = "prompt_card"
+    prompt_id: str
+
+
+class RobotNotice(BaseModel, frozen=True):
+    kind: Literal["robot_notice"] = "robot_notice"
+    robot: str
+    text: str
+
+
+class RefundPaid(BaseModel, frozen=True):
+    """For the billing system."""
+
+    kind: Literal["refund_paid"] = "refund_paid"
+    refund_id: str
+    invoice_id: str
+    subscription_id: str
+    amount: str
+    currency: str
+    ends_subscription: bool
+    reversed: bool = False  # the gateway has since reported that it failed
+
+
+class SignInLink(BaseModel, frozen=True):
+    """The link is made as it leaves, so that its secret is never stored."""
+
+    kind: Literal["sign_in_link"] = "sign_in_link"
+    platform: Platform
+    user_id: str
+    language: Language
+
+
+Payload = Annotated[
+    Reply
+    | Notice
+    | Handover
+    | HelpdeskNote
+    | RefundCard
+    | InteractionCard
+    | RobotNotice
+    | RefundPaid
+    | SignInLink,
+    Field(discriminator="kind"),
+]

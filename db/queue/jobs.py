@@ -1,0 +1,62 @@
+"""Jobs, enqueued in the caller's transaction. Their names and arguments are a stored format.
+
+A job runs at least once, and is deleted when it is done. The jobs of one lane run one at a time,
+in order. `db.leases` is the worker's side.
+"""
+
+from psycopg.types.json import Jsonb
+
+from db.core import telemetry
+from db.core.connection import Connection
+
+# Each queue has its own slots in a worker, so money and messages never wait behind slow tickets.
+TICKETS = "tickets"
+DELIVERIES = "deliveries"
+MONEY = "money"
+CLOCK = "clock"  # chores, which are put off and never deleted
+
+# For statements that queue a job along with the row that it is about, in one round trip.
+INSERT = "INSERT INTO jobs (queue, task, lane, arguments, trace, due_at)"
+
+
+async def dry_run(conn: Connection, run_id: str) -> None:
+    await _enqueue(conn, TICKETS, "dry_run", f"run:{run_id}", run_id=run_id)
+
+
+async def resume_ticket(conn: Connection, ticket_id: int, refund_id: str) -> None:
+    await _enqueue(conn, MONEY, "resume_ticket", f"ticket:{ticket_id}", refund_id=refund_id)
+
+
+async def resume_apart(conn: Connection, refund_id: str) -> None:
+    await _enqueue(conn, MONEY, "resume_apart", f"report:{refund_id}", refund_id=refund_id)
+
+
+async def approve_automatically(conn: Connection, refund_id: str) -> None:
+    await _enqueue(conn, MONEY, "approve_automatically", f"refund:{refund_id}", refund_id=refund_id)
+
+
+async def pay(conn: Connection, refund_id: str) -> None:
+    await _enqueue(conn, MONEY, "pay", f"refund:{refund_id}", refund_id=refund_id)
+
+
+async def check_payout(conn: Connection, refund_id: str) -> None:
+    # Not in the payout's own lane, where it would wait out that job's back-off.
+    await _enqueue(conn, MONEY, "check_payout", f"check:{refund_id}", refund_id=refund_id)
+
+
+async def deliver(conn: Connection, outbox_id: int, lane: str) -> None:
+    await _enqueue(conn, DELIVERIES, "deliver", lane, outbox_id=outbox_id)
+
+
+async def read_conversation(conn: Connection, helpdesk: str, ticket_id: str) -> None:
+    lane = f"{helpdesk}:{ticket_id}"
+    await _enqueue(conn, DELIVERIES, "read_conversation", lane, name=helpdesk, ticket_id=ticket_id)
+
+
+async def _enqueue(
+    conn: Connection, queue: str, task: str, lane: str, **arguments: str | int
+) -> None:
+    await conn.execute(
+        f"{INSERT} VALUES (%s, %s, %s, %s, %s, now())",
+        [queue, task, lane, Jsonb(arguments), telemetry.traceparent()],
+    )

@@ -1,0 +1,31 @@
+"""Rate limits that hold across every worker."""
+
+from datetime import timedelta
+
+from db.core.connection import Connection, value
+
+_WORTH_WAITING = timedelta(seconds=2)
+
+
+async def reserve(
+    conn: Connection, destination: str, most: int, per: timedelta
+) -> tuple[bool, float]:
+    """Whether a slot was taken, and the seconds until it comes. One far off is not taken."""
+    async with conn.transaction():
+        slots, now = (
+            await value(
+                conn,
+                "INSERT INTO pace VALUES (%s, '{}') ON CONFLICT (destination)"
+                " DO UPDATE SET slots = pace.slots RETURNING slots",
+                [destination],
+            ),
+            await value(conn, "SELECT clock_timestamp()"),
+        )
+        slot = max(now, slots[-most] + per) if len(slots) >= most else now
+        is_taken = slot - now <= _WORTH_WAITING
+        if is_taken:
+            await conn.execute(
+                "UPDATE pace SET slots = %s WHERE destination = %s",
+                [[*slots, slot][-most:], destination],
+            )
+    return is_taken, (slot - now).total_seconds()

@@ -1,0 +1,207 @@
+"""Paying an approved refund. A verb that takes a refund expects its row to be locked."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from db.audit import audit_log
+from db.audit.actors import Actor
+from db.billing import invoices
+from db.billing.invoices import Invoice
+from db.core.connection import Connection, lock_until_commit, many, one, value
+from db.queue import jobs
+from db.refunds.records import PASSING_HOLDS, PayoutMethod, Refund
+from db.refunds.transitions import move, show_card
+
+
+@dataclass(frozen=True, slots=True)
+class Controls:
+    """What decides how, and whether, money may leave just now."""
+
+    gateways: frozenset[PayoutMethod]
+    day_began: datetime
+    daily_cap: Decimal | None
+    recent_since: datetime
+    customer_cap: Decimal | None
+
+    def method_for(self, invoice: Invoice) -> PayoutMethod:
+        if invoice.gateway == "bank_transfer":
+            return "by_hand"
+        own = (each for each in self.gateways if each == invoice.gateway and invoice.payment_ref)
+        return next(own, "webhook" if "webhook" in self.gateways else "by_hand")
+
+
+async def release(conn: Connection, refund: Refund, controls: Controls) -> Refund:
+    """Send an approved refund on its way, to a gateway or to finance, or hold it."""
+    invoices = await _invoices_of(conn, refund)
+    method = controls.method_for(invoices[refund.invoice_id])
+    if objection := _change_in(invoices, refund) or await _limit_on(conn, refund, controls):
+        return await move(conn, refund, "held", note=objection, payout_method=method)
+    if method != "by_hand":
+        await jobs.pay(conn, refund.id)
+    return await _update(conn, refund, "payout_method = %s, released_at = now()", method)
+
+
+async def begin(conn: Connection, refund: Refund, controls: Controls) -> Refund:
+    """Check once more, and store the key. Commit this before calling out."""
+    if objection := await _hold_for(conn, refund, controls):
+        return await move(conn, refund, "held", note=objection)
+    if (method := refund.payout_method) is None or method not in controls.gateways:
+        await show_card(conn, refund)
+        return await _update(conn, refund, "payout_method = 'by_hand'")
+    return await move(conn, refund, "paying", payout_key=refund.id, paid_through=method)
+
+
+async def retry(conn: Connection, refund: Refund, by: Actor, controls: Controls) -> Refund | None:
+    """The only place where a refund gets a new key. None if something speaks against paying."""
+    if await _hold_for(conn, refund, controls):
+        return None
+    refund = await _update(
+        conn,
+        refund,
+        "earlier_keys = earlier_keys || payout_key, payout_key = %s, released_at = now()",
+        f"{refund.id}R{len(refund.earlier_keys) + 2}",
+    )
+    await jobs.pay(conn, refund.id)
+    return await move(conn, refund, "paying", by=by)
+
+
+async def settle(
+    conn: Connection,
+    refund: Refund,
+    state: Literal["paid", "failed", "unknown"],
+    detail: str = "",
+    by: Actor | None = None,
+) -> Refund:
+    can_follow = ("paying",) if state == "unknown" else ("paying", "unknown", "paid", "failed")
+    if refund.state == state or refund.state not in can_follow:
+        return refund
+    note = "failed_late" if refund.state == "paid" else detail or None
+    return await move(conn, refund, state, note=note, by=by)
+
+
+async def ask_again(conn: Connection, key: str) -> None:
+    if refund_id := await value(conn, "SELECT id FROM refunds WHERE payout_key = %s", [key]):
+        await jobs.check_payout(conn, refund_id)
+
+
+async def mark_paid_by_hand(conn: Connection, refund: Refund, by: Actor) -> Refund:
+    refund = await _update(conn, refund, "payout_method = 'by_hand'")
+    if refund.state == "held":
+        refund = await move(conn, refund, "approved", by=by)
+    return await move(conn, refund, "paid", by=by)
+
+
+async def cancel(conn: Connection, refund: Refund, by: Actor) -> Refund:
+    if refund.state == "approved":
+        refund = await move(conn, refund, "held", by=by, note="stopped")
+    return await move(conn, refund, "cancelled", by=by)
+
+
+async def is_stopped(conn: Connection) -> bool:
+    return bool(await value(conn, "SELECT stopped FROM payout_switch"))
+
+
+async def predates_a_restore(conn: Connection, refund: Refund) -> bool:
+    """Then it may have been paid after the backup was made, and only the gateway knows."""
+    sql = "SELECT restored_at > %s FROM payout_switch"
+    return bool(await value(conn, sql, [refund.created_at]))
+
+
+async def set_stopped(conn: Connection, actor: str, *, stopped: bool) -> None:
+    await conn.execute("UPDATE payout_switch SET stopped = %s", [stopped])
+    await audit_log.record(conn, "payouts.stopped" if stopped else "payouts.resumed", actor=actor)
+    if stopped:
+        for refund in await _left_to_finance(conn):
+            if refund.state == "approved":
+                await move(conn, refund, "held", note="stopped")
+
+
+async def release_those_held(conn: Connection, controls: Controls) -> None:
+    """Oldest first, each whose hold has passed."""
+    held = await many(
+        conn,
+        Refund,
+        "SELECT * FROM refunds WHERE is_open AND state = 'held' AND note = ANY(%s)"
+        " AND NOT (SELECT stopped FROM payout_switch)"
+        " ORDER BY created_at LIMIT 200 FOR NO KEY UPDATE SKIP LOCKED",
+        [list(PASSING_HOLDS)],
+    )
+    for refund in held:
+        if await _hold_for(conn, refund, controls) != refund.note:
+            await release(conn, await move(conn, refund, "approved"), controls)
+
+
+async def recheck_those_left_to_finance(conn: Connection) -> None:
+    """After billing data has changed: a card that asks for a payment by hand may now be wrong."""
+    for refund in await _left_to_finance(conn):
+        objection = _change_in(await _invoices_of(conn, refund), refund)
+        if objection and refund.state == "failed":
+            await show_card(conn, refund)
+        elif objection:
+            note = "refunded_since" if objection == "refunded_elsewhere" else objection
+            await move(conn, refund, "held", note=note)
+
+
+async def _left_to_finance(conn: Connection) -> list[Refund]:
+    return await many(
+        conn,
+        Refund,
+        "SELECT * FROM refunds WHERE is_open AND (state = 'failed'"
+        " OR (state, payout_method) = ('approved', 'by_hand')) ORDER BY id FOR NO KEY UPDATE",
+        (),
+    )
+
+
+async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> str | None:
+    change = _change_in(await _invoices_of(conn, refund), refund)
+    return change or await _limit_on(conn, refund, controls)
+
+
+async def _limit_on(conn: Connection, refund: Refund, controls: Controls) -> str | None:
+    if await is_stopped(conn):
+        return "stopped"
+    for name, cap, since, customer_id in (
+        ("daily_cap", controls.daily_cap, controls.day_began, None),
+        ("customer_cap", controls.customer_cap, controls.recent_since, refund.customer_id),
+    ):
+        if cap is None:
+            continue
+        # Until we commit, so that two refunds cannot each take the last of the room.
+        await lock_until_commit(conn, "caps")
+        released = await value(
+            conn,
+            "SELECT coalesce(sum(amount), 0) FROM refunds WHERE released_at >= %s AND id <> %s"
+            " AND state IN ('approved', 'paying', 'unknown', 'paid')"
+            " AND customer_id = coalesce(%s, customer_id)",
+            [since, refund.id, customer_id],
+        )
+        if released + refund.amount > cap:
+            return name
+    return None
+
+
+async def _invoices_of(conn: Connection, refund: Refund) -> dict[str, Invoice]:
+    return await invoices.invoice_and_twin(conn, refund.invoice_id, refund.twin_id)
+
+
+def _change_in(invoices: dict[str, Invoice], refund: Refund) -> str | None:
+    """What has changed since the refund was proposed."""
+    invoice = invoices[refund.invoice_id]
+    if invoice.was_refunded_beyond(refund.already_back):
+        return "refunded_elsewhere"
+    now = (invoice.customer_id, invoice.amount, invoice.currency, invoice.payment_ref)
+    then = (refund.customer_id, refund.invoice_amount, refund.currency, refund.payment_ref)
+    if not invoice.was_paid or now != then:
+        return "invoice_changed"
+    if refund.twin_id:
+        twin = invoices[refund.twin_id]
+        if not (twin.is_twin_of(invoice) and twin.still_stands):
+            return "twin_changed"
+    return None
+
+
+async def _update(conn: Connection, refund: Refund, changes: str, *values: object) -> Refund:
+    sql = f"UPDATE refunds SET {changes} WHERE id = %s RETURNING *"
+    return await one(conn, Refund, sql, [*values, refund.id])

@@ -1,0 +1,58 @@
+"""The one way in which a refund changes state. The schema refuses the moves that are not legal."""
+
+from datetime import datetime, timedelta
+
+from db.audit import audit_log
+from db.audit.actors import Actor
+from db.core import telemetry
+from db.core.connection import Connection, one
+from db.outbox import deliveries
+from db.outbox.payloads import RefundCard
+from db.queue import jobs
+from db.refunds.records import Refund, RefundState
+
+# Steps on the way to an outcome, which the card shows and the ticket sleeps through.
+_PASSING: tuple[RefundState, ...] = ("approved", "paying", "unknown")
+
+# An update that overtakes our answer to a click is refused, or shown and then reverted.
+AFTER_A_CLICK = timedelta(seconds=1.5)
+
+
+async def move(
+    conn: Connection,
+    refund: Refund,
+    state: RefundState,
+    *,
+    by: Actor | None = None,
+    note: str | None = None,
+    **payout: str | datetime,
+) -> Refund:
+    """Move a locked refund, with its audit row, its card's update and its ticket's nudge."""
+    telemetry.link_to(refund.trace)
+    along = "".join(f", {column} = %s" for column in payout)
+    moved = await one(
+        conn,
+        Refund,
+        "UPDATE refunds SET state = %s, note = %s, changed_by = %s, changed_at = now(),"
+        f" revision = revision + 1{along} WHERE id = %s RETURNING *",
+        [state, note, by and by.name, *payout.values(), refund.id],
+    )
+    await audit_log.record(
+        conn,
+        f"refund.{state}",
+        actor=by.name if by else audit_log.SYSTEM,
+        refund=moved,
+        account=by and by.account,
+        via=by and by.via,
+        was=refund.state,
+        personal=note,
+        payout_key=moved.payout_key,
+    )
+    await show_card(conn, moved, delay=AFTER_A_CLICK if by else None)
+    if state not in _PASSING:
+        await jobs.resume_ticket(conn, moved.ticket_id, moved.id)
+    return moved
+
+
+async def show_card(conn: Connection, refund: Refund, delay: timedelta | None = None) -> None:
+    await deliveries.redraw(conn, RefundCard(refund_id=refund.id), refund.ticket_id, delay)

@@ -1,0 +1,190 @@
+"""Tickets, refunds and audit rows, a page at a time and newest first. The API serves these rows."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from db.core.connection import Connection, many, parsed, value
+from db.refunds.records import Refund, RefundState, Signature
+from db.tickets.tickets import STAFF_SOURCES
+from db.tickets.turns import Category, Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class TicketRow:
+    id: int
+    label: str
+    source: str
+    email: str | None
+    verified: bool
+    customer_id: str | None
+    customer: str | None
+    opening: str
+    category: Category | None
+    outcome: Outcome | None
+    refund_state: RefundState | None
+    taken_by: str | None
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class RefundRow:
+    id: str
+    ticket_id: int
+    customer_id: str
+    invoice_id: str
+    amount: Decimal
+    currency: str
+    state: RefundState
+    rule: str
+    grounds: str
+    arithmetic: str
+    warnings: list[str]
+    requested_by: list[str]
+    roles: list[str]
+    step: int
+    signatures: list[Signature]
+    automatic: bool
+    note: str | None
+    payout_method: str | None
+    created_at: datetime
+    changed_at: datetime
+    expires_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class AuditRow:
+    id: int
+    at: datetime
+    action: str
+    actor: str
+    ticket_id: int | None
+    refund_id: str | None
+    detail: dict[str, Any]
+    text: str | None
+
+
+_SEARCH = """
+    (lower(%(search)s) IN (lower(label), lower(external_id), lower(customers.id))
+     OR strpos(lower(concat_ws(' ', customers.name, customers.company, customers.email,
+                               tickets.email, subject)), lower(%(search)s)) > 0
+     OR tickets.id IN (SELECT ticket_id FROM refunds
+                       WHERE lower(%(search)s) IN (lower(id), lower(invoice_id)))
+     OR tickets.id IN (SELECT ticket_id FROM messages
+                       WHERE strpos(lower(body), lower(%(search)s)) > 0))
+"""
+
+
+async def tickets(
+    conn: Connection,
+    limit: int,
+    *,
+    before: int | None = None,
+    search: str | None = None,
+    only: int | None = None,
+) -> list[TicketRow]:
+    given = {"before": before, "search": search or None, "only": only}
+    where = _where(
+        given, before="tickets.id < %(before)s", search=_SEARCH, only="tickets.id = %(only)s"
+    )
+    return await many(
+        conn,
+        TicketRow,
+        f"""
+        SELECT tickets.id, label, source, tickets.email, tickets.verified, tickets.customer_id,
+               customers.name AS customer, opening, category,
+               outcome, refund_state, taken_by, created_at, updated_at
+        FROM tickets LEFT JOIN customers ON customers.id = customer_id
+        CROSS JOIN LATERAL (SELECT CASE WHEN source = ANY(%(staff)s) THEN 'G' || tickets.id
+                                        WHEN source = 'webhook' THEN external_id
+                                        ELSE source || '-' || external_id END AS label) named
+        JOIN LATERAL (SELECT left(body, 200) AS opening FROM messages
+                      WHERE ticket_id = tickets.id ORDER BY id LIMIT 1) first ON true
+        LEFT JOIN LATERAL (SELECT category, outcome FROM messages JOIN turns ON message_id = id
+                           WHERE ticket_id = tickets.id ORDER BY id DESC LIMIT 1) last ON true
+        LEFT JOIN LATERAL (SELECT state AS refund_state FROM refunds WHERE ticket_id = tickets.id
+                           ORDER BY created_at DESC LIMIT 1) refund ON true
+        WHERE {where} ORDER BY tickets.id DESC LIMIT %(limit)s
+        """,
+        given | {"limit": limit, "staff": list(STAFF_SOURCES)},
+    )
+
+
+async def refunds(
+    conn: Connection,
+    limit: int,
+    *,
+    before: str | None = None,
+    state: RefundState | None = None,
+    ticket_id: int | None = None,
+    only: str | None = None,
+) -> list[RefundRow]:
+    given = {"before": before, "state": state, "ticket_id": ticket_id, "only": only}
+    where = _where(
+        given,
+        before="(created_at, id) < (SELECT created_at, id FROM refunds WHERE id = %(before)s)",
+        state="state = %(state)s",
+        ticket_id="ticket_id = %(ticket_id)s",
+        only="id = %(only)s",
+    )
+    return await parsed(
+        conn,
+        RefundRow,
+        f"""
+        SELECT *, requester_names AS requested_by FROM refunds,
+        LATERAL (SELECT count(*) + 1 AS step,
+                        coalesce(jsonb_agg(signatures ORDER BY step), '[]') AS signatures
+                 FROM signatures WHERE refund_id = refunds.id) signed
+        WHERE {where} ORDER BY created_at DESC, id DESC LIMIT %(limit)s
+        """,
+        given | {"limit": limit},
+    )
+
+
+async def audit_rows(
+    conn: Connection,
+    limit: int,
+    *,
+    before: int | None = None,
+    ticket_id: int | None = None,
+    refund_id: str | None = None,
+) -> list[AuditRow]:
+    given = {"before": before, "ticket_id": ticket_id, "refund_id": refund_id}
+    where = _where(
+        given,
+        before="id < %(before)s",
+        ticket_id="ticket_id = %(ticket_id)s",
+        refund_id="refund_id = %(refund_id)s",
+    )
+    return await many(
+        conn,
+        AuditRow,
+        "SELECT id, at, action, actor, ticket_id, refund_id, detail, personal AS text"
+        f" FROM audit_log WHERE {where} ORDER BY id DESC LIMIT %(limit)s",
+        given | {"limit": limit},
+    )
+
+
+async def waiting_for(
+    conn: Connection, name: str, roles: list[str], limit: int
+) -> tuple[list[Refund], int]:
+    """The oldest refunds on which someone of this name and these roles may act, and how many."""
+    mine = """
+        FROM refunds WHERE is_open AND CASE WHEN state = 'pending' THEN
+            roles[(SELECT count(*) + 1 FROM signatures WHERE refund_id = id)] = ANY(%(roles)s)
+            AND %(name)s <> ALL(requester_names)
+            AND NOT EXISTS (SELECT FROM signatures WHERE refund_id = id AND name = %(name)s)
+        ELSE roles && %(roles)s::text[]
+            AND (state IN ('held', 'failed', 'unknown') OR payout_method = 'by_hand') END
+    """
+    params = {"name": name, "roles": roles, "limit": limit}
+    oldest = await many(
+        conn, Refund, f"SELECT * {mine} ORDER BY created_at LIMIT %(limit)s", params
+    )
+    return oldest, await value(conn, f"SELECT count(*) {mine}", params)
+
+
+def _where(given: dict[str, Any], **conditions: str) -> str:
+    return " AND ".join(conditions[name] for name in given if given[name] is not None) or "true"

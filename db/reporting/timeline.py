@@ -1,0 +1,80 @@
+"""What was said on one ticket, in and out."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from db.core.connection import Connection, many, parsed
+from db.knowledge.help_centre import Passage
+from db.outbox.payloads import Payload
+from db.tickets.turns import Category, Outcome, Step
+
+MOST_ENTRIES = 500  # of each kind, the latest
+
+
+@dataclass(frozen=True, slots=True)
+class AgentsTurn:
+    created_at: datetime
+    category: Category
+    outcome: Outcome
+    reply: str
+    handover: str | None
+    citations: list[str]
+    steps: list[Step]
+    model_calls: int
+    cost: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    received_at: datetime
+    body: str
+    email: str | None
+    verified: bool
+    staff_name: str | None
+    turn: AgentsTurn | None  # none while it waits for a worker
+
+
+@dataclass(frozen=True, slots=True)
+class Dispatch:
+    queued_at: datetime
+    payload: Payload
+    state: str  # of its delivery, or `draft`
+    last_error: str | None
+
+
+async def exchanges(conn: Connection, ticket_id: int) -> list[Exchange]:
+    found = await parsed(
+        conn,
+        Exchange,
+        "SELECT *, (SELECT to_jsonb(turns) FROM turns WHERE message_id = id) AS turn"
+        " FROM messages WHERE ticket_id = %s ORDER BY id DESC LIMIT %s",
+        [ticket_id, MOST_ENTRIES],
+    )
+    return found[::-1]
+
+
+async def dispatches(conn: Connection, ticket_id: int) -> list[Dispatch]:
+    """Replies and hand-overs, and each refund's card when it was first posted."""
+    return await parsed(
+        conn,
+        Dispatch,
+        """
+        SELECT DISTINCT ON (coalesce(payload ->> 'refund_id', id::text))
+               queued_at, payload, last_error,
+               CASE WHEN payload ->> 'kind' = 'reply' AND payload ->> 'sent_by' IS NULL
+                         AND EXISTS (SELECT FROM prompts WHERE key = outbox.key)
+                    THEN 'draft' ELSE state END AS state
+        FROM (SELECT * FROM outbox WHERE ticket_id = %s
+              AND payload ->> 'kind' IN ('reply', 'handover', 'refund_card')
+              ORDER BY id DESC LIMIT %s) outbox
+        ORDER BY coalesce(payload ->> 'refund_id', id::text), id
+        """,
+        [ticket_id, MOST_ENTRIES],
+    )
+
+
+async def passages(conn: Connection, ids: list[str]) -> dict[str, Passage]:
+    """Those that are still in the help centre."""
+    sql = "SELECT id, article, title, heading, text, language FROM passages WHERE id = ANY(%s)"
+    return {passage.id: passage for passage in await many(conn, Passage, sql, [ids])}

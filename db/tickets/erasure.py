@@ -1,0 +1,144 @@
+"""Forgetting: old events, old text, and one customer. Amounts, ids and signatures always stay."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+
+from db.audit import audit_log
+from db.billing.customers import Customer
+from db.core.connection import Connection, value
+from db.tickets.tickets import STAFF_SOURCES
+
+ERASED = "[erased]"
+
+_BATCH = 500
+# Something still has to be decided, said or done on it, for which its words are needed.
+_IS_LIVE = """(
+    EXISTS (SELECT FROM refunds WHERE ticket_id = tickets.id AND is_open)
+    OR EXISTS (SELECT FROM refund_followers follower JOIN refunds ON refunds.id = refund_id
+               WHERE follower.ticket_id = tickets.id AND is_open)
+    OR EXISTS (SELECT FROM outbox WHERE ticket_id = tickets.id AND state = 'waiting')
+    OR EXISTS (SELECT FROM jobs WHERE lane = 'ticket:' || tickets.id)
+)"""
+# Outbox rows stay, without their words: each one's cause is what stops it being sent again.
+_BLANKED = """payload = '{"kind": "notice", "text": "[erased]"}', state = 'sent'"""
+# What quotes or sums up a ticket's messages, whoever wrote them.
+_QUOTES = (
+    "UPDATE turns SET summary = '', steps = '[]', handover = NULL, unanswered = false,"
+    " question = NULL, subject = '{}'"
+    " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
+    f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s)"
+    " AND payload ->> 'kind' NOT IN ('reply', 'refund_card', 'refund_paid')",
+    "DELETE FROM prompts WHERE ticket_id = ANY(%(ids)s)",
+)
+_THE_REST = (
+    # Never empty, or the next person to write would become the ticket's owner.
+    "UPDATE tickets SET subject = '', erased_at = now(), email = CASE WHEN email IS NOT NULL THEN"
+    " coalesce((SELECT email FROM customers WHERE id = customer_id), 'nobody@erased.invalid') END"
+    " WHERE id = ANY(%(ids)s)",
+    "UPDATE messages SET body = %(erased)s, email = NULL WHERE ticket_id = ANY(%(ids)s)",
+    "UPDATE turns SET reply = %(erased)s"
+    " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
+    "UPDATE refunds SET customer_words = %(erased)s,"
+    " note = CASE state WHEN 'rejected' THEN %(erased)s ELSE note END"
+    " WHERE ticket_id = ANY(%(ids)s)",
+    f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s) AND payload ->> 'kind' = 'reply'",
+    "UPDATE posts_written SET opening = NULL WHERE ticket_id = ANY(%(ids)s)",
+    "DELETE FROM runs WHERE ticket_id = ANY(%(ids)s)",
+    "UPDATE audit_log SET personal = NULL, salt = NULL"
+    " WHERE ticket_id = ANY(%(ids)s) AND personal IS NOT NULL",
+)
+
+
+class StillOpen(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    customer_id: str | None
+    tickets: list[int]
+
+
+async def erase_person(
+    conn: Connection, customer: Customer | None, email: str, actor: str
+) -> Erased:
+    """A customer, or an address that wrote without being one. Call it in a transaction."""
+    who = {
+        "id": customer.id if customer else None,
+        "email": email.lower(),
+        "address": _whole(email),
+        "any_name": _whole(email, customer.id, customer.name) if customer else _whole(email),
+        "erased": ERASED,
+    }
+    cursor = await conn.execute(
+        f"""
+        SELECT id, {_IS_LIVE} AS is_live, is_theirs FROM tickets, LATERAL (SELECT
+            customer_id = %(id)s OR lower(email) = %(email)s OR source = ANY(%(staff)s) AND id IN (
+                SELECT ticket_id FROM messages LEFT JOIN turns ON message_id = id
+                WHERE customer_id = %(id)s OR customer_id IS NULL AND body ~* %(address)s
+            ) AS is_theirs) whose
+        WHERE is_theirs OR id IN (SELECT ticket_id FROM messages WHERE lower(email) = %(email)s)
+        ORDER BY id FOR NO KEY UPDATE OF tickets
+        """,
+        who | {"staff": list(STAFF_SOURCES)},
+    )
+    found = await cursor.fetchall()
+    if any(each["is_live"] for each in found):
+        raise StillOpen
+    for statement in (
+        "UPDATE customers SET name = %(erased)s, company = '', email = id || '@erased.invalid',"
+        " is_erased = true WHERE id = %(id)s",
+        # On somebody else's ticket, only what they wrote themselves.
+        "UPDATE messages SET body = %(erased)s, email = NULL WHERE lower(email) = %(email)s",
+        # Answers to commands, copies for robots and dry runs belong to no ticket.
+        f"UPDATE outbox SET {_BLANKED} WHERE ticket_id IS NULL"
+        " AND payload ->> 'text' ~* %(any_name)s",
+        "DELETE FROM runs WHERE ticket_id IS NULL"
+        " AND concat_ws(' ', request ->> 'text', request ->> 'customer') ~* %(any_name)s",
+    ):
+        await conn.execute(statement, who)
+    ids = [each["id"] for each in found]
+    await _erase(conn, _QUOTES, ids)
+    await _erase(conn, _THE_REST, [each["id"] for each in found if each["is_theirs"]])
+    await audit_log.record(conn, "customer.erased", actor=actor, id=who["id"], tickets=len(ids))
+    return Erased(who["id"], ids)
+
+
+async def erase_old_text(conn: Connection, age: timedelta) -> int:
+    """Of one batch of the tickets that have been still for this long. Returns how many."""
+    ids = await value(
+        conn,
+        f"""
+        SELECT ARRAY(SELECT id FROM tickets
+                     WHERE updated_at < now() - %s AND coalesce(erased_at < updated_at, true)
+                       AND NOT {_IS_LIVE} LIMIT {_BATCH} FOR NO KEY UPDATE SKIP LOCKED)
+        """,
+        [age],
+    )
+    await _erase(conn, _QUOTES + _THE_REST, ids)
+    return len(ids)
+
+
+async def prune_events(conn: Connection, age: timedelta) -> None:
+    """What was kept only to recognise a repeat, or to be read soon after."""
+    for statement in (
+        "DELETE FROM runs WHERE created_at < now() - %(age)s",
+        "DELETE FROM outbox WHERE ticket_id IS NULL AND sent_at < now() - %(age)s",
+        "DELETE FROM billing_events WHERE received_at < now() - %(age)s",
+        "DELETE FROM model_tokens WHERE quarter < now() - %(age)s",
+        "DELETE FROM credentials WHERE expires_at < now()",
+        # DingTalk's timestamp is good for an hour either way.
+        "DELETE FROM signed_bodies WHERE seen_at < now() - interval '3 hours'",
+    ):
+        await conn.execute(statement, {"age": age})
+
+
+async def _erase(conn: Connection, statements: tuple[str, ...], ticket_ids: list[int]) -> None:
+    for statement in statements if ticket_ids else ():
+        await conn.execute(statement, {"ids": ticket_ids, "erased": ERASED})
+
+
+def _whole(*words: str) -> str:
+    """A pattern for any of them, but not as part of a longer address or id."""
+    return rf"(?<![a-z0-9_.+-])({'|'.join(map(re.escape, words))})(?![a-z0-9_-]|\.[a-z])"

@@ -1,0 +1,184 @@
+"""Messages coming in. Each is committed together with the job that will answer it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from psycopg import Rollback
+
+from db.audit.actors import Actor
+from db.core import telemetry
+from db.core.connection import Connection, as_jsonb, one, value
+from db.queue import jobs
+from db.tickets import tickets
+from db.tickets.tickets import Thread, Ticket
+
+MESSAGES = """
+    SELECT id, ticket_id, body, received_at, email, verified, staff_name, staff_account, reissues
+    FROM messages
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    id: int
+    ticket_id: int
+    body: str
+    received_at: datetime
+    email: str | None = None
+    verified: bool = True
+    staff_name: str | None = None
+    staff_account: str | None = None
+    reissues: str | None = None
+
+    @property
+    def staff(self) -> Actor | None:
+        name, account = self.staff_name, self.staff_account
+        return Actor(name, account) if name and account else None
+
+
+async def receive_from_customer(
+    conn: Connection,
+    *,
+    source: str,
+    delivery_id: str,
+    external_id: str,
+    subject: str,
+    body: str,
+    email: str | None,
+    verified: bool,
+) -> bool:
+    """Commit a message with its job. False if this delivery was seen before."""
+    # The upsert locks the ticket, so its jobs are queued in the order of its messages.
+    ticket = """
+        INSERT INTO tickets (source, external_id, subject, email, verified)
+        SELECT %(source)s, %(external_id)s, %(subject)s, %(email)s, %(verified)s
+        WHERE NOT EXISTS (SELECT FROM messages WHERE delivery_key = %(key)s)
+        ON CONFLICT (source, external_id) DO UPDATE SET
+            updated_at = now(), email = coalesce(tickets.email, excluded.email),
+            verified = CASE WHEN lower(tickets.email) <> lower(excluded.email)
+                            THEN tickets.verified ELSE excluded.verified END
+        RETURNING id
+    """
+    given = {
+        "source": source,
+        "external_id": external_id,
+        "subject": subject,
+        "key": f"{source}:{delivery_id}",
+        "body": body,
+        "email": email or None,
+        "verified": verified,
+    }
+    return await _append(conn, ticket, given) is not None
+
+
+async def receive_from_staff(
+    conn: Connection,
+    ticket: Ticket | None,
+    *,
+    thread: Thread,
+    delivery_id: str,
+    body: str,
+    staff: Actor,
+    reissues: str | None = None,
+) -> int | None:
+    """Like `receive_from_customer`. Without a ticket, the thread begins one."""
+    async with conn.transaction():
+        ticket_id = await value(
+            conn,
+            "INSERT INTO tickets (source, external_id, thread) VALUES (%s, %s, %s)"
+            " ON CONFLICT (source, external_id) DO UPDATE SET updated_at = now() RETURNING id",
+            [
+                ticket.source if ticket else thread.platform,
+                ticket.external_id if ticket else thread.message_id,
+                as_jsonb(thread),
+            ],
+        )
+        if (
+            ticket
+            and ticket.thread
+            and ticket.thread.chat_id == thread.chat_id
+            and thread.reply_url
+        ):
+            await tickets.set_thread(
+                conn, ticket_id, replace(thread, message_id=ticket.thread.message_id)
+            )
+        await tickets.link(conn, ticket_id, thread.platform, thread.message_id, delivery_id)
+        key = f"{thread.platform}:{delivery_id}"
+        if message_id := await _append_from_staff(
+            conn, ticket_id, key, body, staff, reissues=reissues
+        ):
+            return message_id
+        raise Rollback
+    return None
+
+
+async def receive_from_api(
+    conn: Connection, ticket: Ticket, delivery_id: str, body: str, staff: Actor, run_id: str | None
+) -> Message:
+    message_id = await _append_from_staff(
+        conn, ticket.id, f"api:{delivery_id}", body, staff, run_id=run_id
+    )
+    return await get(conn, message_id or 0)
+
+
+async def _append_from_staff(
+    conn: Connection, ticket_id: int, key: str, body: str, staff: Actor, **more: str | None
+) -> int | None:
+    ticket = "UPDATE tickets SET updated_at = now() WHERE id = %(ticket_id)s RETURNING id"
+    given = {"ticket_id": ticket_id, "key": key, "body": body, "email": None, "verified": True}
+    return await _append(
+        conn, ticket, given | {"name": staff.name, "account": staff.account} | more
+    )
+
+
+async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) -> int | None:
+    """The message and its job, in one statement with the one that locks its ticket."""
+    unless_given = {"name": None, "account": None, "reissues": None, "run_id": None}
+    message_id: int | None = await value(
+        conn,
+        f"""
+        WITH ticket AS ({ticket}),
+        message AS (
+            INSERT INTO messages (ticket_id, delivery_key, body, email, verified,
+                                  staff_name, staff_account, reissues)
+            SELECT id, %(key)s, %(body)s, %(email)s, %(verified)s,
+                   %(name)s, %(account)s, %(reissues)s
+            FROM ticket ON CONFLICT (delivery_key) DO NOTHING RETURNING id, ticket_id
+        ),
+        job AS (
+            {jobs.INSERT}
+            SELECT '{jobs.TICKETS}', 'run_ticket', 'ticket:' || ticket_id,
+                   jsonb_build_object('message_id', id, 'run_id', %(run_id)s::text),
+                   %(trace)s, now()
+            FROM message
+        )
+        SELECT id FROM message
+        """,
+        {**unless_given, **given, "trace": telemetry.traceparent()},
+    )
+    return message_id
+
+
+async def get(conn: Connection, message_id: int) -> Message:
+    return await one(conn, Message, MESSAGES + "WHERE id = %s", [message_id])
+
+
+async def in_the_hour_before(conn: Connection, message: Message, enough: int) -> tuple[int, int]:
+    """How many messages customers wrote on its ticket, and its sender anywhere, up to `enough`."""
+    earlier = """SELECT FROM messages WHERE id < %(id)s AND staff_name IS NULL
+                 AND received_at BETWEEN %(at)s - interval '1 hour' AND %(at)s"""
+    here, by_them = await value(
+        conn,
+        f"""SELECT ARRAY[(SELECT count(*) FROM ({earlier} AND ticket_id = %(ticket)s) here),
+                         (SELECT count(*) FROM ({earlier} AND lower(email) = lower(%(email)s)
+                                                LIMIT %(enough)s) theirs)]""",
+        {
+            "id": message.id,
+            "at": message.received_at,
+            "ticket": message.ticket_id,
+            "email": message.email,
+            "enough": enough,
+        },
+    )
+    return here, by_them

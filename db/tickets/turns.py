@@ -1,0 +1,185 @@
+"""What the agent made of each message, and what later turns remember of that."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any, Literal
+
+from db.core.connection import Connection, as_jsonb, insert, many, parsed, value
+from db.core.languages import Language
+from db.tickets.conversation import OpenQuestion, Subject
+from db.tickets.messages import MESSAGES, Message
+from db.tickets.tickets import Ticket
+
+_TURN = """
+    SELECT message_id, customer_id, category, outcome, language, reply, refund_id, asked_on,
+           summary, question, subject
+    FROM turns
+"""
+
+
+Category = Literal[
+    "refund", "billing", "invoice", "bug", "account", "complaint", "chitchat", "other"
+]
+
+
+Outcome = Literal["answered", "proposed", "declined", "asked", "escalated"]
+
+
+StepKind = Literal["recall", "triage", "search", "tool", "model", "guardrail", "cache"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    message_id: int
+    customer_id: str | None
+    category: Category
+    outcome: Outcome
+    language: Language
+    reply: str
+    refund_id: str | None
+    asked_on: date
+    summary: str
+    question: OpenQuestion | None = None
+    subject: Subject = field(default_factory=Subject)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that the agent did on the way to an answer."""
+
+    kind: StepKind
+    detail: str
+    ms: int = 0  # since the run began
+
+
+@dataclass(frozen=True, slots=True)
+class Workings:
+    """How a turn's answer was reached."""
+
+    steps: tuple[Step, ...] = ()
+    citations: tuple[str, ...] = ()
+    handover: str | None = None
+    unanswered: bool = False
+    model_calls: int = 0
+    cost: Decimal = Decimal(0)
+
+
+@dataclass(frozen=True, slots=True)
+class PastTicket:
+    opened_on: date
+    category: Category
+    outcome: Outcome
+    first_message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    message: Message
+    ticket: Ticket
+    turn: Turn | None  # if an earlier attempt got that far
+
+
+async def last_turn(conn: Connection, ticket_id: int) -> Turn | None:
+    latest = "SELECT id FROM messages WHERE ticket_id = %s"
+    return await _first(conn, f"WHERE message_id IN ({latest}) ORDER BY 1 DESC", ticket_id)
+
+
+async def to_work_on(conn: Connection, message_id: int) -> Assignment:
+    (found,) = await parsed(
+        conn,
+        Assignment,
+        "SELECT to_json(messages) AS message, to_json(tickets) AS ticket, to_json(turns) AS turn"
+        " FROM messages JOIN tickets ON tickets.id = ticket_id"
+        " LEFT JOIN turns ON message_id = messages.id WHERE messages.id = %s",
+        [message_id],
+    )
+    return found
+
+
+async def turn_on(conn: Connection, message_id: int) -> Turn | None:
+    return await _first(conn, "WHERE message_id = %s", message_id)
+
+
+async def _first(conn: Connection, where: str, key: int) -> Turn | None:
+    return next(iter(await parsed(conn, Turn, f"{_TURN} {where} LIMIT 1", [key])), None)
+
+
+async def ticket_with_people(conn: Connection, customer_id: str, within: timedelta) -> int | None:
+    """The customer's latest ticket that was handed to a person."""
+    found: int | None = await value(
+        conn,
+        """
+        SELECT max(tickets.id) FROM tickets
+        JOIN messages ON messages.ticket_id = tickets.id
+            AND messages.verified AND staff_name IS NULL
+        JOIN turns ON turns.message_id = messages.id
+        WHERE tickets.customer_id = %s AND outcome = 'escalated' AND received_at > now() - %s
+        """,
+        [customer_id, within],
+    )
+    return found
+
+
+async def history(conn: Connection, before: Message, limit: int) -> list[tuple[Message, Turn]]:
+    """The ticket's latest exchanges before this message, oldest first."""
+    messages = await many(
+        conn,
+        Message,
+        MESSAGES + "WHERE ticket_id = %s AND id < %s ORDER BY id DESC LIMIT %s",
+        [before.ticket_id, before.id, limit],
+    )
+    if not messages:
+        return []
+    by_id = {each.id: each for each in messages}
+    turns = await parsed(
+        conn, Turn, _TURN + "WHERE message_id = ANY(%s) ORDER BY message_id", [list(by_id)]
+    )
+    return [(by_id[turn.message_id], turn) for turn in turns]
+
+
+async def past_tickets(
+    conn: Connection, customer_id: str, besides: Ticket, limit: int
+) -> list[PastTicket]:
+    """Newest first. Only what the customer is known to have written: not staff, nor a stranger."""
+    return await many(
+        conn,
+        PastTicket,
+        """
+        SELECT DISTINCT ON (tickets.id) received_at::date AS opened_on, category, outcome,
+               left(body, 1000) AS first_message
+        FROM tickets
+        JOIN messages ON messages.ticket_id = tickets.id
+            AND messages.verified AND staff_name IS NULL
+        JOIN turns ON turns.message_id = messages.id AND turns.customer_id = tickets.customer_id
+        WHERE tickets.customer_id = %s AND tickets.id <> %s
+        ORDER BY tickets.id DESC, messages.id LIMIT %s
+        """,
+        [customer_id, besides.id, limit],
+    )
+
+
+async def record_turn(conn: Connection, ticket: Ticket, turn: Turn, workings: Workings) -> None:
+    await insert(conn, "turns", **_row(turn, workings))
+    # Staff may turn a thread of their own to another customer; a customer's ticket stays theirs.
+    if turn.customer_id and (ticket.began_with_staff or ticket.customer_id is None):
+        await conn.execute(
+            "UPDATE tickets SET customer_id = %s WHERE id = %s", [turn.customer_id, ticket.id]
+        )
+
+
+async def rewrite_turn(conn: Connection, turn: Turn, workings: Workings) -> None:
+    row = _row(turn, workings)
+    changes = ", ".join(f"{column} = %({column})s" for column in row)
+    await conn.execute(f"UPDATE turns SET {changes} WHERE message_id = %(message_id)s", row)
+
+
+def _row(turn: Turn, workings: Workings) -> dict[str, Any]:
+    return {
+        **asdict(turn),
+        **asdict(workings),
+        "question": turn.question and as_jsonb(turn.question),
+        "subject": as_jsonb(turn.subject),
+        "steps": as_jsonb(workings.steps),
+        "citations": list(workings.citations),
+    }

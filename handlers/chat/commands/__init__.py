@@ -1,0 +1,133 @@
+"""Commands that staff type to the bot, in Chinese or English, with or without a slash.
+
+A command is the whole message. Anything else is a request for the agent.
+"""
+
+import re
+import unicodedata
+from collections.abc import Awaitable, Callable, Iterator
+
+from agent.settings import Person
+from cards.wording import Phrasebook, excerpt
+from db.audit.actors import Actor
+from db.core.connection import Connection
+from db.tickets import turns
+from db.tickets.tickets import Ticket
+from handlers.chat.commands import changes, lookups, money
+from handlers.chat.commands.call import Call, NotACommand, Unclear
+from handlers.chat.events import Mention
+from handlers.context import Context
+from handlers.settings import Config
+
+Action = Callable[[Call], Awaitable[str]]
+
+_ID = r"\#?(?P<name>[0-9A-Za-z][!-~]{0,127}?)"
+_OPTIONAL_ID = rf"(?:\s*(?:工单|退款|ticket\s|refund\s)?\s*{_ID})?"
+
+
+def _command(words: str) -> re.Pattern[str]:
+    return re.compile(rf"/?(?:{words})[\s?.!。]*", re.IGNORECASE)
+
+
+_HELP = _command(r"帮助|幫助|命令|怎么用|help|\?")
+_WHO_AM_I = _command(r"我是[谁誰]|我的\s?id|群\s?id|who\s?am\s?i")
+_COMMANDS: list[tuple[re.Pattern[str], Action]] = [
+    (_command(r"待[办辦]|待审批|待处理|pending"), lookups.pending),
+    (_command(r"(?:暂停|停止)(?:打款|退款)|stop\spayouts"), money.stop_payouts),
+    (_command(r"恢复(?:打款|退款)|resume\spayouts"), money.resume_payouts),
+    (
+        _command(r"控制[台臺]|登[录錄]控制[台臺]|console|sign\s?in\sto\sthe\sconsole"),
+        changes.sign_in,
+    ),
+    (_command(r"日[报報]|digest"), lookups.digest),
+    (_command(rf"(?:查?状态|狀態|查?进度|status(?:\sof)?\b){_OPTIONAL_ID}"), lookups.status),
+    (_command(rf"(?:查客户|客户|查询|查一?下?|customer\s|look\s?up\s)\s*{_ID}"), lookups.customer),
+    (_command(rf"(?:能退吗|能否退款|check\s|refundable\s)\s*{_ID}"), lookups.refundable),
+    (_command(rf"{_ID}\s*(?:能不能|能否|可以|能)退款?[吗么嗎]?"), lookups.refundable),
+    (_command(rf"can\s(?:invoice\s)?{_ID}\sbe\srefunded"), lookups.refundable),
+    (_command(rf"(?:撤回|撤销|withdraw\b)(?:退款(?:申请)?)?{_OPTIONAL_ID}"), changes.withdraw),
+    (_command(rf"(?:重新发起|重新提交|reissue\b){_OPTIONAL_ID}"), changes.reissue),
+    (_command(rf"(?:接管|接手|我来|take\s?over\b){_OPTIONAL_ID}"), changes.take_over),
+    (_command(rf"(?:交还|交回|hand\s?back\b){_OPTIONAL_ID}"), changes.hand_back),
+]
+_LOOKS = (lookups.pending, lookups.digest, lookups.status, lookups.customer, lookups.refundable)
+_EXCEPTION = re.compile(r"/?(?:特批|exception\b)(.*)", re.IGNORECASE | re.DOTALL)
+# Matched on the text as written, since it is what the customer will read.
+_REPLY = re.compile(r"/?((?:回[复覆](?![:：])|reply(?=[\s:])).+)", re.IGNORECASE | re.DOTALL)
+
+
+def for_anyone(config: Config, mention: Mention, person: Person | None) -> str | None:
+    text, say = _typed(mention), _phrasebook(config, mention.text)
+    if _HELP.fullmatch(text):
+        return say("command.help")
+    if _WHO_AM_I.fullmatch(text):
+        roles = say.listing(say.term("role", role) for role in person.roles) if person else ""
+        return say(
+            "command.who_am_i",
+            platform=mention.thread.platform,
+            id=mention.user_id,
+            chat=mention.thread.chat_id,
+            standing=f"{person.name} · {roles}" if person else say("command.not_registered"),
+        )
+    return None
+
+
+async def for_staff(
+    conn: Connection,
+    context: Context,
+    mention: Mention,
+    person: Person,
+    ticket: Ticket | None,
+    is_answering: bool,
+) -> str | None:
+    """None if the message is not a command. `ticket` is the one in whose thread it was typed."""
+    config, staff = context.config(), Actor(person.name, mention.account)
+    if ticket and (turn := await turns.last_turn(conn, ticket.id)):
+        is_answering = turn.outcome == "asked" and turn.customer_id is None
+    for action, argument in _readings(mention):
+        if action is lookups.customer and is_answering:
+            continue
+        say = _phrasebook(config, mention.text if action in _LOOKS else mention.text[:5])
+        if action not in _LOOKS and not person.roles:
+            return say("command.no_role")
+        try:
+            return await action(
+                Call(
+                    conn,
+                    config,
+                    say,
+                    mention,
+                    staff,
+                    ticket,
+                    argument,
+                    context.today,
+                    context.public_url,
+                )
+            )
+        except NotACommand:
+            continue
+        except Unclear as unclear:
+            return say(f"command.{unclear.sentence}", name=excerpt(argument, 40), why=unclear.why)
+    return None
+
+
+def _readings(mention: Mention) -> Iterator[tuple[Action, str]]:
+    if reply := _REPLY.fullmatch(mention.text):
+        yield changes.reply, reply[1]
+    if exception := _EXCEPTION.fullmatch(mention.text):
+        yield money.make_exception, exception[1]
+    for form, action in _COMMANDS:
+        if found := form.fullmatch(_typed(mention)):
+            yield action, found.groupdict().get("name") or ""
+
+
+def _typed(mention: Mention) -> str:
+    text = unicodedata.normalize("NFKC", mention.text[:300])
+    return re.sub(r"\[([^\]]+)\]\(mailto:[^)]*\)", r"\1", text).strip()
+
+
+def _phrasebook(config: Config, command: str) -> Phrasebook:
+    """A command is answered in its own language."""
+    if not any(map(str.isalpha, command)):
+        return Phrasebook(config.language)
+    return Phrasebook("en" if command.isascii() else "zh-CN")

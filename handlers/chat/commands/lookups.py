@@ -1,0 +1,94 @@
+"""Commands that only look."""
+
+from datetime import datetime
+
+from agent.conversation.memory import subscription_line
+from agent.conversation.voice import customer_line
+from agent.refunds import explain
+from agent.refunds.lookup import verdicts_on
+from cards.wording import money
+from db.approvals import interactions
+from db.billing import customers, invoices
+from db.outbox.payloads import Handover
+from db.refunds import payouts, refunds
+from db.tickets import tickets, turns
+from handlers.chat.commands.call import Call, NotACommand
+from handlers.chat.summaries import digest_text, refund_line
+
+_MOST_LINES = 15
+
+
+async def pending(call: Call) -> str:
+    conn, say = call.conn, call.say
+    waiting, asking = await refunds.waiting_on_people(conn), await interactions.still_open(conn)
+    lines = [await refund_line(conn, call.config, say, refund) for refund in waiting[:_MOST_LINES]]
+    for prompt in sorted(asking, key=lambda each: each.content.kind != "reply")[:_MOST_LINES]:
+        label = (await tickets.ticket(conn, prompt.ticket_id or 0)).label
+        kind = "handover" if isinstance(prompt.content, Handover) else "draft"
+        lines.append(say(f"command.open_{kind}", ticket=label))
+    if await payouts.is_stopped(conn):
+        return "\n".join([say("command.payouts_stopped"), *lines])
+    if more := len(waiting) + len(asking) - len(lines):
+        lines.append(say("command.and_more", count=more))
+    return "\n".join(lines) or say("command.nothing_pending")
+
+
+async def digest(call: Call) -> str:
+    return await digest_text(call.conn, call.config, call.say, datetime.now(call.config.timezone))
+
+
+async def status(call: Call) -> str:
+    conn, say, ticket = call.conn, call.say, await call.ticket()
+    customer = await customers.customer(conn, ticket.customer_id) if ticket.customer_id else None
+    lines = [
+        say(
+            "notice.about_ticket",
+            ticket=ticket.label,
+            text=customer_line(say, customer, ticket.email),
+        )
+    ]
+    if ticket.taken_by:
+        lines.append(say("command.taken_by", name=ticket.taken_by))
+    if turn := await turns.last_turn(conn, ticket.id):
+        lines.append(turn.summary)
+    lines += [await refund_line(conn, call.config, say, refund) for refund in await call.refunds()]
+    return "\n".join(lines)
+
+
+async def customer(call: Call) -> str:
+    conn, say = call.conn, call.say
+    found = await customers.customers_named(conn, [call.argument.lower()])
+    if not found:
+        return await status(call)
+    lines = []
+    for each in found[:3]:
+        lines.append(customer_line(say, each) + " · VIP" * each.is_vip)
+        lines += [
+            subscription_line(say, subscription)
+            for subscription in await invoices.subscriptions_of(conn, each.id)
+        ]
+        for invoice in (await invoices.invoices_of(conn, each.id))[-5:]:
+            state = "given_back" if invoice.given_back else invoice.status
+            lines.append(
+                say(
+                    "to_customer.invoice",
+                    day=invoice.day,
+                    invoice=invoice.id,
+                    plan=say.term("plan", invoice.plan),
+                    amount=money(invoice.amount, invoice.currency),
+                    status=say(
+                        f"invoice_status.{state}",
+                        amount=money(invoice.given_back, invoice.currency),
+                    ),
+                )
+            )
+    return "\n".join(lines)
+
+
+async def refundable(call: Call) -> str:
+    config, say = call.config, call.say
+    today = call.today or datetime.now(config.timezone).date()
+    async for verdict in verdicts_on(call.conn, [call.argument], config, today):
+        reason = explain.reason(say, verdict)
+        return say(f"command.{verdict.decision}_verdict", invoice=verdict.invoice.id, reason=reason)
+    raise NotACommand  # such as a customer's address, which the agent can look into

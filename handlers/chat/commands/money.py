@@ -1,0 +1,164 @@
+"""Commands about money itself: an exception to the policy, and the stop switch."""
+
+import re
+from dataclasses import replace
+from decimal import Decimal
+
+from agent.conversation.recall import recall
+from agent.conversation.situation import Situation
+from agent.refunds import explain
+from agent.refunds.lookup import verdicts_on
+from agent.refunds.policy import Verdict
+from agent.refunds.proposal import NeedsAPerson, propose
+from agent.refunds.terms import Terms
+from cards.wording import excerpt, money
+from db.billing import customers, invoices
+from db.refunds import payouts, refunds
+from db.refunds.records import Refund
+from db.tickets import messages, tickets, turns
+from db.tickets.tickets import Ticket
+from db.tickets.turns import Turn, Workings
+from handlers.chat.commands.call import Call, Unclear
+from handlers.webhooks.billing import values
+
+_EXCEPTION = re.compile(r"(?s)([!-~]+)\s+([¥￥$]?[\d.,]+元?)\s+(\S.+)")
+
+
+async def stop_payouts(call: Call) -> str:
+    """Anyone with a role may stop them. Starting them again is for those who sign."""
+    await payouts.set_stopped(call.conn, call.staff.name, stopped=True)
+    return call.say("command.payouts_stopped")
+
+
+async def resume_payouts(call: Call) -> str:
+    config = call.config
+    if not any(each.is_among([call.staff]) and config.is_approver(each) for each in config.people):
+        raise Unclear("only_approvers")
+    await payouts.set_stopped(call.conn, call.staff.name, stopped=False)
+    return call.say("command.payouts_resumed")
+
+
+async def make_exception(call: Call) -> str:
+    """The one way to more than the policy gives. No model is anywhere near it."""
+    conn, (invoice_id, amount, reason) = call.conn, _terms(call.argument)
+    owners = await invoices.owners_of(conn, [invoice_id])
+    if not owners:
+        raise Unclear("how_to_except")
+    invoice_id, customer_id = owners[0]
+    await customers.lock_customer(conn, customer_id)
+    earlier = next(
+        (
+            each
+            for each in await refunds.of_customer(conn, customer_id)
+            if each.invoice_id == invoice_id and each.is_open
+        ),
+        None,
+    )
+
+    # Undone as a whole if it turns out that the exception cannot be proposed.
+    async with conn.transaction():
+        if earlier and not await refunds.withdraw(conn, earlier.id, call.staff, note="replaced"):
+            raise Unclear("already_approved")
+        situation = await _situation(call, customer_id, earlier)
+        (by_policy,) = [
+            each async for each in verdicts_on(conn, [invoice_id], call.config, situation.today)
+        ]
+        refund = await _propose(call, situation, by_policy, amount, reason)
+        if earlier:
+            for follower in await refunds.followers(conn, earlier.id):
+                await refunds.follow(conn, refund.id, follower.id)
+    roles = call.say.listing(call.say.term("role", role) for role in refund.roles)
+    return call.say(
+        "command.exception_made",
+        refund=refund.id,
+        amount=money(amount, refund.currency),
+        roles=roles,
+    )
+
+
+def _terms(written: str) -> tuple[str, Decimal, str]:
+    found = _EXCEPTION.fullmatch(written.strip())
+    try:
+        if found and (amount := values.amount(found[2])):
+            return found[1], amount, found[3]
+    except ValueError:
+        pass
+    raise Unclear("how_to_except")
+
+
+async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Situation:
+    """On the ticket of the refund that it replaces, or this thread's if it is that customer's."""
+    conn, here = call.conn, call.thread_ticket
+    ticket: Ticket | None = here if here and here.customer_id == customer_id else None
+    if earlier:
+        ticket = await tickets.ticket(conn, earlier.ticket_id)
+    message_id = await messages.receive_from_staff(
+        conn,
+        ticket,
+        thread=call.mention.thread,
+        delivery_id=call.mention.message_id,
+        body=call.mention.text,
+        staff=call.staff,
+        reissues=earlier.id if earlier else None,
+    )
+    message = await messages.get(conn, message_id or 0)
+    situation = await recall(
+        conn, call.config, await tickets.ticket(conn, message.ticket_id), message, call.today
+    )
+    return replace(
+        situation,
+        customer=await customers.customer(conn, customer_id),
+        refunds=await refunds.of_customer(conn, customer_id),
+    )
+
+
+async def _propose(
+    call: Call, situation: Situation, by_policy: Verdict, amount: Decimal, reason: str
+) -> Refund:
+    say, invoice = situation.tell_staff, by_policy.invoice
+    is_known = invoice.was_paid and (invoice.given_back > 0) == invoice.has_refund
+    if not is_known or amount > invoice.amount - invoice.given_back:
+        raise Unclear("more_than_is_left")
+    if invoice.currency != call.config.approval.currency:
+        raise Unclear("other_currency")
+    exceeds = amount > by_policy.amount
+    try:
+        terms = Terms(replace(by_policy, amount=amount), None, situation.today)
+        proposal = propose(situation, terms, ["exception"], highest_tier=exceeds)
+    except NeedsAPerson as obstacle:
+        raise Unclear("cannot_except", str(obstacle)) from None
+    figures = {
+        "amount": money(amount, invoice.currency),
+        "policy": money(by_policy.amount, invoice.currency),
+    }
+    proposal = replace(
+        proposal,
+        rule="exception",
+        grounds=explain.grounds(say, by_policy),
+        arithmetic=say("arithmetic.exception", **figures),
+        customer_words=excerpt(reason),
+        ends_subscription=proposal.twin_id is None
+        and amount + invoice.given_back == invoice.amount,
+    )
+    await refunds.keep_policy(call.conn, proposal.policy_version, call.config.policy)
+    refund = await refunds.propose(call.conn, proposal, automatic=False)
+    # With its turn recorded, the message's run goes straight to waiting on the refund.
+    summary = say(
+        "card.summary_line",
+        words=excerpt(reason, 80),
+        category=say("category.refund"),
+        outcome=say("outcome.proposed"),
+    )
+    turn = Turn(
+        situation.message.id,
+        invoice.customer_id,
+        "refund",
+        "proposed",
+        proposal.language,
+        "",
+        refund.id,
+        situation.today,
+        summary,
+    )
+    await turns.record_turn(call.conn, situation.ticket, turn, Workings())
+    return refund

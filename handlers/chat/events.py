@@ -1,0 +1,23 @@
+"""What a chat platform can tell us. Nothing after its own module opens a platform's JSON."""
+
+from dataclasses import dataclass
+
+from db.tickets.tickets import Thread
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A person's message to the bot, in a group or in a direct chat."""
+
+    message_id: str
+    thread: Thread
+    user_id: str  # empty for someone outside the organisation
+    text: str
+    direct: bool
+    quoted: str = ""  # another person's message that it quotes or forwards
+    replies_to: tuple[str, ...] = ()  # ids under which we may know the message that it answers
+    bots_words: str = ""  # our own message that it quotes, if the platform passes that on
+
+    @property
+    def account(self) -> str:
+        return f"{self.thread.platform}:{self.user_id}"

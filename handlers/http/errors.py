@@ -1,0 +1,26 @@
+"""One shape for every error that a caller sees."""
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+
+
+class BadRequest(Exception):
+    """Answered as `{"error": {"code", "message"}}`."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+
+
+def faults_in(error: ValidationError | RequestValidationError) -> str:
+    """Each field and what is wrong with it, but never its value, which may be a secret."""
+    faults = []
+    for fault in error.errors():
+        steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])
+        place = "".join(steps).lstrip(".")
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            cause = "unknown key"
+        faults.append(f"{place}: {cause}" if place else cause)
+    return "; ".join(faults)

@@ -1,0 +1,204 @@
+"""The columns of each table, the names that they go by, and how a row of them is read."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from db.billing.imports import Table
+from handlers.webhooks.billing import values
+from handlers.webhooks.billing.values import Clock, one_of
+
+_NOTHING = frozenset({"", "-", "--", "—", "null", "NULL", "None", "N/A", "n/a", "NA", "\\N", "无"})
+_REQUIRED = object()
+
+_PLAN = one_of(
+    {
+        "standard": "标准版",
+        "basic": "基础版",
+        "pro": "专业版",
+        "premium": "高级版",
+        "team": "团队版",
+        "enterprise": "企业版",
+    },
+    or_any=True,
+)
+_CYCLE = one_of(
+    {"monthly": "month 月 月付 按月 包月", "yearly": "year annual annually 年 年付 按年 包年"},
+    or_any=True,
+)
+_STANDING = one_of(
+    {
+        "active": "正常 生效中 有效 使用中",
+        "past_due": "逾期 已逾期 欠费",
+        "cancelled": "canceled 已取消 已终止",
+    },
+    or_any=True,
+)
+_STATUS = one_of(
+    {
+        "paid": "succeeded success 已支付 已付款 已付 支付成功",
+        "open": "unpaid pending 待支付 未支付 待付款 未付款",
+        "failed": "失败 支付失败 扣款失败",
+        "void": "voided cancelled canceled 作废 已作废 已取消 已关闭",
+        "refunded": "已退款 全额退款 已全额退款",
+        "partially_refunded": "部分退款 已部分退款",
+    }
+)
+_GATEWAY = one_of(
+    {
+        "stripe": "",
+        "wechat": "wechatpay wechat_pay wxpay 微信 微信支付",
+        "alipay": "支付宝",
+        "bank_transfer": "bank wire transfer 银行转账 对公转账 转账 汇款",
+    },
+    or_any=True,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    also: str  # its other names
+    read: Callable[[str], Any]
+    default: Any = _REQUIRED
+
+    @property
+    def is_required(self) -> bool:
+        return self.default is _REQUIRED
+
+
+class BadValue(Exception):
+    """Its text begins with the column, if one is to blame."""
+
+
+def columns_of(table: Table, clock: Clock) -> list[Column]:
+    name, text, truth = values.identifier, values.text, values.truth
+    customer = Column("customer_id", "customer 客户编号 客户id 客户号", name)
+    columns: dict[Table, list[Column]] = {
+        "customers": [
+            Column("id", customer.also.replace("customer", "customer_id") + " 编号", name),
+            Column("name", "customer_name 姓名 名称 客户名称 客户姓名 联系人", text),
+            Column("email", "email_address 邮箱 电子邮箱 电子邮件 邮箱地址", values.email),
+            Column("company", "company_name 公司 公司名称 企业名称", text, ""),
+            Column("is_vip", "vip 是否vip 重点客户", truth, False),
+        ],
+        "subscriptions": [
+            Column("id", "subscription_id 订阅编号 订阅id 订阅号 编号", name),
+            customer,
+            Column("plan", "套餐 版本 套餐名称 方案", _PLAN),
+            Column("billing_cycle", "cycle interval 计费周期 付费周期 付费方式 周期", _CYCLE),
+            Column("status", "状态 订阅状态", _STANDING),
+            Column("seats", "quantity 席位 席位数 人数", values.count, 1),
+            Column("started_at", "start_date 开始日期 开始时间 开通日期 开通时间", clock.day),
+            Column(
+                "current_period_end", "到期日 到期日期 到期时间 本期结束 当前周期结束", clock.day
+            ),
+            Column("auto_renew", "自动续费 是否自动续费", truth),
+        ],
+        "invoices": [
+            Column("id", "invoice_id invoice_no invoice_number 账单号 账单编号 账单id 编号", name),
+            customer,
+            Column("subscription_id", "subscription 订阅编号 订阅id 订阅号", name),
+            Column("amount", "total 金额 账单金额 实付金额", values.amount),
+            Column("currency", "币种 货币", values.currency),
+            Column("status", "状态 账单状态 支付状态", _STATUS),
+            Column(
+                "issued_at", "issue_date 开具日期 账单日期 出账日期 开单日期 创建时间", clock.day
+            ),
+            Column(
+                "paid_at",
+                "paid_date payment_date 支付时间 支付日期 付款时间 付款日期",
+                clock.moment,
+                None,
+            ),
+            Column(
+                "period_start",
+                "周期开始 账期开始 服务开始 开始日期 周期开始日期 服务开始日期",
+                clock.day,
+            ),
+            Column(
+                "period_end",
+                "周期结束 账期结束 服务结束 结束日期 周期结束日期 服务结束日期",
+                clock.day,
+            ),
+            Column(
+                "is_first_purchase", "first_purchase 首购 是否首购 首次购买 是否首次购买", truth
+            ),
+            Column(
+                "payment_ref",
+                "payment_id payment_reference 支付流水号 流水号 支付单号 交易号 交易单号",
+                name,
+                None,
+            ),
+            Column("gateway", "payment_method channel 支付方式 支付渠道", _GATEWAY, None),
+            Column(
+                "refunded_amount",
+                "amount_refunded 已退金额 退款金额 已退款金额",
+                values.amount,
+                Decimal(0),
+            ),
+            Column("failure_reason", "失败原因", text, None),
+            Column("tax_invoice", "tax_invoice_no fapiao 发票号 发票号码", name, None),
+        ],
+    }
+    # Most values repeat from row to row, and reading them is most of an import's time.
+    return [replace(each, read=lru_cache(4096)(each.read)) for each in columns[table]]
+
+
+def spelling(header: str) -> str:
+    """A header without its case, spacing or a unit in brackets."""
+    return re.sub(r"\(.*\)|[\W_]", "", values.plain(header).lower())
+
+
+def places_in(
+    header: Sequence[str], columns: Sequence[Column], chosen: Mapping[str, str]
+) -> dict[str, list[int]]:
+    """Where each column could be. `chosen` maps our names to the file's, and overrules the rest."""
+    spelt = [spelling(each) for each in header]
+    taken = set(map(spelling, chosen.values()))
+    found = {}
+    for column in columns:
+        own, others = (
+            {spelling(column.name)} - taken,
+            set(map(spelling, column.also.split())) - taken,
+        )
+        for names in ({spelling(chosen[column.name])},) if column.name in chosen else (own, others):
+            if places := [place for place, each in enumerate(spelt) if each in names]:
+                found[column.name] = places
+                break
+    return found
+
+
+def read_row(columns: Sequence[Column], cells: Sequence[str]) -> list[Any]:
+    row = {}
+    for column, cell in zip(columns, cells, strict=True):
+        try:
+            if cell not in _NOTHING:
+                row[column.name] = column.read(cell)
+            elif column.is_required:
+                raise ValueError("it is empty")
+            else:
+                row[column.name] = column.default
+        except ValueError as error:
+            raise BadValue(
+                f"column {column.name}: {error}" + f" ({cell[:40]!r})" * bool(cell)
+            ) from None
+    if "amount" in row:
+        _check_invoice(row, cells[list(row).index("amount")])
+    return list(row.values())
+
+
+def _check_invoice(row: Mapping[str, Any], amount_as_written: str) -> None:
+    if row["period_end"] <= row["period_start"]:
+        raise BadValue("column period_end: it has to be after period_start")
+    if row["status"] == "paid" and row.get("paid_at") is None:
+        raise BadValue("column paid_at: a paid invoice needs it")
+    if row.get("refunded_amount", 0) > row["amount"]:
+        raise BadValue("column refunded_amount: it is more than the amount")
+    is_bare = amount_as_written[0].isdigit() and amount_as_written[-1].isdigit()
+    marked = set() if is_bare else values.currencies_marked_in(amount_as_written)
+    if marked and row["currency"] not in marked:
+        raise BadValue(f"column amount: {amount_as_written!r} is not in {row['currency']}")

@@ -1,0 +1,62 @@
+"""The ticket system's webhook, signed as Standard Webhooks."""
+
+import logging
+from typing import Annotated
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, StringConstraints, ValidationError
+
+from db.core.connection import Database
+from db.tickets import messages
+from handlers.http.bodies import Text
+from handlers.http.errors import BadRequest, faults_in
+from handlers.http.standard_webhooks import verified_event
+
+log = logging.getLogger(__name__)
+
+_MESSAGE_EVENTS = ("ticket.message", "ticket.created")
+
+
+class Requester(BaseModel):
+    email: Annotated[Text, StringConstraints(strip_whitespace=True, max_length=320)] | None = None
+    verified: bool = True
+
+
+class TicketMessage(BaseModel, coerce_numbers_to_str=True):
+    ticket_id: Annotated[str, StringConstraints(min_length=1, max_length=128, pattern="^[^\x00]*$")]
+    subject: Text | None = None
+    body: Text
+    requester: Requester
+
+
+class TicketEvent(BaseModel):
+    data: TicketMessage
+
+
+def router(db: Database, secret: str) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/webhooks/tickets", status_code=202)
+    async def receive(request: Request) -> dict[str, str]:
+        delivery_id, event = await verified_event(request, secret)
+        if event["type"] not in _MESSAGE_EVENTS:
+            log.info("Ignored a ticket event of type %.80r", event["type"])
+            return {"status": "ignored"}
+        try:
+            message = TicketEvent.model_validate(event).data
+        except ValidationError as error:
+            raise BadRequest(422, "invalid", faults_in(error)) from None
+        async with db.connection() as conn:
+            is_new = await messages.receive_from_customer(
+                conn,
+                source="webhook",
+                delivery_id=delivery_id,
+                external_id=message.ticket_id,
+                subject=message.subject or "",
+                body=message.body,
+                email=message.requester.email,
+                verified=message.requester.verified,
+            )
+        return {"status": "accepted" if is_new else "duplicate"}
+
+    return routes

@@ -1,0 +1,73 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from bot.config.environment import SigningSettings, WebhookSettings, environment
+from bot.sandbox.story import eventually
+from bot.sandbox.world import FINANCE
+from tests.support.model_server import fails
+
+ROOT = Path(__file__).parents[3]
+
+
+def test_the_example_environment_is_the_one_that_init_writes():
+    assert (ROOT / ".env.example").read_text() == (ROOT / "bot/config/templates/env").read_text()
+
+
+def test_init_writes_fresh_secrets_once_and_doctor_says_what_is_left(cli, tmp_path):
+    (tmp_path / "supportpilot.toml").unlink()
+    cli("init", "--platform", "dingtalk")
+    written = {path: path.read_text() for path in tmp_path.iterdir()}
+
+    assert "Kept .env" in cli("init").stdout
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == written
+    assert (tmp_path / ".env").stat().st_mode & 0o077 == 0
+    assert 'mode = "draft"' in written[tmp_path / "supportpilot.toml"]
+    assert SigningSettings.of(environment()).card_signing_keys
+    hooks = WebhookSettings.of(environment())
+    assert hooks.ticket_webhook_secret != hooks.outbound_webhook_secret
+
+    report = cli("doctor", DINGTALK_BASE_URL="http://127.0.0.1:1")
+    assert report.exit_code == 1
+    assert "DINGTALK_CLIENT_ID: not set" in report.stdout
+    assert "needs a different person for each of finance, controller" in report.stdout
+
+
+async def problems_of(doctor):
+    findings = map(json.loads, (await doctor.stdout.read()).splitlines())
+    problems = [each["text"] for each in findings if each["level"] == "problem"]
+    assert await doctor.wait() == bool(problems)
+    return "\n".join(problems)
+
+
+async def test_doctor_names_what_is_wrong(model, stopped_world):
+    model.will(fails(401))
+    stopped_world.env["FEISHU_APP_SECRET"] = "wrong"
+    await stopped_world.sql("TRUNCATE passages")
+
+    async with stopped_world.process("doctor", "--json") as doctor:
+        problems = await problems_of(doctor)
+
+    assert all(part in problems for part in ("FEISHU_APP_SECRET", "LLM_*", "kb load"))
+
+
+@pytest.mark.parametrize("transports", [("feishu-websocket", "dingtalk-stream")], ids=["both"])
+async def test_doctor_sends_a_card_to_each_group_and_hears_its_click(stopped_world):
+    sandbox = stopped_world.sandbox
+
+    async with stopped_world.process("doctor", "--send", "--json") as doctor:
+        for group in (lambda: sandbox.support, lambda: sandbox.finance):
+            (card,) = await eventually(group, "the test card", 60)
+            await sandbox.click("ou_not_listed_yet", card, "点这里")
+        assert await problems_of(doctor) == ""
+
+
+async def test_doctor_names_the_switch_when_no_click_comes(stopped_world):
+    stopped_world.sandbox.feishu.chats.remove(FINANCE)
+
+    async with stopped_world.process("doctor", "--send", "--wait", 0.2, "--json") as doctor:
+        problems = await problems_of(doctor)
+
+    assert "200340, add card.action.trigger under 事件与回调 > 回调配置" in problems
+    assert "add the bot to the group" in problems

@@ -1,0 +1,92 @@
+"""`supportpilot demo`, as a process, with a real browser."""
+
+import asyncio
+import re
+import signal
+
+import pytest
+from playwright.async_api import expect
+
+from bot.sandbox.demo import running_demo
+from bot.sandbox.story import open_first_ticket
+from tests.support.browser import open_page
+from tests.support.harness import spawn
+
+# Settings that would break the demo if it read them.
+REAL_SETTINGS = {"DATABASE_URL": "postgresql://127.0.0.1:1/real", "SUPPORTPILOT_CONFIG": "/none"}
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.mark.parametrize("platform", ["feishu", "dingtalk"])
+async def test_the_story_plays_apart_from_any_real_settings(platform):
+    demo = await spawn(REAL_SETTINGS, "demo", "--play", "--language", "en", "--platform", platform)
+    out, errors = await demo.communicate()
+
+    assert (demo.returncode, errors) == (0, b"")
+    assert "[ Approve ]  [ Reject" in out.decode()
+    assert "39.00 CNY for INV-202609-0009" in out.decode()
+    assert "300.00 CNY for INV-202610-0026" in out.decode()
+
+
+async def test_the_page_runs_the_main_job_and_ctrl_c_stops_everything():
+    demo = await spawn(REAL_SETTINGS, "demo", "--port", 0)
+    try:
+        said = await asyncio.wait_for(demo.stdout.readuntil(b"stops it"), 90)
+        async with open_page(re.search(r"http://\S+", said.decode())[0]) as page:
+            await use_the_page(page)
+    finally:
+        demo.send_signal(signal.SIGINT)
+        await demo.communicate()
+
+    assert demo.returncode == 0
+
+
+async def use_the_page(page):
+    cards, toast = page.locator("#finance .card"), page.locator("#toast")
+
+    async def approve(card):
+        await card.get_by_role("button", name="批准").click()
+        await page.get_by_role("button", name="确定").click()
+
+    await expect(cards.first).to_contain_text("退款待审批 · ¥39.00")
+    await page.get_by_label("小林").check()
+    await approve(cards.first)
+    await expect(toast).to_have_text("这一步需要财务来处理。")
+
+    await page.get_by_label("Amy").check()
+    await approve(cards.first)
+    await expect(cards.first).to_contain_text("已退款")
+    await expect(page.locator("#tickets .feed")).to_contain_text("已退回")
+    await expect(page.locator("#support .replies").first).to_contain_text("已支付")
+    await expect(page.locator("#payouts")).to_have_text("✓ INV-202609-0009 39.00 CNY")
+
+    await page.get_by_role("button", name="退哪一笔？").click()
+    await expect(page.locator("#tickets .feed")).to_contain_text("回复序号")
+    await page.locator("#tickets input").fill("<img src=x> 请退标准版那笔")
+    await page.keyboard.press("Enter")
+    await expect(page.locator("#tickets .feed")).to_contain_text("回复“是”")
+    await page.locator("#tickets input").fill("是")
+    await page.keyboard.press("Enter")
+    await cards.nth(1).get_by_role("textbox").fill("<b>不符合</b>")
+    await cards.nth(1).get_by_role("button", name="驳回").click()
+    await expect(page.locator("#support .card")).to_contain_text("不符合")
+    await expect(page.locator("main img, .feed b")).to_have_count(0)
+
+    await page.locator("#support input").fill("lina@example.com 要退款")
+    await page.keyboard.press("Enter")
+    await expect(cards.nth(2)).to_contain_text("Amy 代客户提出")
+
+
+async def test_the_page_draws_dingtalks_cards():
+    async with running_demo(0, "zh-CN", "dingtalk") as sandbox, open_page(sandbox.url) as page:
+        await open_first_ticket(sandbox)
+        card = page.locator("#finance .card")
+
+        await page.get_by_label("小林").check()
+        await card.get_by_role("button", name="批准").click()
+        await expect(page.locator("#toast")).to_have_text("这一步需要财务来处理。")
+
+        await page.get_by_label("Amy").check()
+        await card.get_by_role("button", name="信息有误").click()
+        await expect(page.locator("#support .card")).to_contain_text("理由：信息有误")

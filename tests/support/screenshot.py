@@ -1,0 +1,25 @@
+"""Takes the README's picture from the running demo: `python -m tests.support.screenshot docs/demo.png`."""
+
+import asyncio
+import sys
+
+from bot.sandbox import story
+from bot.sandbox.demo import running_demo
+from bot.sandbox.examples import EXAMPLES
+from tests.support.browser import open_page
+
+
+async def main(path):
+    async with running_demo(0, "zh-CN") as sandbox:
+        _, card = await story.open_first_ticket(sandbox)
+        await sandbox.click("ou_amy", card, "批准")
+        await story.eventually(lambda: "已退款" in card.text, "the payout")
+        await sandbox.mention("ou_lin", "oc_support", "C0003 " + EXAMPLES["prorated"].text)
+        await story.eventually(lambda: sandbox.finance[1:] and sandbox.support[3:], "the card")
+        async with open_page(sandbox.url, device_scale_factor=1.5) as page:
+            await page.locator("#finance form").wait_for()
+            await page.screenshot(path=path)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(sys.argv[1]))
