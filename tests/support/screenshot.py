@@ -1,4 +1,4 @@
-"""Takes the README's picture from the running demo: `python -m tests.support.screenshot docs/demo.png`."""
+"""Takes the README's picture of the demo: `python -m tests.support.screenshot docs/demo.png`."""
 
 import asyncio
 import sys

@@ -128,8 +128,8 @@ class RefundTalk:
             return False
         if only_points(clause, self.situation) or self.spares_another(clause):
             return True
-        if matches("question", clause):
-            return True
+        if matches("question", clause):  # one on another matter may be all that they want
+            return matches("timing", clause) or mentions_refund(clause)
         if keeps_something(clause):  # what they keep may be the rest of the money
             return self.as_request(Kind.REFUND).amount is not None
         chances = self.classifier.classify(clause)

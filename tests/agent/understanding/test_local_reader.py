@@ -37,6 +37,8 @@ WORDINGS = {
         "I was going to ask you to refund it, but it works now",
         "Refund it. Actually, scratch that.",
         "Can I get a refund?",
+        "I need to get the 950 back from my employer. Which papers will they want?",
+        "你们取消了我的航班，把机票钱退回来",
         "Where is my refund?",
         "Please refund my cricket tickets",
     ],
