@@ -15,7 +15,7 @@ from db.outbox import deliveries, held_back
 from db.outbox.held_back import HeldBack
 from db.outbox.payloads import Notice
 from db.refunds import refunds
-from db.refunds.records import Proposal, Refund
+from db.refunds.records import Proposal, Reason, Refund
 from db.tickets import turns
 from db.tickets.turns import Turn, Workings
 
@@ -92,8 +92,8 @@ async def _withdraw(conn: Connection, situation: Situation, effect: Effect) -> s
     """The cause to send our reply under, so that the refund's report does not say it again."""
     if effect.withdraws is None:
         return None
-    note = "changed" if effect.changes_an_amount else None
-    withdrawn = await refunds.withdraw(conn, effect.withdraws.id, situation.message.staff, note)
+    reason = Reason.AMOUNT_CHANGED if effect.changes_an_amount else None
+    withdrawn = await refunds.withdraw(conn, effect.withdraws.id, situation.message.staff, reason)
     if withdrawn is None:
         raise Overtaken
     await refunds.unfollow(conn, withdrawn.id, situation.ticket.id)
@@ -104,8 +104,8 @@ async def _propose(
     conn: Connection, situation: Situation, effect: Effect, proposal: Proposal
 ) -> Refund:
     config = situation.config
-    await refunds.keep_policy(conn, proposal.policy_version, config.policy)
-    is_small = proposal.amount + proposal.recent_total <= config.approval.auto_up_to
+    await refunds.keep_policy(conn, config.policy_version, config.policy)
+    is_small = proposal.is_within(config.approval.auto_up_to)
     refund = await refunds.propose(conn, proposal, automatic=effect.may_be_automatic and is_small)
     if (old := effect.withdraws) and effect.changes_an_amount:
         followers = [each.id for each in await refunds.followers(conn, old.id)]
@@ -113,7 +113,7 @@ async def _propose(
             await refunds.follow(conn, refund.id, ticket_id)
     if situation.message.staff is None:
         voice = Voice(config.language, situation.customer, to_staff=True)
-        text = voice("proposed", invoice=refund.invoice_id, arithmetic=refund.arithmetic)
+        text = voice("proposed", invoice=refund.charge_id, arithmetic=refund.arithmetic)
         notice, cause = Notice(text=text, for_robots=True), f"refund:{refund.id}:proposed"
         await deliveries.add(conn, notice, cause=cause, ticket_id=refund.ticket_id)
     return refund

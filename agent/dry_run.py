@@ -51,7 +51,7 @@ class DryRun:
     ) -> Result:
         """Messages that are given the same `rehearsal` are one ticket."""
         context, rehearsal = self._context, rehearsal or Rehearsal()
-        ticket = Ticket(0, "dry_run", "", storable(subject))
+        ticket = Ticket(0, "webhook", subject=storable(subject))
         message = Message(0, 0, storable(text), datetime.now(UTC), storable(email))
         async with context.db.connection() as conn:
             situation = await situation_after(
@@ -67,8 +67,8 @@ class DryRun:
             category=understanding.category,
             asks_refund=understanding.asks_refund,
             outcome=answer.outcome,
-            invoice_id=proposal.invoice_id if proposal else None,
-            amount=f"{proposal.amount:.2f}" if proposal else None,
+            invoice_id=proposal.charge_id if proposal else None,
+            amount=proposal.amount.figure if proposal else None,
             reply=answer.text,
             citations=answer.citations,
             handover=answer.handover,

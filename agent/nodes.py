@@ -24,6 +24,7 @@ from agent.understanding import readers
 from agent.understanding.meaning import Request, Understanding
 from cards.wording import mask_numbers
 from db.core import telemetry
+from db.queue import leases
 from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
 from db.tickets.turns import Workings
@@ -145,10 +146,12 @@ async def commit(
     """The card leaves now. It does not wait for the reply's prose."""
     holds_back = wants_prose(state)
     try:
-        async with runtime.context.db.transaction() as conn:
-            refund_id = await committing.commit(
+        refund_id = await leases.when_unlocked(
+            runtime.context.db,
+            lambda conn: committing.commit(
                 conn, state["situation"], decision_of(state), holds_back=holds_back
-            )
+            ),
+        )
     except committing.Overtaken:
         return Command(goto="recall")
     update = {"refund_id": refund_id} if refund_id else {}

@@ -1,19 +1,20 @@
 """A ticket's turns and refunds, kept in memory, so that a dry run can have several messages."""
 
-from dataclasses import asdict, replace
-from datetime import UTC, date, datetime
+from dataclasses import replace
 
 from agent.commit import Decision
 from agent.conversation.situation import History, Situation
 from db.billing.invoices import Invoice
-from db.refunds.records import Proposal, Refund, RefundState
+from db.core.money import Money
+from db.refunds.records import Refund, RefundState
+from db.refunds.refunds import Origin
 
 
 class Rehearsal:
     def __init__(self) -> None:
         self.history: History = []
         self.refunds: dict[str, Refund] = {}  # those that it made or changed
-        self._days_asked: dict[str, date] = {}
+        self._origins: dict[str, Origin] = {}
 
     def applied_to(self, situation: Situation) -> Situation:
         """The situation as it would be, had the earlier messages been real."""
@@ -25,7 +26,7 @@ class Rehearsal:
             situation,
             invoices=invoices,
             refunds=list((stored | self.refunds).values()),
-            days_asked=situation.days_asked | self._days_asked,
+            origins=situation.origins | self._origins,
         )
 
     def commit(self, situation: Situation, decision: Decision) -> None:
@@ -34,11 +35,9 @@ class Rehearsal:
         if effect.withdraws:
             self._move(effect.withdraws, "withdrawn")
         if proposal := effect.proposal:
-            refund = _as_refund(proposal, f"RF{len(self.refunds) + 1}")
-            self._days_asked[refund.id] = decision.turn.asked_on
-            is_small = (
-                proposal.amount + proposal.recent_total <= situation.config.approval.auto_up_to
-            )
+            refund = Refund.just_proposed(f"RF{len(self.refunds) + 1}", proposal)
+            self._origins[refund.id] = Origin(refund.id, decision.turn.asked_on, [])
+            is_small = proposal.is_within(situation.config.approval.auto_up_to)
             is_automatic = effect.may_be_automatic and is_small and not proposal.warnings
             self._move(refund, "paid" if is_automatic else "pending")
 
@@ -52,33 +51,13 @@ class Rehearsal:
 
 
 def _after(invoice: Invoice, refund: Refund) -> Invoice:
-    if invoice.id != refund.invoice_id:
+    if invoice.id != refund.charge_id:
         return invoice
+    nothing = Money.zero(invoice.amount.currency)
+    paid = refund.amount if refund.state == "paid" else nothing
     return replace(
         invoice,
-        being_refunded=refund.amount * refund.is_open,
-        refunded_by_us=invoice.refunded_by_us + refund.amount * (refund.state == "paid"),
+        being_refunded=refund.amount if refund.is_open else nothing,
+        refunded_by_us=invoice.refunded_by_us + paid,
         was_rejected=invoice.was_rejected or refund.state == "rejected",
-    )
-
-
-def _as_refund(proposal: Proposal, refund_id: str) -> Refund:
-    now = datetime.now(UTC)
-    return Refund(
-        **asdict(proposal),
-        id=refund_id,
-        automatic=False,
-        state="pending",
-        is_open=True,
-        revision=0,
-        note=None,
-        changed_by=None,
-        payout_method=None,
-        paid_through=None,
-        payout_key=None,
-        earlier_keys=[],
-        released_at=None,
-        trace=None,
-        created_at=now,
-        changed_at=now,
     )

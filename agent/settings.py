@@ -21,9 +21,9 @@ from pydantic import (
 )
 
 from agent.language.examples import read_examples
+from cards.wording import Phrasebook
 from db.audit.actors import Actor
 from db.core.languages import Language
-from db.tickets.tickets import Platform
 from db.tickets.turns import Category
 
 Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
@@ -37,15 +37,21 @@ class Section(BaseModel):
 
 
 class Person(Section):
+    """Any other key is a platform's name, with their id there."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Name]
+
     name: Name
     roles: tuple[Name, ...] = ()
-    feishu: Name | None = None
-    dingtalk: Name | None = None
+
+    @property
+    def ids(self) -> dict[str, str]:
+        return self.__pydantic_extra__
 
     @property
     def accounts(self) -> list[str]:
-        ids = {"feishu": self.feishu, "dingtalk": self.dingtalk}
-        return [f"{platform}:{user_id}" for platform, user_id in ids.items() if user_id]
+        return [f"{platform}:{user_id}" for platform, user_id in self.ids.items()]
 
     def is_among(self, actors: Iterable[Actor]) -> bool:
         """By name or by account, so that editing one of them does not make a new person."""
@@ -220,7 +226,7 @@ class AgentConfig(Section):
                 raise ValueError(f"each {what} must be different, but {repeated[0]} is repeated")
         return self
 
-    def person(self, platform: Platform, user_id: str) -> Person | None:
+    def person(self, platform: str, user_id: str) -> Person | None:
         account = f"{platform}:{user_id}"
         return next((person for person in self.people if account in person.accounts), None)
 
@@ -232,6 +238,11 @@ class AgentConfig(Section):
 
     def tools_for(self, category: Category) -> tuple[str, ...]:
         return self.tools.get(category, TOOLS_BY_CATEGORY[category])
+
+    @property
+    def say(self) -> Phrasebook:
+        """In the language of the staff."""
+        return Phrasebook(self.language)
 
     @property
     def policy(self) -> str:

@@ -18,32 +18,39 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
 }
 
 
-def prompt_card(
-    prompt: Interaction, label: str, say: Phrasebook, zone: ZoneInfo, signer: Signer, now: datetime
+def interaction_card(
+    interaction: Interaction,
+    label: str,
+    say: Phrasebook,
+    zone: ZoneInfo,
+    signer: Signer,
+    now: datetime,
 ) -> Card:
     """`label` is its ticket's."""
-    content, label = prompt.content, mask_emails(label)
+    content, label = interaction.content, mask_emails(label)
     card = Card("waiting", say(f"card_title.{content.kind}", ticket=label))
     if isinstance(content, Handover):
         card = _with_handover(card, content, say)
     elif isinstance(content, Reply):
-        text = excerpt(prompt.sent_text or content.text, 5000)
-        fact = Fact(say("card.reply"), text, is_quote=True, is_vital=prompt.state == "open")
+        text = excerpt(interaction.sent_text or content.text, 5000)
+        fact = Fact(say("card.reply"), text, is_quote=True, is_vital=interaction.state == "open")
         card = replace(card, rows=((fact,),), footnote=say("card.how_to_edit", ticket=label))
 
-    if prompt.closed_at:
-        at = f"{prompt.closed_at.astimezone(zone):%Y-%m-%d %H:%M}"
-        status = say(f"prompt_status.{prompt.state}", name=prompt.closed_by, at=at, ticket=label)
+    if interaction.closed_at:
+        at = f"{interaction.closed_at.astimezone(zone):%Y-%m-%d %H:%M}"
+        status = say(
+            f"prompt_status.{interaction.state}", name=interaction.closed_by, at=at, ticket=label
+        )
         return replace(
             card,
-            tone="closed" if prompt.state in ("discarded", "overtaken") else "good",
+            tone="closed" if interaction.state in ("discarded", "overtaken") else "good",
             rows=((Fact(say("card.status"), status),), *card.rows),
             footnote="",
         )
     buttons = (
         Button(
             say(f"button.{action}"),
-            signer.sign(prompt, 1, action, card_expiry(now)),
+            signer.sign(interaction, 1, action, card_expiry(now)),
             "primary" if place == 0 else "danger" if action == "discard" else "plain",
             asks=say("button.edit_prompt") if action == "edit" else None,
         )

@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 
 from cards.card import Button, Card, Fact, Tone
 from cards.signing import Action, Signer
-from cards.wording import Phrasebook, excerpt, mask_emails, money
-from db.refunds.records import Case, RefundState
+from cards.wording import Phrasebook, excerpt, mask_emails
+from db.approvals.approvals import Approval
+from db.refunds.records import Case, Reason, RefundState
 
 # Feishu stops taking clicks and updates 14 days after a card is posted.
 CARD_LIFE = timedelta(days=14)
@@ -38,7 +39,7 @@ def card_expiry(now: datetime) -> datetime:
 
 def actions_on(case: Case) -> tuple[Action, ...]:
     """The buttons that a refund has in its present state."""
-    by_hand = case.refund.payout_method == "by_hand"
+    by_hand = case.refund.is_paid_by_hand
     match case.refund.state:
         case "pending":
             return ("approve", "reject")
@@ -49,7 +50,7 @@ def actions_on(case: Case) -> tuple[Action, ...]:
         case "unknown":
             return ("arrived", "unmoved")
         # That may be finance's own payment, imported before they pressed the button.
-        case "held" if by_hand and case.refund.note == "refunded_since":
+        case "held" if by_hand and case.refund.reason is Reason.REFUNDED_SINCE:
             return ("paid", "cancel")
         case "held":
             return ("cancel",)
@@ -65,49 +66,38 @@ class RefundCards:
 
     def draw(self, case: Case, candidates: Sequence[str], now: datetime) -> Card:
         """`candidates` are the names of those who can sign the waiting step."""
-        say, refund, invoice = self.say, case.refund, case.invoice
+        say, refund, charge = self.say, case.refund, case.charge
         actions = actions_on(case)
         heading = "pay_by_hand" if actions and refund.state == "approved" else refund.state
         warnings = refund.warnings + ["has_refund"] * (
-            refund.is_open and invoice.was_refunded_beyond(refund.already_back)
+            refund.is_open and charge.was_refunded_beyond(refund.already_back)
         )
-        amount = money(refund.amount, refund.currency)
         customer = [case.customer.name, case.customer.company, "VIP" * case.customer.is_vip]
-        paid = f"{say.term('plan', invoice.plan)} {money(refund.invoice_amount, refund.currency)}"
+        paid = f"{say.term('plan', charge.title)} {refund.charge_amount}"
         words = (
-            say("card.staff_words", name=say.listing(refund.requester_names))
-            if refund.requesters
+            say("card.staff_words", name=say.listing(case.approval.requester_names))
+            if case.approval.requesters
             else say("card.words")
         )
         rows: list[tuple[Fact, ...]] = [
             (Fact(say("card.amount"), refund.arithmetic),),
             (
-                Fact(say("card.invoice"), invoice.id),
-                Fact(say("card.paid_on", day=invoice.day), paid),
+                Fact(say("card.invoice"), charge.id),
+                Fact(say("card.paid_on", day=charge.day), paid),
             ),
             (Fact(say("card.rule", rule=refund.rule), refund.grounds),),
             (Fact(words, refund.customer_words, is_quote=True),),
-            (Fact(say("card.signatures"), "\n".join(self._signatures(case, candidates))),),
+            (Fact(say("card.signatures"), "\n".join(self._signatures(case.approval, candidates))),),
         ]
         if refund.recent_total:
-            totals = (
-                money(each, refund.currency)
-                for each in (refund.recent_total, refund.recent_total + refund.amount)
-            )
-            rows.insert(
-                3,
-                (
-                    Fact(
-                        say("card.risk"),
-                        say("card.recent_refunds", others=next(totals), total=next(totals)),
-                    ),
-                ),
-            )
+            others, total = refund.recent_total, refund.recent_total + refund.amount
+            risk = say("card.recent_refunds", others=others, total=total)
+            rows.insert(3, (Fact(say("card.risk"), risk),))
         if status := self._status(case, heading):
             rows.append((status,))
         return Card(
             tone=_TONES[refund.state],
-            title=f"{say(f'card_title.{heading}')} · {amount}",
+            title=f"{say(f'card_title.{heading}')} · {refund.amount}",
             subtitle=excerpt(" · ".join(filter(None, customer)), 80),
             warnings=tuple(say(f"warning.{warning}") for warning in warnings),
             rows=tuple(rows),
@@ -115,18 +105,18 @@ class RefundCards:
             footnote=say("card.footnote", refund=refund.id, ticket=mask_emails(case.ticket.label)),
         )
 
-    def _signatures(self, case: Case, candidates: Sequence[str]) -> Iterator[str]:
-        say, refund = self.say, case.refund
-        if refund.automatic:
+    def _signatures(self, approval: Approval, candidates: Sequence[str]) -> Iterator[str]:
+        say = self.say
+        if approval.automatic:
             yield say("card.automatic")
             return
-        for step, role_name in enumerate(refund.roles, start=1):
+        for step, role_name in enumerate(approval.roles, start=1):
             role = say.term("role", role_name)
-            if step < case.step:
-                signature = case.signatures[step - 1]
+            if step < approval.step:
+                signature = approval.signatures[step - 1]
                 line = "card.approved_by" if signature.approved else "card.rejected_by"
                 yield say(line, role=role, name=signature.name, at=self._time(signature.signed_at))
-            elif step == case.step and refund.state == "pending":
+            elif step == approval.step and approval.state == "pending":
                 names = say.listing(candidates) or say("card.nobody")
                 yield say("card.waiting_for", role=role, names=names)
             else:
@@ -136,35 +126,35 @@ class RefundCards:
         say, refund = self.say, case.refund
         match heading:
             case "pending":
-                return Fact(say("card.deadline"), self._time(refund.expires_at))
+                return Fact(say("card.deadline"), self._time(case.approval.expires_at))
             case "rejected":
                 return Fact(say("card.reject_reason"), excerpt(refund.note or ""), is_quote=True)
             case "approved" | "paying":
                 return None
-            case "withdrawn" if refund.note in ("replaced", "changed"):
-                heading = refund.note
-            case "paid" if refund.payout_method == "by_hand":
+            case "withdrawn" if refund.reason:
+                heading = refund.reason
+            case "paid" if refund.is_paid_by_hand:
                 heading = "paid_by_hand"
         text = say(
             f"card_status.{heading}",
             name=refund.changed_by,
             at=self._time(refund.changed_at),
-            payment=refund.payment_ref or refund.invoice_id,
-            why=say.term("objection", refund.note or ""),
+            payment=refund.payment_ref or refund.charge_id,
+            why=say.term("objection", refund.reason or refund.note or ""),
         )
         return Fact(say("card.status"), text)
 
     def _button(self, case: Case, action: Action, now: datetime) -> Button:
         say, refund = self.say, case.refund
-        expiry = refund.expires_at if refund.state == "pending" else card_expiry(now)
-        token = self.signer.sign(refund, case.step, action, expiry)
+        expiry = case.approval.expires_at if refund.state == "pending" else card_expiry(now)
+        token = self.signer.sign(case.approval, case.approval.step, action, expiry)
         label = say(f"button.{action}")
         if action == "reject":
             reasons = tuple(say.section("reject_reason").values())
             return Button(label, token, "danger", asks=say("button.reject_prompt"), presets=reasons)
         terms = say(
             f"confirm.{action}",
-            amount=money(refund.amount, refund.currency),
+            amount=refund.amount,
             customer=excerpt(case.customer.name, 40),
         )
         confirm = Fact(say(f"confirm.{action}_title"), terms)

@@ -36,8 +36,8 @@ _TOKEN = re.compile(
 )
 
 
-class Subject(Protocol):
-    """What a card is about: a refund or a prompt."""
+class Signed(Protocol):
+    """What a button is bound to: an approval or an interaction."""
 
     @property
     def id(self) -> str: ...
@@ -75,12 +75,12 @@ class Signer:
     def key_ids(self) -> list[str]:
         return list(self._keys)
 
-    def sign(self, subject: Subject, step: int, action: Action, expires_at: datetime) -> str:
+    def sign(self, subject: Signed, step: int, action: Action, expires_at: datetime) -> str:
         key_id, expiry = self.key_ids[0], int(expires_at.timestamp())
         mac = self._mac(key_id, subject, step, action, expiry)
         return f"{action}_{subject.id}_{step}_{expiry}_{key_id}_{mac}"
 
-    def flaw_in(self, token: Token, subject: Subject, now: datetime) -> Flaw | None:
+    def flaw_in(self, token: Token, subject: Signed, now: datetime) -> Flaw | None:
         if token.key_id not in self._keys:
             return "retired_key"
         expected = self._mac(token.key_id, subject, token.step, token.action, token.expiry)
@@ -88,7 +88,7 @@ class Signer:
             return "bad_signature"
         return "expired" if now.timestamp() >= token.expiry else None
 
-    def _mac(self, key_id: str, subject: Subject, step: int, action: Action, expiry: int) -> str:
+    def _mac(self, key_id: str, subject: Signed, step: int, action: Action, expiry: int) -> str:
         signed = json.dumps([key_id, subject.id, *subject.terms, step, action, expiry])
         return _digest(self._keys[key_id], signed)[:32]
 

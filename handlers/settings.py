@@ -1,19 +1,20 @@
 """The settings that the handlers add to the agent's."""
 
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
 from agent.settings import AgentConfig, Name, Section
-from db.tickets.tickets import Platform
+from db.refunds.payouts import Controls
 
 Purpose = Literal["support", "finance"]
 
 
 class Group(Section):
     purpose: Purpose
-    platform: Platform
+    platform: str
     chat_id: Name
 
 
@@ -61,5 +62,15 @@ class Config(AgentConfig):
         """Where we post. Further support groups can mention the bot, and are answered there."""
         return next((group for group in self.groups if group.purpose == purpose), None)
 
-    def has_group(self, platform: Platform, chat_id: str) -> bool:
+    def controls(self, gateways: Iterable[str]) -> Controls:
+        now, limits = datetime.now(self.timezone), self.limits
+        return Controls(
+            gateways=frozenset(gateways),
+            day_began=now.replace(hour=0, minute=0, second=0, microsecond=0),
+            daily_cap=limits.daily_cap,
+            recent_since=now - timedelta(days=limits.recent_days),
+            customer_cap=limits.customer_cap,
+        )
+
+    def has_group(self, platform: str, chat_id: str) -> bool:
         return any((group.platform, group.chat_id) == (platform, chat_id) for group in self.groups)

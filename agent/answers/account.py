@@ -8,7 +8,8 @@ from agent.conversation.voice import Voice
 from agent.tools.tool import Result, ToolError
 from agent.tools.toolbox import Toolbox
 from agent.understanding.meaning import LookUp, Request
-from cards.wording import excerpt, money
+from cards.wording import excerpt
+from db.core.money import Money
 
 
 async def look_up(toolbox: Toolbox, request: Request) -> Answer | None:
@@ -49,7 +50,7 @@ async def _subscriptions(toolbox: Toolbox) -> Answer:
         )
         latest = [one for one in situation.invoices if one.subscription_id == each["id"]][-1:]
         if ending == "renews" and latest:
-            lines.append(voice("last_charge", amount=money(latest[0].amount, latest[0].currency)))
+            lines.append(voice("last_charge", amount=latest[0].amount))
     return Answer("answered", "\n".join(lines) or voice("no_subscriptions"))
 
 
@@ -61,7 +62,7 @@ async def _total_paid(toolbox: Toolbox, request: Request) -> Answer:
 
     def total(sums: Result) -> str:
         return voice.say.listing(
-            money(amount, currency) for currency, amount in sums.items() if amount
+            str(Money(amount, currency)) for currency, amount in sums.items() if amount
         )
 
     lines = [voice("total_paid", period=period, amount=total(found["sum_paid"]))]
@@ -92,7 +93,7 @@ async def _failed_charge(toolbox: Toolbox, request: Request) -> Answer | None:
         "charge_failed",
         invoice=failed["id"],
         day=failed["day"],
-        amount=money(failed["amount"], failed["currency"]),
+        amount=Money(failed["amount"], failed["currency"]),
         why=voice("failure_reason", reason=excerpt(reason, 200))
         if reason
         else voice("no_failure_reason"),
@@ -118,8 +119,8 @@ def _line(voice: Voice, invoice: Result) -> str:
         invoice=invoice["id"],
         day=invoice["day"],
         plan=voice.say.term("plan", invoice["plan"]),
-        amount=money(invoice["amount"], invoice["currency"]),
+        amount=Money(invoice["amount"], invoice["currency"]),
         status=voice.say(
-            f"invoice_status.{status}", amount=money(invoice["given_back"], invoice["currency"])
+            f"invoice_status.{status}", amount=Money(invoice["given_back"], invoice["currency"])
         ),
     )

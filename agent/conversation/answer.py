@@ -30,7 +30,7 @@ class Effect:
     @property
     def changes_an_amount(self) -> bool:
         old, new = self.withdraws, self.proposal
-        return bool(old and new and old.invoice_id == new.invoice_id)
+        return bool(old and new and old.charge_id == new.charge_id)
 
 
 NO_EFFECT = Effect()

@@ -16,7 +16,7 @@ async def messages_for(
     message = situation.message
     if message.staff:
         # A program reads its answer for itself, but cannot be relied on to fetch a person.
-        if situation.ticket.source == "api" and not (answer.effect.proposal or answer.handover):
+        if situation.ticket.is_for_a_program and not (answer.effect.proposal or answer.handover):
             return []
         # Whoever asked is the person to whom we would hand it over.
         return [Notice(text="\n".join(filter(None, [answer.text, answer.handover])))]
@@ -50,7 +50,7 @@ def _for_whoever_has_it(situation: Situation, answer: Answer) -> list[Payload]:
     done = say("notice.withdrawn_meanwhile") if answer.effect.withdraws else answer.handover
     text = "\n".join(filter(None, [say("notice.customer_wrote", words=words), done]))
     notice = Notice(text=text, calls_on=(taken_by,))
-    if not situation.ticket.helpdesk:
+    if not situation.ticket.is_on_a_helpdesk:
         return [notice]
     # Someone who replied on the helpdesk reads it there, once it is out of the bot's queue.
     is_in_chat = situation.config.person_named(taken_by)

@@ -80,7 +80,7 @@ async def situation_after(
         unidentified=unidentified,
         invoices=await invoices.invoices_of(conn, customer.id) if customer else [],
         refunds=theirs,
-        days_asked=await refunds.days_asked(conn, theirs) if theirs else {},
+        origins=await refunds.origins(conn, theirs) if theirs else {},
         history=history,
         reissues=reissues,
         excess=await _excess(conn, config, ticket, message),
@@ -98,7 +98,7 @@ def _names_another_address(
     text: str, ticket: Ticket, message: Message, customer: Customer | None
 ) -> bool:
     others = text.replace((message.email or "@@").lower(), " ")
-    is_passed_on = ticket.source == "api" and ticket.customer_id is not None
+    is_passed_on = ticket.is_for_a_program and ticket.customer_id is not None
     if is_passed_on and customer:
         others = others.replace(customer.email.lower(), " ")
     return (is_passed_on or not message.staff) and matches("another_account", others)
@@ -133,7 +133,7 @@ async def _identify(
         if ticket.email and message.email and ticket.email.lower() != message.email.lower():
             return None, "not_this_ticket"
         found = await customers.customers_at(conn, message.email) if message.email else []
-    elif ticket.source == "api" and ticket.customer_id:  # a program may pass on anyone's words
+    elif ticket.is_for_a_program and ticket.customer_id:  # a program may pass on anyone's words
         found = [await customers.customer(conn, ticket.customer_id)]
     else:
         names = _NAME.findall(text)

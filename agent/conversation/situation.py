@@ -13,6 +13,7 @@ from db.billing.customers import Customer
 from db.billing.invoices import Invoice
 from db.core.languages import Language
 from db.refunds.records import Refund
+from db.refunds.refunds import Origin
 from db.tickets.conversation import OpenQuestion, Subject
 from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
@@ -40,7 +41,7 @@ class Situation:
     unidentified: Unidentified | None = None
     invoices: list[Invoice] = field(default_factory=list)
     refunds: list[Refund] = field(default_factory=list)
-    days_asked: dict[str, date] = field(default_factory=dict)  # by refund
+    origins: dict[str, Origin] = field(default_factory=dict)  # by refund
     history: History = field(default_factory=list)
     reissues: Refund | None = None
     excess: Excess | None = None
@@ -58,7 +59,7 @@ class Situation:
 
     @property
     def tell_staff(self) -> Phrasebook:
-        return Phrasebook(self.config.language)
+        return self.config.say
 
     @property
     def refunds_here(self) -> list[Refund]:
@@ -66,7 +67,7 @@ class Situation:
         return [
             refund
             for refund in self.refunds
-            if refund.ticket_id == self.ticket.id or refund.invoice_id == self.subject.invoice_id
+            if refund.ticket_id == self.ticket.id or refund.charge_id == self.subject.invoice_id
         ]
 
     @property
@@ -92,7 +93,13 @@ class Situation:
         """The staff behind this request: whoever wrote now, and whoever we had to ask back."""
         asked = [message for message, turn in self.history if turn.outcome == "asked"]
         staff = [each.staff for each in (*asked, self.message) if each.staff]
-        return list(dict.fromkeys((self.reissues.requesters if self.reissues else []) + staff))
+        return list(dict.fromkeys(self.requesters_of(self.reissues) + staff))
+
+    def requesters_of(self, refund: Refund | None) -> list[Actor]:
+        return self.origins[refund.id].requesters if refund and refund.id in self.origins else []
+
+    def day_asked(self, refund: Refund) -> date:
+        return self.origins[refund.id].asked_on if refund.id in self.origins else self.today
 
     @property
     def is_silenced(self) -> bool:

@@ -77,8 +77,10 @@ def narrow(verdicts: Sequence[Verdict], clues: Clues) -> tuple[list[Verdict], bo
     if clues.rank == "latest":
         pool = [each for each in pool if each.invoice.day == pool[-1].invoice.day]
     elif clues.rank:
-        extreme = (min if clues.rank == "cheapest" else max)(each.invoice.amount for each in pool)
-        pool = [each for each in pool if each.invoice.amount == extreme]
+        extreme = (min if clues.rank == "cheapest" else max)(
+            each.invoice.amount.value for each in pool
+        )
+        pool = [each for each in pool if each.invoice.amount.value == extreme]
     return pool, is_doubtful
 
 
@@ -87,7 +89,7 @@ def _tests(clues: Clues) -> Iterator[tuple[Callable[[Verdict], bool], bool]]:
     if clues.days:
         yield lambda each: any(_falls_in(each, span) for span in clues.days), True
     if clues.paid:
-        yield lambda each: each.invoice.amount in clues.paid, True
+        yield lambda each: each.invoice.amount.value in clues.paid, True
     if clues.plans:
         yield lambda each: each.invoice.plan in clues.plans, True
     if clues.cycles:

@@ -58,12 +58,12 @@ def _has_agreed(terms: Terms, request: Request, situation: Situation) -> bool:
     question = situation.open_question
     if situation.reissues or question is None:
         return situation.reissues is not None
-    invoice_id = terms.verdict.invoice.id
+    charge_id = terms.verdict.charge.id
     # A yes covers what our question named, or the smaller sum that they give with it.
     return (
-        any(choice.invoice_id == invoice_id for choice in question.choices)
+        any(choice.invoice_id == charge_id for choice in question.choices)
         and (terms.replaces and terms.replaces.id) == question.replaces
-        and terms.amount <= (amount_offered(invoice_id, situation) or terms.amount)
+        and not terms.amount > (amount_offered(terms.verdict.charge, situation) or terms.amount)
     )
 
 
@@ -84,7 +84,7 @@ def _same_demand(
     for second in understanding.second_opinion:
         if second.kind is Kind.REFUND:
             choice = choose(second, verdicts_for(situation), situation)
-            if isinstance(choice, Chosen) and choice.verdict.invoice.id == terms.verdict.invoice.id:
+            if isinstance(choice, Chosen) and choice.verdict.charge.id == terms.verdict.charge.id:
                 is_same = terms_of(second, choice.verdict, situation).amount == terms.amount
                 is_sure = not choice.is_doubtful
                 return second if is_same and is_sure else None

@@ -1,18 +1,18 @@
 """Puts a verdict into words, for whatever rules the company has written."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 
 from agent.refunds.policy import Facts, Verdict
 from agent.settings import Conditions, RefundRule
-from cards.wording import Phrasebook, money
+from cards.wording import Phrasebook
+from db.core.money import Money
 
 
 def grounds(say: Phrasebook, verdict: Verdict) -> str:
     facts, rule = verdict.facts, verdict.rule
     if rule is None:
         twin = facts.same_payment_as and facts.same_payment_as.id
-        return say(f"grounds.{verdict.rule_id}", currency=facts.invoice.currency, twin=twin)
+        return say(f"grounds.{verdict.rule_id}", currency=facts.invoice.amount.currency, twin=twin)
     if verdict.eligible:
         return say.clauses(_why_it_qualifies(say, facts, rule))
     # A catch-all "none" explains nothing: the reason is the deadlines that came before it.
@@ -23,17 +23,16 @@ def grounds(say: Phrasebook, verdict: Verdict) -> str:
     return say(f"grounds.{rule.refund}", kind=_kind(say, facts, rule.when) or say("kind.any"))
 
 
-def arithmetic(say: Phrasebook, verdict: Verdict, named: Decimal | None = None) -> str:
+def arithmetic(say: Phrasebook, verdict: Verdict, named: Money | None = None) -> str:
     """`named` is what the customer asked for, if it may be less than the policy gives."""
-    facts, rule, currency = verdict.facts, verdict.rule, verdict.invoice.currency
-    amount = money(verdict.amount, currency)
-    if named is not None and named < verdict.amount:
-        return say("arithmetic.named", amount=money(named, currency), policy=amount)
+    facts, rule, amount = verdict.facts, verdict.rule, verdict.amount
+    if named is not None and named < amount:
+        return say("arithmetic.named", amount=named, policy=amount)
     if rule is None or rule.refund != "prorated":
         return say("arithmetic.full", amount=amount)
     return say(
         "arithmetic.prorated",
-        paid=money(facts.invoice.amount, currency),
+        paid=facts.invoice.amount,
         left=facts.months_left,
         months=facts.months_in_period,
         percent=f"{rule.percent.normalize():f}",

@@ -6,7 +6,6 @@ from agent.conversation.answer import Answer
 from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.terms import Terms, day_of_request
-from cards.wording import money
 from db.refunds.records import Refund
 from db.tickets.conversation import About, Choice, OpenQuestion
 
@@ -24,7 +23,7 @@ def ask_which(situation: Situation, several: Sequence[Terms]) -> Answer:
 
 
 def ask_to_confirm(situation: Situation, terms: Terms) -> Answer:
-    voice, old, invoice = situation.voice, terms.replaces, terms.verdict.invoice
+    voice, old, charge = situation.voice, terms.replaces, terms.verdict.charge
     figures = _figures(situation, terms)
     if terms.wants_more:
         lines = [voice("policy_gives", reason=explain.reason(voice.say, terms.verdict), **figures)]
@@ -33,21 +32,19 @@ def ask_to_confirm(situation: Situation, terms: Terms) -> Answer:
     else:
         lines = [voice("can_refund", **figures)]
     if old:
-        pending = money(old.amount, old.currency)
-        lines.append(voice("confirm_change", old=old.invoice_id, pending=pending, **figures))
+        lines.append(voice("confirm_change", old=old.charge_id, pending=old.amount, **figures))
     else:
         lines.append(voice("confirm", **figures))
     question = question_about(About.REFUND, situation, [terms])
-    return Answer("asked", "\n".join(lines), question=question, invoice_id=invoice.id)
+    return Answer("asked", "\n".join(lines), question=question, invoice_id=charge.id)
 
 
 def ask_to_withdraw(situation: Situation, refund: Refund) -> Answer:
-    amount = money(refund.amount, refund.currency)
-    text = situation.voice("confirm_withdrawal", invoice=refund.invoice_id, amount=amount)
-    choice = Choice(refund.invoice_id, refund.amount)
+    text = situation.voice("confirm_withdrawal", invoice=refund.charge_id, amount=refund.amount)
+    choice = Choice(refund.charge_id, refund.amount.value)
     question = OpenQuestion(About.WITHDRAWAL, situation.today, choices=(choice,))
     return Answer(
-        "asked", text, refund_state=refund.state, question=question, invoice_id=refund.invoice_id
+        "asked", text, refund_state=refund.state, question=question, invoice_id=refund.charge_id
     )
 
 
@@ -58,17 +55,17 @@ def question_about(about: About, situation: Situation, offered: Sequence[Terms])
         about,
         day_of_request(situation),
         words,
-        choices=tuple(Choice(each.verdict.invoice.id, each.amount) for each in offered),
+        choices=tuple(Choice(each.verdict.charge.id, each.amount.value) for each in offered),
         replaces=next((each.replaces.id for each in offered if each.replaces), None),
     )
 
 
 def _figures(situation: Situation, terms: Terms) -> dict[str, object]:
-    invoice = terms.verdict.invoice
+    charge = terms.verdict.charge
     return {
-        "invoice": invoice.id,
-        "plan": situation.voice.say.term("plan", invoice.plan),
-        "day": invoice.day,
-        "paid": money(invoice.amount, invoice.currency),
-        "amount": money(terms.amount, invoice.currency),
+        "invoice": charge.id,
+        "plan": situation.voice.say.term("plan", charge.title),
+        "day": charge.day,
+        "paid": charge.amount,
+        "amount": terms.amount,
     }

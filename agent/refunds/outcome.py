@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from agent.conversation.voice import Voice, customer_line
 from agent.settings import AgentConfig
-from cards.wording import Phrasebook, excerpt, money
+from cards.wording import excerpt
 from db.core import telemetry
 from db.core.connection import Connection
 from db.outbox import deliveries
 from db.outbox.payloads import Handover, Notice, Payload, RefundPaid, Reply
 from db.refunds import refunds
-from db.refunds.records import PASSING_HOLDS, Case, Refund, RefundState
+from db.refunds.records import PASSING_HOLDS, Case, Reason, Refund, RefundState
 from db.tickets.tickets import Ticket
 from db.tickets.turns import Outcome
 
@@ -42,21 +42,20 @@ async def report(conn: Connection, config: AgentConfig, refund_id: str) -> Refun
 
 
 def _for_the_books(config: AgentConfig, case: Case) -> Iterator[Payload]:
-    refund, invoice = case.refund, case.invoice
-    if refund.state == "paid" or refund.note == "failed_late":
+    refund, charge = case.refund, case.charge
+    if refund.state == "paid" or refund.reason is Reason.FAILED_LATE:
         yield RefundPaid(
             refund_id=refund.id,
-            invoice_id=invoice.id,
-            subscription_id=invoice.subscription_id,
-            amount=f"{refund.amount:.2f}",
-            currency=refund.currency,
+            invoice_id=charge.id,
+            subscription_id=charge.subscription_id,
+            amount=refund.amount.figure,
+            currency=refund.amount.currency,
             ends_subscription=refund.ends_subscription,
             reversed=refund.state != "paid",
         )
-    if refund.state == "paid" and invoice.tax_invoice:
-        amount = money(refund.amount, refund.currency)
-        text = Phrasebook(config.language)(
-            "notice.red_letter", refund=refund.id, amount=amount, number=invoice.tax_invoice
+    if refund.state == "paid" and charge.tax_invoice:
+        text = config.say(
+            "notice.red_letter", refund=refund.id, amount=refund.amount, number=charge.tax_invoice
         )
         yield Notice(text=text, to="finance")
 
@@ -68,21 +67,17 @@ def cause_of(refund: Refund, ticket: Ticket) -> str:
 def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Payload]:
     refund = case.refund
     # A hold that passes by itself, or a refund that another has replaced, is no outcome.
-    is_passing = refund.state in ("held", "withdrawn") and refund.note in (
-        *PASSING_HOLDS,
-        "replaced",
-        "changed",
-    )
+    is_passing = refund.reason in (*PASSING_HOLDS, Reason.REPLACED, Reason.AMOUNT_CHANGED)
     if refund.state not in _FOR_THE_CUSTOMER or is_passing:
         return
     to_staff = Voice(config.language, case.customer, to_staff=True)
     terms = {
         "refund": refund.id,
-        "invoice": refund.invoice_id,
-        "amount": money(refund.amount, refund.currency),
+        "invoice": refund.charge_id,
+        "amount": refund.amount,
     }
     saying, is_settled = _FOR_THE_CUSTOMER[refund.state], refund.state in ("paid", "withdrawn")
-    if refund.state == "failed" and refund.note == "failed_late":
+    if refund.reason is Reason.FAILED_LATE:
         saying = "failed_late"
     told = ""
     if not ticket.began_with_staff:
@@ -92,14 +87,18 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
         outcome: Outcome = "answered" if is_settled else "escalated"
         yield Reply(text=told, outcome=outcome, refund_state=refund.state)
 
-    say, note = to_staff.say, refund.note or ""
+    say = to_staff.say
     if ticket != case.ticket:
         if ticket.began_with_staff:
             yield Notice(text=to_staff("ended", state=say(f"refund_state.{refund.state}"), **terms))
     elif is_settled:
         yield Notice(text=to_staff(saying, **terms), for_robots=True)
     else:
-        why = say.term("objection", note) if refund.state == "held" else excerpt(note)
+        why = (
+            say(f"objection.{refund.reason}")
+            if refund.state == "held"
+            else excerpt(refund.note or refund.reason or "")
+        )
         yield Handover(
             reason=say(f"handover.{refund.state}", name=refund.changed_by, why=why, **terms),
             words=refund.customer_words,

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from decimal import ROUND_HALF_UP, Decimal
 from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
 from agent.settings import AgentConfig, Conditions, Cycle, RefundRule
+from db.billing.charges import Charge
 from db.billing.invoices import Invoice
+from db.core.money import Money
 
 _DAYS_IN_A_MONTH = 365.25 / 12
 _CYCLES: dict[int, Cycle] = {1: "monthly", 12: "yearly"}
-_WITHOUT_CENTS = frozenset({"CLP", "JPY", "KRW", "VND"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +52,17 @@ class Verdict:
     facts: Facts
     decision: Literal["refund", "decline", "person"]
     rule_id: str
-    amount: Decimal = Decimal("0.00")
+    amount: Money
     rule: RefundRule | None = None  # None for the checks that come before and after the rules
     missed: tuple[RefundRule, ...] = ()  # would have refunded it, had the customer asked sooner
 
     @property
     def invoice(self) -> Invoice:
+        return self.facts.invoice
+
+    @property
+    def charge(self) -> Charge:
+        """All that is needed of the invoice from here on."""
         return self.facts.invoice
 
     @property
@@ -67,19 +72,19 @@ class Verdict:
 
 def assess(invoice: Invoice, others: Sequence[Invoice], config: AgentConfig, day: date) -> Verdict:
     """`others` are the customer's invoices, and `day` is the day on which they asked."""
-    facts = _facts(invoice, others, day)
+    facts, nothing = _facts(invoice, others, day), Money.zero(invoice.amount.currency)
     if not invoice.was_paid:
-        return Verdict(facts, "decline", "not_paid")
+        return Verdict(facts, "decline", "not_paid", nothing)
     if invoice.has_refund:
-        return Verdict(facts, "decline", "already_refunded")
+        return Verdict(facts, "decline", "already_refunded", nothing)
     if invoice.being_refunded:
-        return Verdict(facts, "decline", "already_requested")
+        return Verdict(facts, "decline", "already_requested", nothing)
     if invoice.was_rejected:
-        return Verdict(facts, "person", "rejected_before")
-    if invoice.currency != config.approval.currency:
-        return Verdict(facts, "person", "other_currency")
+        return Verdict(facts, "person", "rejected_before", nothing)
+    if invoice.amount.currency != config.approval.currency:
+        return Verdict(facts, "person", "other_currency", nothing)
     if facts.same_payment_as:
-        return Verdict(facts, "person", "same_payment")
+        return Verdict(facts, "person", "same_payment", nothing)
 
     missed: list[RefundRule] = []
     for rule in config.refund_rules:
@@ -87,13 +92,13 @@ def assess(invoice: Invoice, others: Sequence[Invoice], config: AgentConfig, day
             continue
         if facts.is_in_time(rule.when) and facts.has_enough_left(rule.when):
             if rule.refund == "human":
-                return Verdict(facts, "person", rule.id, rule=rule)
+                return Verdict(facts, "person", rule.id, nothing, rule)
             amount = _price(facts, rule)
             decision: Literal["refund", "decline"] = "refund" if amount else "decline"
             return Verdict(facts, decision, rule.id, amount, rule, tuple(missed))
         if rule.refund in ("full", "prorated"):
             missed.append(rule)
-    return Verdict(facts, "person", "no_rule")
+    return Verdict(facts, "person", "no_rule", nothing)
 
 
 def assess_all(invoices: Sequence[Invoice], config: AgentConfig, day: date) -> list[Verdict]:
@@ -137,17 +142,10 @@ def _facts(invoice: Invoice, others: Sequence[Invoice], day: date) -> Facts:
     )
 
 
-def _price(facts: Facts, rule: RefundRule) -> Decimal:
+def _price(facts: Facts, rule: RefundRule) -> Money:
     paid = facts.invoice.amount
     if rule.refund == "full":
         return paid
     if rule.refund == "none" or facts.months_left == 0:
-        return Decimal("0.00")
-    # One division, last, so that nothing is rounded before the end.
-    exact = paid * facts.months_left * rule.percent / (facts.months_in_period * 100)
-    return min(rounded(exact, facts.invoice.currency), paid).quantize(Decimal("0.01"))
-
-
-def rounded(amount: Decimal, currency: str) -> Decimal:
-    unit = Decimal(1) if currency in _WITHOUT_CENTS else Decimal("0.01")
-    return amount.quantize(unit, ROUND_HALF_UP).quantize(Decimal("0.01"))
+        return Money.zero(paid.currency)
+    return min(paid.share(facts.months_left * rule.percent, facts.months_in_period * 100), paid)

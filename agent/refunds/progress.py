@@ -40,7 +40,7 @@ def answer_why(situation: Situation, request: Request) -> Answer:
         refund
         for refund in _meant(situation, request, situation.refunds)
         if refund.state != "withdrawn"
-        and (verdict is None or verdict.invoice.id == refund.invoice_id)
+        and (verdict is None or verdict.charge.id == refund.charge_id)
     ]
     if meant:
         return _why_of(situation, meant[-1])
@@ -80,10 +80,10 @@ def answer_withdrawal(
         return offers.ask_to_withdraw(situation, refund)
     return Answer(
         "answered",
-        situation.voice("withdrawn", invoice=refund.invoice_id),
+        situation.voice("withdrawn", invoice=refund.charge_id),
         refund_state="withdrawn",
         effect=Effect(withdraws=refund),
-        invoice_id=refund.invoice_id,
+        invoice_id=refund.charge_id,
     )
 
 
@@ -104,10 +104,10 @@ def _meant(situation: Situation, request: Request, refunds: list[Refund]) -> lis
     if clues.names_unknown_id:
         return []
     if clues.ids or clues.plans or clues.paid or clues.rank:
-        described = {each.invoice.id for each in narrow(verdicts_for(situation), clues)[0]}
-        fitting = [each for each in refunds if described & {each.invoice_id, each.twin_id}]
+        described = {each.charge.id for each in narrow(verdicts_for(situation), clues)[0]}
+        fitting = [each for each in refunds if described & {each.charge_id, each.twin_id}]
         # A sum may also be the refund's own.
-        refunds = fitting or [each for each in refunds if each.amount in clues.paid]
+        refunds = fitting or [each for each in refunds if each.amount.value in clues.paid]
     if clues.is_every_one:
         return refunds
     return [each for each in refunds if each in situation.refunds_here] or refunds
@@ -115,4 +115,4 @@ def _meant(situation: Situation, request: Request, refunds: list[Refund]) -> lis
 
 def _last_spoken_of(situation: Situation) -> Verdict | None:
     invoice_id = situation.subject.invoice_id
-    return next((each for each in verdicts_for(situation) if each.invoice.id == invoice_id), None)
+    return next((each for each in verdicts_for(situation) if each.charge.id == invoice_id), None)

@@ -9,7 +9,9 @@ from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.terms import Terms
 from agent.settings import AgentConfig
-from cards.wording import excerpt, money
+from cards.wording import excerpt
+from db.approvals.approvals import Signers
+from db.core.money import Money
 from db.refunds.records import Proposal, Refund
 
 
@@ -17,7 +19,7 @@ class NeedsAPerson(Exception):
     """Its text says why, for staff."""
 
 
-def recent_total(refunds: Sequence[Refund], config: AgentConfig) -> Decimal:
+def recent_total(refunds: Sequence[Refund], config: AgentConfig) -> Money:
     """Counted toward the tier and the cap, so that splitting a refund gains nothing."""
     since = datetime.now(UTC) - timedelta(days=config.limits.recent_days)
     counted = (
@@ -25,32 +27,23 @@ def recent_total(refunds: Sequence[Refund], config: AgentConfig) -> Decimal:
         for each in refunds
         if each.is_open or (each.state == "paid" and each.changed_at >= since)
     )
-    return sum((each.amount for each in counted), Decimal(0))
+    return Money(sum((each.amount.value for each in counted), Decimal(0)), config.approval.currency)
 
 
 def propose(
     situation: Situation, terms: Terms, flags: Sequence[str] = (), *, highest_tier: bool = False
 ) -> Proposal:
-    config, say, verdict, amount = (
-        situation.config,
-        situation.tell_staff,
-        terms.verdict,
-        terms.amount,
-    )
-    invoice, is_part = verdict.invoice, amount < verdict.amount
+    config, say = situation.config, situation.tell_staff
+    verdict, amount = terms.verdict, terms.amount
+    charge, is_part = verdict.charge, amount < verdict.amount
     recent = recent_total([each for each in situation.refunds if each != terms.replaces], config)
     # Whoever asked for the refund that this one replaces has asked for this one too.
-    earlier = terms.replaces.requesters if terms.replaces else []
-    requesters = list(dict.fromkeys(earlier + situation.requesters))
-    total = amount + max(recent, invoice.given_back)
-    figures = {
-        "invoice": invoice.id,
-        "amount": money(amount, invoice.currency),
-        "total": money(total, invoice.currency),
-    }
-    if config.limits.customer_cap is not None and amount + recent > config.limits.customer_cap:
+    requesters = list(dict.fromkeys(situation.requesters_of(terms.replaces) + situation.requesters))
+    total = amount + max(recent, charge.given_back)
+    figures = {"invoice": charge.id, "amount": amount, "total": total}
+    if (cap := config.limits.customer_cap) is not None and (amount + recent).value > cap:
         raise NeedsAPerson(say("handover.over_cap", **figures))
-    tier = config.approval.tier_for(total)
+    tier = config.approval.tier_for(total.value)
     if tier is None:
         raise NeedsAPerson(
             say(
@@ -65,16 +58,16 @@ def propose(
 
     original = verdict.facts.original
     ends = verdict.rule.ends_subscription if verdict.rule else None
+    expires_at = datetime.now(UTC) + timedelta(hours=config.approval.expire_after_hours)
     return Proposal(
         ticket_id=situation.ticket.id,
         message_id=situation.message.id,
-        customer_id=invoice.customer_id,
-        invoice_id=invoice.id,
+        customer_id=charge.customer_id,
+        charge_id=charge.id,
         amount=amount,
-        currency=invoice.currency,
-        invoice_amount=invoice.amount,
-        already_back=invoice.given_back,
-        payment_ref=invoice.payment_ref,
+        charge_amount=charge.amount,
+        already_back=charge.given_back,
+        payment_ref=charge.payment_ref,
         twin_id=original.id if original else None,
         rule=verdict.rule_id,
         policy_version=config.policy_version,
@@ -85,10 +78,7 @@ def propose(
         warnings=[*situation.warnings, *flags, *["part"] * is_part],
         recent_total=recent,
         language=situation.reissues.language if situation.reissues else situation.language,
-        requester_names=[each.name for each in requesters],
-        requester_accounts=[each.account for each in requesters],
-        roles=list(roles),
-        expires_at=datetime.now(UTC) + timedelta(hours=config.approval.expire_after_hours),
+        signers=Signers(list(roles), requesters, expires_at),
     )
 
 

@@ -26,10 +26,10 @@ def answer_quote(situation: Situation, request: Request) -> Answer | None:
             return None
     first = meant[0]
     for refund in situation.refunds:
-        if refund.is_open and refund.invoice_id == first.invoice.id:
+        if refund.is_open and refund.charge_id == first.charge.id:
             return state_of(situation, refund)
     lines = [_line(situation, verdict) for verdict in meant]
-    invoice_id = first.invoice.id if len(meant) == 1 else None
+    invoice_id = first.charge.id if len(meant) == 1 else None
     if not first.eligible:
         return Answer("answered", "\n".join(lines), invoice_id=invoice_id)
     offered = [Terms(verdict, None, situation.today) for verdict in meant]
@@ -42,10 +42,10 @@ def answer_quote(situation: Situation, request: Request) -> Answer | None:
 
 
 def _line(situation: Situation, verdict: Verdict) -> str:
-    voice, invoice = situation.voice, verdict.invoice
+    voice, charge = situation.voice, verdict.charge
     return voice(
         f"would_{verdict.decision}",
-        invoice=invoice.id,
-        plan=voice.say.term("plan", invoice.plan),
+        invoice=charge.id,
+        plan=voice.say.term("plan", charge.title),
         reason=explain.reason(voice.say, verdict),
     )

@@ -28,7 +28,7 @@ def answer_request(situation: Situation, request: Request, understanding: Unders
         case NoDuplicate():
             return hand_over(situation, "no_duplicate", saying="no_duplicate")
         case Several(verdicts) if request.charge.is_every_one or len(request.charge.ids) > 1:
-            invoices = situation.tell_staff.listing(each.invoice.id for each in verdicts)
+            invoices = situation.tell_staff.listing(each.charge.id for each in verdicts)
             return hand_over(
                 situation, "several_refunds", saying="needs_a_person", invoices=invoices
             )
@@ -46,14 +46,14 @@ def _answer_for(
 ) -> Answer:
     terms = terms_of(request, verdict, situation)
     old = terms.replaces
-    if old and old.invoice_id == verdict.invoice.id:
+    if old and old.charge_id == verdict.charge.id:
         if terms.wanted is None or terms.amount == old.amount or situation.reissues:
             return _asked_again(situation, terms, request)
         if old.rule == "exception" or not terms.verdict.eligible:
             return state_and_hand_over(situation, old, "cannot_change")
     for paid in situation.refunds_here:
-        is_too_late = paid.state == "paid" and paid.invoice_id == verdict.invoice.id
-        if is_too_late and request.amount not in (None, paid.amount):
+        is_too_late = paid.state == "paid" and paid.charge_id == verdict.charge.id
+        if is_too_late and request.amount not in (None, paid.amount.value):
             return state_and_hand_over(situation, paid, "cannot_change")
     if not terms.verdict.eligible:
         refusal = turn_down(situation, terms.verdict)
@@ -65,24 +65,24 @@ def _answer_for(
 
 
 def submit(situation: Situation, terms: Terms, consent: Consent) -> Answer:
-    voice, invoice = situation.voice, terms.verdict.invoice
+    voice, charge = situation.voice, terms.verdict.charge
     try:
         proposal = propose(
             situation, terms, ["by_model"] * (consent is Consent.HEARD_BY_MODEL_ALONE)
         )
     except NeedsAPerson as obstacle:  # so we do not offer what we could not submit
         text = voice("needs_a_person")
-        return Answer("escalated", text, handover=str(obstacle), invoice_id=invoice.id)
+        return Answer("escalated", text, handover=str(obstacle), invoice_id=charge.id)
     if consent is Consent.MISSING:
         return offers.ask_to_confirm(situation, terms)
 
     arithmetic = explain.arithmetic(voice.say, terms.verdict, terms.amount)
-    lines = [voice("proposed", invoice=invoice.id, arithmetic=arithmetic)]
+    lines = [voice("proposed", invoice=charge.id, arithmetic=arithmetic)]
     if terms.replaces:
-        lines.insert(0, voice("earlier_withdrawn", invoice=terms.replaces.invoice_id))
+        lines.insert(0, voice("earlier_withdrawn", invoice=terms.replaces.charge_id))
     effect = Effect(proposal, consent is Consent.ENOUGH_TO_APPROVE, terms.replaces, terms.asked_on)
     text = "\n".join(lines)
-    return Answer("proposed", text, refund_state="pending", effect=effect, invoice_id=invoice.id)
+    return Answer("proposed", text, refund_state="pending", effect=effect, invoice_id=charge.id)
 
 
 def _asked_again(situation: Situation, terms: Terms, request: Request) -> Answer:

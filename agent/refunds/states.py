@@ -7,7 +7,6 @@ from agent.conversation.answer import Answer, hand_over
 from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.policy import Verdict
-from cards.wording import money
 from db.refunds.records import Refund
 
 
@@ -16,8 +15,8 @@ def state_of(situation: Situation, refund: Refund, *, with_timing: bool = False)
     lines = [
         voice(
             "state",
-            invoice=refund.invoice_id,
-            amount=money(refund.amount, refund.currency),
+            invoice=refund.charge_id,
+            amount=refund.amount,
             state=voice.say(f"refund_state.{refund.state}"),
         )
     ]
@@ -29,7 +28,7 @@ def state_of(situation: Situation, refund: Refund, *, with_timing: bool = False)
         voice.say("join.sentences").join(lines),
         refund_state=refund.state,
         follows=(refund.id,) if refund.is_open else (),
-        invoice_id=refund.invoice_id,
+        invoice_id=refund.charge_id,
     )
 
 
@@ -40,12 +39,12 @@ def state_and_hand_over(situation: Situation, refund: Refund, reason: str) -> An
 
 
 def turn_down(situation: Situation, verdict: Verdict) -> Answer:
-    invoice, voice = verdict.invoice, situation.voice
-    figures = {"invoice": invoice.id, "amount": money(invoice.amount, invoice.currency)}
+    charge, voice = verdict.charge, situation.voice
+    figures = {"invoice": charge.id, "amount": charge.amount}
     if verdict.decision == "person":
         grounds = explain.grounds(situation.tell_staff, verdict)
         answer = hand_over(situation, "policy", saying="needs_a_person", grounds=grounds, **figures)
     else:
         text = voice("declined", grounds=explain.grounds(voice.say, verdict), **figures)
         answer = Answer("declined", text)
-    return replace(answer, invoice_id=invoice.id)
+    return replace(answer, invoice_id=charge.id)

@@ -11,13 +11,14 @@ from pydantic import BaseModel, Field
 from agent.tools.tool import Arguments, Scope, ToolError, tool
 from cards.wording import excerpt
 from db.billing import customer_sql, invoices
-from db.billing.invoices import InvoiceStatus, Subscription
+from db.billing.charges import ChargeStatus
+from db.billing.invoices import Subscription
 from db.tickets import turns
 from db.tickets.turns import PastTicket
 
 
 class InvoiceFilter(Arguments):
-    status: InvoiceStatus | None = None
+    status: ChargeStatus | None = None
     since: date = Field(date.min, description="The first day to include.")
     until: date = Field(date.max, description="The last day to include.")
     limit: int = Field(10, ge=1, le=25)
@@ -43,7 +44,7 @@ class InvoiceLine(BaseModel):
     plan: str
     amount: Decimal
     currency: str
-    status: InvoiceStatus
+    status: ChargeStatus
     given_back: Decimal
     period: list[date]
     failure_reason: str | None
@@ -97,17 +98,17 @@ async def list_invoices(scope: Scope, arguments: InvoiceFilter) -> Invoices:
     given_back: dict[str, Decimal] = defaultdict(Decimal)
     for invoice in matching:
         if invoice.was_paid:
-            paid[invoice.currency] += invoice.amount
-            given_back[invoice.currency] += invoice.given_back
+            paid[invoice.amount.currency] += invoice.amount.value
+            given_back[invoice.amount.currency] += invoice.given_back.value
     shown = [
         InvoiceLine(
             id=invoice.id,
             day=invoice.day,
             plan=invoice.plan,
-            amount=invoice.amount,
-            currency=invoice.currency,
+            amount=invoice.amount.value,
+            currency=invoice.amount.currency,
             status=invoice.status,
-            given_back=invoice.given_back,
+            given_back=invoice.given_back.value,
             period=[invoice.period_start, invoice.period_end],
             failure_reason=invoice.failure_reason,
         )

@@ -28,7 +28,7 @@ async def check_refund(scope: Scope, arguments: OneInvoice) -> Ruling:
     return Ruling(
         invoice_id=verdict.invoice.id,
         eligible=verdict.eligible,
-        amount=verdict.amount,
+        amount=Decimal(verdict.amount.figure),
         reason=explain.reason(scope.situation.voice.say, verdict),
     )
 

@@ -133,9 +133,10 @@ async def read(situation: Situation, model: ModelSession) -> Understanding | Non
 def _account(situation: Situation) -> dict[str, Any]:
     if not situation.message.verified:
         return {}
-    states = {each.invoice_id: f"{each.state}, {each.amount}" for each in situation.refunds}
+    states = {each.charge_id: f"{each.state}, {each.amount.figure}" for each in situation.refunds}
     charges = [
-        f"{each.id}: plan {each.plan}, {each.amount} {each.currency} on {each.day}, {each.status}"
+        f"{each.id}: plan {each.plan}, {each.amount.figure} {each.amount.currency}"
+        f" on {each.day}, {each.status}"
         + (f"; its refund is {states[each.id]}" if each.id in states else "")
         for each in situation.invoices[-_MOST_CHARGES:]
     ]

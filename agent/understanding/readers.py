@@ -15,7 +15,7 @@ _SMALL_TALK = (Kind.GREETING, Kind.THANKS, Kind.GOODBYE, Kind.CHAT, Kind.UNSURE)
 
 async def understand(situation: Situation, model: ModelSession) -> Understanding:
     if situation.reissues:  # a command, which says for itself what it means
-        charge = Clues(ids=(situation.reissues.invoice_id,))
+        charge = Clues(ids=(situation.reissues.charge_id,))
         request = Request(Kind.REFUND, "refund", situation.words, Certainty.AGREED, charge)
         return Understanding(situation.language, (request,), "local")
     local = local_reader.read(situation, await classifier_for(situation.config.triage.examples))

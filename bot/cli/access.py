@@ -79,7 +79,7 @@ async def console(person: Name) -> None:
     from handlers.http import access
 
     env = environment()
-    holder, address = _person(env, person), AddressSettings.of(env).base
+    holder, address = _person(env, person), AddressSettings.of(env).public_url
     async with open_storage(env) as db, db.transaction() as conn:
         print(await access.sign_in_link(conn, address or "http://127.0.0.1:8000", holder))
 

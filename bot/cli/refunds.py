@@ -28,7 +28,6 @@ async def check(
     from bot.config.environment import PolicySettings, environment
     from bot.config.file import load_config
     from bot.runtime.storage import open_storage
-    from cards.wording import Phrasebook
 
     env = environment()
     policy = PolicySettings.of(env)
@@ -40,8 +39,8 @@ async def check(
                 "invoice_id": verdict.invoice.id,
                 "eligible": verdict.eligible,
                 "rule": verdict.rule_id,
-                "amount": f"{verdict.amount:.2f}",
-                "reason": explain.reason(Phrasebook(config.language), verdict),
+                "amount": verdict.amount.figure,
+                "reason": explain.reason(config.say, verdict),
             }
             async for verdict in verdicts_on(conn, invoices or None, config, today)
         ]
@@ -60,13 +59,13 @@ async def list_(
     """List refunds, oldest first."""
     from bot.config.environment import environment
     from bot.runtime.storage import open_storage
-    from db.refunds import refunds
     from db.refunds.records import RefundState
+    from db.reporting import reports
 
     if state not in (None, *get_args(RefundState)):
         raise SetupError(f"--state is one of {', '.join(get_args(RefundState))}.")
     async with open_storage(environment()) as db, db.connection() as conn:
-        rows = await refunds.ledger(conn, state)
+        rows = await reports.ledger(conn, state)
     columns = ["id", "ticket_id", "invoice_id", "amount", "currency", "state", "approved_by"]
     print_rows(rows, columns, as_json=as_json)
 
@@ -81,11 +80,11 @@ async def export(
     from bot.config.environment import environment
     from bot.config.file import config_if_any
     from bot.runtime.storage import open_storage
-    from db.refunds import refunds
+    from db.reporting import reports
 
     env = environment()
     async with open_storage(env) as db, db.connection() as conn:
-        rows = await refunds.ledger(conn, None)
+        rows = await reports.ledger(conn, None)
     write(file, rows, config_if_any(env).timezone)
     if as_json:
         print_rows(rows, [], as_json=True)
@@ -98,11 +97,12 @@ async def export(
 async def reconcile(as_json: AsJson = False) -> None:
     """Compare approvals, payments and the gateways now. It also runs by itself each day."""
     from bot.config.environment import environment
-    from bot.jobs.reconciliation import differences
+    from bot.jobs.reconciliation import Reconciler
     from bot.runtime.services import open_services
 
     async with open_services(environment()) as services:
-        rows = [{"difference": line} async for line in differences(services)]
+        books = Reconciler(services.db, services.config, services.gateways)
+        rows = [{"difference": line} async for line in books.differences()]
     print_rows(rows, ["difference"], as_json=as_json)
     if rows:
         raise SetupError(f"{len(rows)} difference(s). Check each at its gateway.")

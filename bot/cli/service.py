@@ -37,7 +37,7 @@ async def serve(
         listener = stack.enter_context(listen(host, port))
         await stack.enter_async_context(receiving(services, listener))
         log.info("Serving on %s", address_of(listener))
-        if services.ticket_secret is None:
+        if services.hooks.ticket_webhook_secret is None:
             log.info("TICKET_WEBHOOK_SECRET is not set, so /webhooks/tickets is not served")
         await _settled_until_stopped()
 

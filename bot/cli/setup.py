@@ -4,13 +4,15 @@ import secrets
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from bot.cli.running import AsJson, command, print_json
+from bot.registry import PLATFORMS
 from db.core.errors import SetupError
 
+_USUAL_PLATFORM = next(iter(PLATFORMS))  # for which the template is written
 _MARKS = {"ok": ("✓", "green"), "note": ("·", None), "problem": ("✕", "red")}
 
 _NEXT = """
@@ -23,9 +25,11 @@ Next:
 
 @command
 async def init(
-    platform: Annotated[Literal["feishu", "dingtalk"], typer.Option()] = "feishu",
+    platform: Annotated[str, typer.Option(help=" or ".join(PLATFORMS))] = _USUAL_PLATFORM,
 ) -> None:
     """Write .env, with fresh secrets, and supportpilot.toml. Neither is ever overwritten."""
+    if platform not in PLATFORMS:
+        raise typer.BadParameter(f"it has to be {' or '.join(PLATFORMS)}", param_hint="--platform")
     templates = files("bot.config") / "templates"
     dotenv = (templates / "env").read_text("utf-8")
     for name in ("CARD_SIGNING_KEYS", "DINGTALK_CARD_SECRET"):
@@ -33,7 +37,7 @@ async def init(
     for name in ("TICKET_WEBHOOK_SECRET", "OUTBOUND_WEBHOOK_SECRET", "BILLING_WEBHOOK_SECRET"):
         secret = base64.b64encode(secrets.token_bytes(32)).decode()
         dotenv = re.sub(rf"(?m)^{name}=$", f"{name}=whsec_{secret}", dotenv)
-    config = (templates / "supportpilot.toml").read_text("utf-8").replace("feishu", platform)
+    config = (templates / "supportpilot.toml").read_text("utf-8").replace(_USUAL_PLATFORM, platform)
     _write_new(Path(".env"), dotenv, 0o600)
     _write_new(Path("supportpilot.toml"), config, 0o644)
     print(_NEXT.format(platform=platform))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import httpx2
+import httpx
 
 
 class CallFailed(Exception):
@@ -26,6 +26,10 @@ class TryLater(CallFailed):
         self.after = after
 
 
+class WaitYourTurn(TryLater):
+    """A rate limit, ours or theirs. Nothing has failed, so it is not counted as an attempt."""
+
+
 class OutcomeUnknown(CallFailed):
     """It may have taken effect. Repeat it only under the same idempotency key."""
 
@@ -34,7 +38,7 @@ class OutcomeUnknown(CallFailed):
 def network_faults(service: str) -> Iterator[None]:
     try:
         yield
-    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout) as error:
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
         raise TryLater(f"{service} is unreachable: {type(error).__name__}") from error
-    except (httpx2.HTTPError, TimeoutError) as error:
+    except (httpx.HTTPError, TimeoutError) as error:
         raise OutcomeUnknown(f"{service} did not answer: {type(error).__name__}") from error

@@ -1,18 +1,16 @@
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
-from weakref import WeakKeyDictionary
 
-import httpx2
+import httpx
 
 from bot.clients.errors import TryLater, network_faults
 from db.core import telemetry
 from db.queue import leases
 
-# For the whole call: httpx2 times each read, which a trickling answer never trips.
+# For the whole call: httpx times each read, which a trickling answer never trips.
 DEADLINE_SECONDS = 15
 
 
@@ -20,16 +18,27 @@ DEADLINE_SECONDS = 15
 _MOST_CALLS_AT_ONCE = 24
 _LONGEST_WAIT_FOR_A_TURN = 2
 
-_turns: WeakKeyDictionary[httpx2.AsyncClient, dict[str, asyncio.Semaphore]] = WeakKeyDictionary()
 
+class Http:
+    """A pool for each service. Each call looks through its whole pool, so small is quick."""
 
-async def call(
-    http: httpx2.AsyncClient, service: str, method: str, url: str, **options: Any
-) -> httpx2.Response:
-    turns = _turns.setdefault(http, defaultdict(lambda: asyncio.Semaphore(_MOST_CALLS_AT_ONCE)))
-    with telemetry.span(f"call {service}"), leases.waiting(), network_faults(service):
-        async with _turn_at(turns[service], service), asyncio.timeout(DEADLINE_SECONDS):
-            return await http.request(method, url, **options)
+    def __init__(self) -> None:
+        self._tls = httpx.create_ssl_context()
+        self._pools: dict[str, tuple[httpx.AsyncClient, asyncio.Semaphore]] = {}
+
+    async def call(self, service: str, method: str, url: str, **options: Any) -> httpx.Response:
+        if service not in self._pools:
+            timeout = httpx.Timeout(DEADLINE_SECONDS, connect=5)
+            client = httpx.AsyncClient(verify=self._tls, timeout=timeout)
+            self._pools[service] = client, asyncio.Semaphore(_MOST_CALLS_AT_ONCE)
+        client, turns = self._pools[service]
+        with telemetry.span(f"call {service}"), leases.waiting(), network_faults(service):
+            async with _turn_at(turns, service), asyncio.timeout(DEADLINE_SECONDS):
+                return await client.request(method, url, **options)
+
+    async def aclose(self) -> None:
+        for client, _ in self._pools.values():
+            await client.aclose()
 
 
 @asynccontextmanager
@@ -45,7 +54,7 @@ async def _turn_at(turns: asyncio.Semaphore | asyncio.Lock, service: str) -> Asy
         turns.release()
 
 
-def json_of(response: httpx2.Response) -> dict[str, Any]:
+def json_of(response: httpx.Response) -> dict[str, Any]:
     """The answer's JSON object, or an empty one if a proxy answered with something else."""
     try:
         parsed = response.json()

@@ -25,7 +25,6 @@ from pydantic import (
 from db.core.errors import SetupError
 from db.postgres.binaries import default_home
 from handlers.http.errors import faults_in
-from handlers.webhooks.helpdesks.zendesk import PUBLIC_TEST_SECRET
 
 Environment = Mapping[str, str]
 
@@ -65,6 +64,8 @@ def _check_webhook_secret(secret: str) -> str:
     return secret
 
 
+# An address to which paths are added, and so without a slash at its end.
+BaseUrl = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
 WebhookSecret = Annotated[str, AfterValidator(_check_webhook_secret)]
 
 
@@ -91,11 +92,7 @@ class PolicySettings(Settings):
 
 
 class AddressSettings(Settings):
-    public_url: HttpUrl | None = None
-
-    @property
-    def base(self) -> str | None:
-        return str(self.public_url).rstrip("/") if self.public_url else None
+    public_url: BaseUrl | None = None
 
 
 class LogSettings(Settings):
@@ -135,110 +132,6 @@ class WebhookSettings(Settings):
         if sends and not self.outbound_webhook_secret:
             raise ValueError("OUTBOUND_WEBHOOK_SECRET: not set, and what we send has to be signed")
         return self
-
-
-class FeishuSettings(Settings):
-    feishu_app_id: str
-    feishu_app_secret: str = Field(repr=False)
-    feishu_encrypt_key: str | None = Field(None, repr=False)
-    feishu_verification_token: str | None = Field(None, repr=False)
-    feishu_base_url: HttpUrl = HttpUrl("https://open.feishu.cn")
-    feishu_mode: Literal["websocket", "webhook"] = "websocket"
-    # A group takes five a second from all its bots together. 0 lifts our limit.
-    feishu_messages_per_second: int = Field(4, ge=0)
-
-    @model_validator(mode="after")
-    def _webhook_is_signed(self) -> Self:
-        has_keys = self.feishu_encrypt_key and self.feishu_verification_token
-        if self.feishu_mode == "webhook" and not has_keys:
-            raise ValueError("webhook mode needs FEISHU_ENCRYPT_KEY and FEISHU_VERIFICATION_TOKEN")
-        return self
-
-
-class DingTalkSettings(Settings):
-    dingtalk_client_id: str
-    dingtalk_client_secret: str = Field(repr=False)
-    dingtalk_corp_id: str
-    dingtalk_card_secret: str | None = Field(None, repr=False)
-    dingtalk_card_template_id: str | None = None
-    dingtalk_base_url: HttpUrl = HttpUrl("https://api.dingtalk.com")
-    dingtalk_mode: Literal["stream", "webhook"] = "stream"
-    public_url: HttpUrl | None = None
-
-    @model_validator(mode="after")
-    def _webhook_is_signed(self) -> Self:
-        if self.dingtalk_mode == "webhook" and not (self.dingtalk_card_secret and self.public_url):
-            raise ValueError("webhook mode needs DINGTALK_CARD_SECRET and PUBLIC_URL")
-        return self
-
-
-class ZendeskSettings(Settings):
-    zendesk_base_url: HttpUrl
-    zendesk_client_id: str
-    zendesk_client_secret: str = Field(repr=False)
-    zendesk_webhook_secret: str | None = Field(None, repr=False)
-    zendesk_webhook_window: int = Field(300, gt=0)
-    zendesk_group_id: int | None = None
-
-    @field_validator("zendesk_webhook_secret")
-    @classmethod
-    def _is_not_public(cls, secret: str) -> str:
-        if secret == PUBLIC_TEST_SECRET:
-            raise ValueError("that is Zendesk's public test secret. Save the webhook to get yours")
-        return secret
-
-
-class ChatwootSettings(Settings):
-    chatwoot_base_url: HttpUrl
-    chatwoot_account_id: int
-    chatwoot_bot_token: str = Field(repr=False)
-    chatwoot_user_token: str = Field(repr=False)
-    chatwoot_team_id: int | None = None
-
-
-class ZammadSettings(Settings):
-    zammad_base_url: HttpUrl
-    zammad_token: str = Field(repr=False)
-    zammad_group: str | None = None
-
-
-class StripeSettings(Settings):
-    stripe_api_key: str = Field(repr=False)
-    stripe_webhook_secret: str | None = Field(None, repr=False)
-    stripe_base_url: HttpUrl = HttpUrl("https://api.stripe.com")
-
-
-class WeChatSettings(Settings):
-    wechat_mch_id: str
-    wechat_serial_no: str
-    wechat_private_key_file: Path
-    wechat_public_key_id: str
-    wechat_public_key_file: Path
-    wechat_api_v3_key: str = Field(repr=False, min_length=32, max_length=32)
-    wechat_base_url: HttpUrl = HttpUrl("https://api.mch.weixin.qq.com")
-    public_url: HttpUrl | None = None
-
-
-class AlipaySettings(Settings):
-    alipay_app_id: str
-    alipay_private_key_file: Path
-    alipay_public_key_file: Path
-    alipay_base_url: HttpUrl = HttpUrl("https://openapi.alipay.com")
-
-
-class RobotSettings(Settings):
-    feishu_robot_url: HttpUrl | None = Field(None, repr=False)
-    feishu_robot_secret: str | None = Field(None, repr=False)
-    dingtalk_robot_url: HttpUrl | None = Field(None, repr=False)
-    dingtalk_robot_secret: str | None = Field(None, repr=False)
-    wecom_robot_url: HttpUrl | None = Field(None, repr=False)
-
-    @field_validator("wecom_robot_url", mode="before")
-    @classmethod
-    def _key_alone(cls, text: str) -> str:
-        return (
-            text if "/" in text else f"https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={text}"
-        )
 
 
 JsonObject = Json[dict[str, Any]]

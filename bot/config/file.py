@@ -2,12 +2,13 @@
 
 import logging
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from bot.config.environment import Environment, PolicySettings, read_text
+from bot.registry import PLATFORMS
 from db.core.errors import SetupError
 from handlers.http.errors import faults_in
 from handlers.settings import Config
@@ -19,11 +20,24 @@ def load_config(path: Path) -> Config:
     if not path.exists():
         raise SetupError(f"{path} does not exist. Write it, or point SUPPORTPILOT_CONFIG at yours.")
     try:
-        return Config.model_validate(tomllib.loads(read_text(path)), context=path.parent)
+        config = Config.model_validate(tomllib.loads(read_text(path)), context=path.parent)
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:
         raise SetupError(f"Check {path}. {faults_in(error)}.") from None
+    if faults := "; ".join(_unknown_platforms(config)):
+        raise SetupError(f"Check {path}. {faults}.")
+    return config
+
+
+def _unknown_platforms(config: Config) -> Iterator[str]:
+    for number, person in enumerate(config.people, start=1):
+        yield from (
+            f"people[{number}].{key}: unknown key" for key in person.ids if key not in PLATFORMS
+        )
+    for number, group in enumerate(config.groups, start=1):
+        if group.platform not in PLATFORMS:
+            yield f"groups[{number}].platform: it has to be {' or '.join(PLATFORMS)}"
 
 
 def config_if_any(env: Environment) -> Config:

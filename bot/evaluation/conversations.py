@@ -131,7 +131,7 @@ async def play(agent: DryRun, conversation: Conversation) -> Played:
         exchanges.append(Exchange(move, results))
     books = [
         Entry.model_validate(
-            {"charge": each.invoice_id, "amount": each.amount, "state": each.state}
+            {"charge": each.charge_id, "amount": each.amount.figure, "state": each.state}
         )
         for each in rehearsal.refunds.values()
     ]

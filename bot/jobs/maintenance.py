@@ -1,33 +1,36 @@
 """What has to happen because time has passed."""
 
 import logging
+from collections.abc import Callable
 from datetime import timedelta
 
 from agent.knowledge.library import Library
 from agent.llm.errors import ModelFailed
 from bot.jobs import reminders
-from bot.runtime.services import Services
 from cards.refund import RENEW_CARD_AFTER
-from db.approvals import interactions, posted_cards
+from db.approvals import interactions
 from db.audit import audit_chain
-from db.refunds import decisions, payouts, transitions
+from db.core.connection import Database
+from db.refunds import decisions, payouts, refunds, transitions
 from db.tickets import erasure
+from handlers.context import Context
+from handlers.settings import Config
 
 log = logging.getLogger(__name__)
 
 
-async def sweep(services: Services) -> None:
-    db, key_ids = services.db, services.signer.key_ids
+async def sweep(context: Context) -> None:
+    db, key_ids = context.db, context.signer.key_ids
     async with db.transaction() as conn:
         await decisions.expire_overdue(conn)
         await interactions.renew_cards(conn, RENEW_CARD_AFTER, key_ids)
-        for refund in await posted_cards.due_for_renewal(conn, RENEW_CARD_AFTER, key_ids):
+        for refund in await refunds.with_stale_cards(conn, RENEW_CARD_AFTER, key_ids):
             await transitions.show_card(conn, refund)
     async with db.transaction() as conn:
-        await payouts.release_those_held(conn, services.for_handlers.controls)
+        await payouts.release_those_held(conn, context.controls)
     async with db.transaction() as conn:
         await audit_chain.seal(conn)
-    await reminders.speak_up(services)
+    await reminders.speak_up(db, context.config())
 
 
 async def embed_missing(library: Library) -> None:
@@ -37,11 +40,11 @@ async def embed_missing(library: Library) -> None:
         log.warning("Some passages have no vector yet, so search goes by words alone: %s", failure)
 
 
-async def forget_the_old(services: Services) -> None:
-    retention = services.config().retention
-    async with services.db.connection() as conn:
+async def forget_the_old(db: Database, config: Callable[[], Config]) -> None:
+    retention = config().retention
+    async with db.connection() as conn:
         await erasure.prune_events(conn, timedelta(retention.event_days))
     while retention.text_days:  # a batch to a transaction, so that none holds its locks for long
-        async with services.db.transaction() as conn:
+        async with db.transaction() as conn:
             if not await erasure.erase_old_text(conn, timedelta(retention.text_days)):
                 return

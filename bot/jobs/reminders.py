@@ -3,50 +3,47 @@
 from datetime import datetime, timedelta
 from uuid import uuid4
 
-from bot.runtime.services import Services
-from db.approvals import interactions
-from db.core.connection import Connection
+from db.approvals import approvals, interactions
+from db.core.connection import Connection, Database
 from db.outbox import deliveries
 from db.outbox.payloads import Notice
-from db.refunds import refunds
 from db.reporting import reports
-from handlers.approvals.refund_cards import candidates_for
+from handlers.approvals.signers import awaited
 from handlers.chat.summaries import digest_text, refund_line
+from handlers.settings import Config
 
 _LONGEST_BREAK_DAYS = 7
 
 
-async def speak_up(services: Services) -> None:
-    now = datetime.now(services.config().timezone)
-    if services.config().working_hours.include(now):
-        async with services.db.transaction() as conn:
-            await _remind(conn, services)
-            await _post_digests(conn, services, now)
+async def speak_up(db: Database, config: Config) -> None:
+    now = datetime.now(config.timezone)
+    if config.working_hours.include(now):
+        async with db.transaction() as conn:
+            await _remind(conn, config)
+            await _post_digests(conn, config, now)
 
 
-async def _remind(conn: Connection, services: Services) -> None:
+async def _remind(conn: Connection, config: Config) -> None:
     """One message to each group for all that is due."""
-    config, say = services.config(), services.say
+    say = config.say
     patience = timedelta(hours=config.approval.remind_after_hours)
     if drafts := await interactions.claim_overdue_drafts(conn, patience):
         notice = Notice(text=say("notice.drafts_waiting", count=drafts), to="support")
         await deliveries.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
-    due = await reports.claim_reminders(conn, patience)
+    due = await approvals.claim_reminders(conn, patience)
     if not due:
         return
     lines, names = [say("notice.reminder")], []
-    for refund in due:
-        lines.append(await refund_line(conn, config, say, refund))
-        names += [
-            each.name for each in candidates_for(config, await refunds.case_of(conn, refund.id))
-        ]
+    for approval in due:
+        lines.append(await refund_line(conn, config, say, approval.id))
+        names += awaited(config, approval)
     notice = Notice(text="\n".join(lines), to="finance", calls_on=tuple(dict.fromkeys(names)))
     await deliveries.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
 
 
-async def _post_digests(conn: Connection, services: Services, now: datetime) -> None:
+async def _post_digests(conn: Connection, config: Config, now: datetime) -> None:
     """One for each day since the last working day on which anything happened."""
-    config, days = services.config(), []
+    days = []
     for back in range(1, _LONGEST_BREAK_DAYS + 1):
         days.append(now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=back))
         if days[-1].isoweekday() in config.working_hours.days:
@@ -56,7 +53,7 @@ async def _post_digests(conn: Connection, services: Services, now: datetime) -> 
         if await deliveries.is_first(conn, cause):
             figures = await reports.day(conn, day)
             if figures.tickets or figures.paid:
-                text = await digest_text(conn, config, services.say, day)
+                text = await digest_text(conn, config, config.say, day)
                 await deliveries.add(
                     conn,
                     Notice(text=text, to="support", for_robots=True),

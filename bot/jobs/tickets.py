@@ -8,7 +8,6 @@ from dataclasses import asdict, fields
 
 from agent.dry_run import DryRun
 from agent.runner import Agent
-from bot.runtime.services import Services
 from db.billing import customers
 from db.core.connection import Database
 from db.outbox import deliveries
@@ -18,6 +17,7 @@ from db.refunds import refunds
 from db.tickets import runs
 from db.tickets.runs import RunResult
 from db.tickets.turns import Step
+from handlers.settings import Config
 
 log = logging.getLogger(__name__)
 
@@ -41,38 +41,42 @@ async def run(
             await runs.finish(conn, run_id, await runs.result_of_turn(conn, message_id))
 
 
-async def resume(services: Services, agent: Agent, earlier_attempts: int, refund_id: str) -> None:
+async def resume(
+    db: Database, config: Callable[[], Config], agent: Agent, earlier_attempts: int, refund_id: str
+) -> None:
     """One that keeps failing goes on trying apart, so that the customer can still be answered."""
     if earlier_attempts < _ATTEMPTS:
         await agent.resume(refund_id)
         return
-    async with services.db.transaction() as conn:
+    async with db.transaction() as conn:
         refund = await refunds.get(conn, refund_id)
-        text = services.say(
+        text = config().say(
             "notice.not_reported",
             refund=refund.id,
-            state=services.say(f"card_title.{refund.state}"),
+            state=config().say(f"card_title.{refund.state}"),
         )
         cause = f"refund:{refund.id}:{refund.revision}:not_reported"
         await deliveries.add(conn, Notice(text=text), cause=cause, ticket_id=refund.ticket_id)
         await jobs.resume_apart(conn, refund_id)
 
 
-async def dry_run(services: Services, agent: DryRun, earlier_attempts: int, run_id: str) -> None:
-    async with services.db.connection() as conn:
+async def dry_run(
+    db: Database, config: Callable[[], Config], agent: DryRun, earlier_attempts: int, run_id: str
+) -> None:
+    async with db.connection() as conn:
         if (stored := await runs.get(conn, run_id)) is None:
             return
         sender = stored.request.customer
         found = await customers.customers_named(conn, [sender.lower()]) if sender else []
-    result = RunResult("other", "escalated", "", handover=services.say("handover.run_failed"))
+    result = RunResult("other", "escalated", "", handover=config().say("handover.run_failed"))
     if earlier_attempts < _ATTEMPTS:
-        async with _relaying(services.db, run_id) as on_step:
+        async with _relaying(db, run_id) as on_step:
             email = found[0].email if found else sender
             answer = asdict(await agent.ask(stored.request.text, email, on_step))
         result = RunResult(
             **{each.name: answer[each.name] for each in fields(RunResult) if each.name in answer}
         )
-    async with services.db.connection() as conn:
+    async with db.connection() as conn:
         await runs.finish(conn, run_id, result)
 
 

@@ -1,53 +1,38 @@
 """The web app: the handlers' routes, the health checks and one shape for errors."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from socket import socket
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from psycopg import OperationalError
 from starlette.exceptions import HTTPException
 
+from bot.clients.chat.platform import Transports
 from bot.clients.errors import CallFailed
-from bot.clients.gateways.gateway import Notifies
-from bot.config.environment import WebhookSettings
 from bot.observability import metrics
 from bot.observability.tracing import Observed
-from bot.runtime import helpdesks
-from bot.runtime.gateways import notifications
 from bot.runtime.server import serving
-from bot.runtime.services import Services
-from bot.runtime.transports import Transports, open_transports
+from bot.runtime.services import Services, open_transports
 from db.reporting import health
 from handlers import api, console
 from handlers.http.bodies import new_app
-from handlers.http.errors import BadRequest, faults_in
-from handlers.webhooks import tickets
+from handlers.http.errors import BadRequest, error_response, faults_in, unavailable
+from handlers.webhooks import gateways, tickets
 from handlers.webhooks.billing import webhook as billing
+from handlers.webhooks.helpdesks import webhook as helpdesks
 
 log = logging.getLogger(__name__)
 
 
 def create_app(services: Services, transports: Transports) -> FastAPI:
     app = new_app()
-    for router in (*transports.routers, *helpdesks.webhooks(services.env, services.for_handlers)):
+    for router in (*transports.routers, *_webhooks(services)):
         app.include_router(router)
-    if services.ticket_secret:
-        app.include_router(tickets.router(services.db, services.ticket_secret))
-
-    if secret := WebhookSettings.of(services.env).billing_webhook_secret:
-        app.include_router(billing.router(services.for_handlers, secret))
-
-    for name, gateway in services.gateways.items():
-        if isinstance(gateway, Notifies) and (
-            name != "stripe" or "STRIPE_WEBHOOK_SECRET" in services.env
-        ):
-            app.include_router(notifications(services.db, name, gateway))
-
     app.include_router(metrics.router(services.db))
     app.get("/healthz")(_healthz)
 
@@ -68,7 +53,7 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
         }
         return JSONResponse(report, 200 if is_ready else 503)
 
-    app.state.context = services.for_handlers
+    app.state.context = services.context
     app.include_router(api.router)
     app.include_router(console.router)
 
@@ -86,6 +71,20 @@ def create_app(services: Services, transports: Transports) -> FastAPI:
     return app
 
 
+def _webhooks(services: Services) -> Iterator[APIRouter]:
+    """Without its secret a service has no route. A helpdesk is then only polled."""
+    if secret := services.hooks.ticket_webhook_secret:
+        yield tickets.router(services.db, secret)
+    if secret := services.hooks.billing_webhook_secret:
+        yield billing.router(services.context, secret)
+    for name, helpdesk in services.helpdesks.items():
+        if secret := services.env.get(f"{name.upper()}_WEBHOOK_SECRET"):
+            yield helpdesks.router(services.context, name, *helpdesk.webhook(secret))
+    for name, gateway in services.gateways.items():
+        if reader := gateway.notifications():
+            yield gateways.router(services.db, name, reader)
+
+
 def worker_app(services: Services) -> FastAPI:
     """For a worker that is to be watched, and takes no requests."""
     app = new_app()
@@ -98,7 +97,7 @@ def worker_app(services: Services) -> FastAPI:
 async def receiving(services: Services, listener: socket) -> AsyncIterator[None]:
     """Take requests on the socket, and events over the platforms' connections."""
     async with (
-        open_transports(services) as transports,
+        open_transports(services.platforms.values()) as transports,
         serving(create_app(services, transports), listener),
     ):
         yield
@@ -109,23 +108,19 @@ async def _healthz() -> dict[str, str]:
 
 
 async def _answer_error(request: Request, error: Exception) -> JSONResponse:
-    headers: dict[str, str] = {}
     match error:
         case BadRequest():
-            status, code, message = error.status, error.code, str(error)
-            if code == "unauthenticated":
-                headers = {"WWW-Authenticate": "Bearer"}
+            return error_response(error.status, error.code, str(error))
         case RequestValidationError() if error.errors()[0]["type"] != "json_invalid":
-            status, code, message = 422, "invalid", faults_in(error)
+            return error_response(422, "invalid", faults_in(error))
         case RequestValidationError() | HTTPException(status_code=400):
-            status, code, message = 400, "not_json", "The body is not JSON."
-        case HTTPException():
-            status, message, headers = error.status_code, error.detail, dict(error.headers or {})
-            code = HTTPStatus(status).name.lower()
+            return error_response(400, "not_json", "The body is not JSON.")
+        case HTTPException(status_code=status):
+            return error_response(
+                status, HTTPStatus(status).name.lower(), error.detail, error.headers
+            )
         case OperationalError() | CallFailed() | TimeoutError():
             log.warning("Answered %s with 503: %r", request.url.path, error)
-            status, code, message = 503, "unavailable", "Not available just now. Try again."
-            headers = {"Retry-After": "5"}
+            return unavailable()
         case _:
-            status, code, message = 500, "internal", "Something went wrong. It is in our log."
-    return JSONResponse({"error": {"code": code, "message": message}}, status, headers)
+            return error_response(500, "internal", "Something went wrong. It is in our log.")

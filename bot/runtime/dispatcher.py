@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import random
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
@@ -15,7 +16,7 @@ from psycopg import Error as DatabaseError
 from psycopg import OperationalError
 from psycopg.errors import UniqueViolation
 
-from bot.clients.errors import CallFailed, TryLater
+from bot.clients.errors import CallFailed, TryLater, WaitYourTurn
 from bot.observability import metrics
 from db.core import telemetry
 from db.core.connection import Database
@@ -128,15 +129,16 @@ class Dispatcher:
         task, began = self._tasks.get(job.task), time.monotonic()
         every = task.every if task and job.queue == jobs.CLOCK else None
         with nullcontext() if every else telemetry.span(f"job {job.task}", job.trace):
-            back_off = await _attempt(job, task)
-        result = "retry" if back_off else "done"
+            try:
+                back_off, attempts = await _attempt(job, task), job.attempts
+                result = "retry" if back_off else "done"
+            except WaitYourTurn as limit:
+                back_off, attempts, result = _until_its_turn(limit), job.attempts - 1, "throttled"
         metrics.JOB_SECONDS.labels(job.task, result).observe(time.monotonic() - began)
         if again_in := back_off or every:
             with suppress(OperationalError):  # then its lease runs out instead
                 async with self._db.connection() as conn:
-                    await leases.put_off(
-                        conn, self._id, job, again_in, job.attempts if back_off else 0
-                    )
+                    await leases.put_off(conn, self._id, job, again_in, attempts if back_off else 0)
         else:
             self._done.append(job.id)
 
@@ -169,6 +171,8 @@ async def _attempt(job: Job, task: Task | None) -> timedelta | None:
         extra = {"earlier_attempts": job.attempts - 1} if task.counts_attempts else {}
         async with asyncio.timeout(max(_LONGEST_JOB, task.every or _LONGEST_JOB).seconds):
             await task.run(**job.arguments, **extra)
+    except WaitYourTurn:
+        raise
     except Exception as error:
         wait, is_expected = _back_off(job, error), isinstance(error, CallFailed | OperationalError)
         log.warning(
@@ -180,6 +184,11 @@ async def _attempt(job: Job, task: Task | None) -> timedelta | None:
         )
         return wait
     return None
+
+
+def _until_its_turn(limit: WaitYourTurn) -> timedelta:
+    # Spread out, so that all who were turned away do not come back at one instant.
+    return timedelta(seconds=min(limit.after, 3600) + random.uniform(0.5, 1.5))
 
 
 def _back_off(job: Job, error: Exception) -> timedelta:

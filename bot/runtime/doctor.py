@@ -12,37 +12,27 @@ from agent import signers
 from agent.context import Context
 from agent.llm.completion import read_completion
 from agent.llm.errors import ModelFailed
+from bot.clients.chat.robots import RobotSettings
 from bot.clients.errors import CallFailed
 from bot.config.environment import (
-    DingTalkSettings,
     EmbeddingSettings,
     Environment,
-    FeishuSettings,
     ModelSettings,
     PolicySettings,
-    RobotSettings,
     Settings,
     SigningSettings,
     WebhookSettings,
 )
 from bot.config.file import load_config
-from bot.jobs.delivery.posting import show_prompt
+from bot.jobs.delivery.posting import Poster
 from bot.runtime.agents import open_agent
-from bot.runtime.services import Services, open_services
-from bot.runtime.transports import open_transports
+from bot.runtime.services import Services, open_services, open_transports, platform_type
 from db.approvals import interactions
 from db.approvals.interactions import SetupTest
 from db.core.errors import SetupError
 from db.reporting import health
 from db.tickets.tickets import Thread
 from handlers.settings import Config, Group
-
-_NO_CLICK = {
-    "feishu": "If the click showed 200340, add card.action.trigger under 事件与回调 > 回调配置,"
-    " in the same mode as FEISHU_MODE, and publish a new version.",
-    "dingtalk": "Check that no other program is connected with this DINGTALK_CLIENT_ID, or in"
-    " webhook mode that PUBLIC_URL reaches `supportpilot serve`.",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,9 +76,7 @@ def _settings(env: Environment, config: Config) -> Iterator[Finding]:
         EmbeddingSettings,
     ]
     platforms = {group.platform for group in config.groups}
-    groups += [FeishuSettings] * ("feishu" in platforms) + [DingTalkSettings] * (
-        "dingtalk" in platforms
-    )
+    groups += [platform_type(name).settings_type for name in sorted(platforms)]
     for group in groups:
         try:
             group.of(env)
@@ -113,7 +101,7 @@ def _people(config: Config) -> Iterator[Finding]:
     finance = config.group_for("finance")
     if finance is None:
         return
-    reachable = [person for person in config.people if getattr(person, finance.platform)]
+    reachable = [person for person in config.people if finance.platform in person.ids]
     for tier in config.approval.tiers:
         topic, first = f"tier up to {tier.up_to}", signers.candidates(tier.roles, reachable, [])
         if first:
@@ -201,13 +189,12 @@ async def _helpdesks(services: Services) -> AsyncIterator[Finding]:
 
 
 async def _platforms(services: Services, click_seconds: float | None) -> AsyncIterator[Finding]:
-    for name, client in {"Feishu": services.feishu, "DingTalk": services.dingtalk}.items():
+    for platform in services.platforms.values():
         try:
-            if client:
-                await client.token.get()
-                yield Finding("ok", name, "The credentials work.")
+            await platform.check_credentials()
+            yield Finding("ok", platform.title, "The credentials work.")
         except CallFailed as failure:
-            yield Finding("problem", name, f"{failure}.")
+            yield Finding("problem", platform.title, f"{failure}.")
             return
     for group in services.config().groups:
         if group.chat_id.startswith("REPLACE"):
@@ -223,7 +210,7 @@ async def _platforms(services: Services, click_seconds: float | None) -> AsyncIt
         )
         return
 
-    async with open_transports(services) as transports:
+    async with open_transports(services.platforms.values()) as transports:
         for connection in transports.connections:
             for _ in range(100):
                 if connection.is_open or connection.last_error:
@@ -241,9 +228,11 @@ async def _platforms(services: Services, click_seconds: float | None) -> AsyncIt
 async def _test_card(services: Services, group: Group, seconds: float) -> AsyncIterator[Finding]:
     topic, key = f"{group.purpose} group", uuid4()
     async with services.db.connection() as conn:
-        prompt_id = await interactions.open_prompt(conn, key, None, SetupTest())
+        test_id = await interactions.open_once(conn, key, None, SetupTest())
     try:
-        await show_prompt(services, prompt_id, None, key.hex, Thread(group.platform, group.chat_id))
+        await Poster(services.context, services.platforms).show(
+            test_id, key.hex, Thread(group.platform, group.chat_id)
+        )
     except CallFailed as failure:
         yield Finding("problem", topic, f"{failure}.")
         return
@@ -251,8 +240,10 @@ async def _test_card(services: Services, group: Group, seconds: float) -> AsyncI
     for _ in range(int(seconds / 0.2)):
         await asyncio.sleep(0.2)
         async with services.db.connection() as conn:
-            prompt = await interactions.get(conn, prompt_id)
-        if prompt and prompt.closed_by:
-            yield Finding("ok", topic, f"The click of {prompt.closed_by} arrived.")
+            test = await interactions.get(conn, test_id)
+        if test and test.closed_by:
+            yield Finding("ok", topic, f"The click of {test.closed_by} arrived.")
             return
-    yield Finding("problem", topic, f"No click arrived. {_NO_CLICK[group.platform]}")
+    yield Finding(
+        "problem", topic, f"No click arrived. {services.platforms[group.platform].if_no_click}"
+    )

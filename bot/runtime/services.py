@@ -1,133 +1,113 @@
 """Builds the parts that the app and the worker share, from the settings."""
 
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
 
-import httpx2
-
-from bot.clients.chat.dingtalk.api import DingTalk
-from bot.clients.chat.feishu.api import Feishu
-from bot.clients.chat.platform import Chat, Pace
-from bot.clients.chat.robots import DingTalkRobot, FeishuRobot, Robot, WeComRobot
-from bot.clients.errors import TryLater
+from bot.clients.chat.platform import Platform, Transports
+from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.chat.robots import Robot, robots_in
 from bot.clients.gateways.gateway import Gateway
 from bot.clients.helpdesks.helpdesk import Helpdesk
-from bot.clients.http import DEADLINE_SECONDS
-from bot.clients.webhooks import BillingWebhook, ReplyWebhook
+from bot.clients.http import Http
 from bot.config.environment import (
     AddressSettings,
-    DingTalkSettings,
     Environment,
-    FeishuSettings,
     PolicySettings,
-    RobotSettings,
     SigningSettings,
     WebhookSettings,
 )
-from bot.config.file import ConfigFile
-from bot.runtime.gateways import open_gateways
-from bot.runtime.helpdesks import open_helpdesks
+from bot.config.file import ConfigFile, load_config
+from bot.registry import GATEWAYS, HELPDESKS, PLATFORMS
 from bot.runtime.storage import open_storage
 from cards.signing import Signer
-from cards.wording import Phrasebook
 from db.core.connection import Database
 from db.core.errors import SetupError
-from db.refunds.records import PayoutMethod
-from db.tickets.tickets import HelpdeskName, Platform
 from handlers.context import Context
 from handlers.settings import Config
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Services:
+    """Only `runtime` and the commands see all of these together."""
+
+    env: Environment
     db: Database
     config: ConfigFile
-    env: Environment
-    signer: Signer
-    feishu: Feishu | None
-    dingtalk: DingTalk | None
+    context: Context
+    platforms: dict[str, Platform]
+    gateways: dict[str, Gateway]
+    helpdesks: dict[str, Helpdesk]
     robots: dict[str, Robot]
-    ticket_secret: str | None
-    replies: ReplyWebhook | None
-    billing: BillingWebhook | None
-    gateways: dict[PayoutMethod, Gateway]
-    helpdesks: dict[HelpdeskName, Helpdesk]
-
-    @property
-    def say(self) -> Phrasebook:
-        return Phrasebook(self.config().language)
-
-    @cached_property
-    def for_handlers(self) -> Context:
-        today = PolicySettings.of(self.env).supportpilot_today
-        address = AddressSettings.of(self.env).base
-        return Context(self.db, self.config, self.signer, frozenset(self.gateways), today, address)
-
-    def chat(self, platform: Platform) -> Chat:
-        if chat := (self.feishu if platform == "feishu" else self.dingtalk):
-            return chat
-        raise TryLater(f"{platform} is no longer set up")
-
-    def helpdesk(self, source: str) -> Helpdesk:
-        if helpdesk := next(
-            (each for name, each in self.helpdesks.items() if name == source), None
-        ):
-            return helpdesk
-        raise TryLater(f"{source} is no longer set up")
+    hooks: WebhookSettings
+    http: Http
 
 
 @asynccontextmanager
 async def open_services(env: Environment) -> AsyncIterator[Services]:
     """A platform is in use if a group was on it at the start."""
-    path = PolicySettings.of(env).supportpilot_config
-    platforms = {group.platform for group in ConfigFile(path)().groups}
-    config = ConfigFile(path, partial(_check_groups, platforms))
-    signing, hooks, robots = SigningSettings.of(env), WebhookSettings.of(env), RobotSettings.of(env)
-    feishu = FeishuSettings.of(env) if "feishu" in platforms else None
-    dingtalk = DingTalkSettings.of(env) if "dingtalk" in platforms else None
-    secret = hooks.outbound_webhook_secret or ""
-    reply_url, billing_url = hooks.reply_webhook_url, hooks.billing_webhook_url
+    policy = PolicySettings.of(env)
+    in_use = {group.platform for group in load_config(policy.supportpilot_config).groups}
+    config = ConfigFile(policy.supportpilot_config, partial(_check_groups, in_use))
+    signer, hooks = Signer(SigningSettings.of(env).card_signing_keys), WebhookSettings.of(env)
+    for name in in_use:  # before the database, which is slow to start
+        platform_type(name).settings_type.of(env)
 
-    def say() -> Phrasebook:
-        return Phrasebook(config().language)
-
-    timeout = httpx2.Timeout(DEADLINE_SECONDS, connect=5)
-    async with (
-        open_storage(env) as db,
-        httpx2.AsyncClient(
-            timeout=timeout,
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32),
-        ) as http,
-        AsyncExitStack() as stack,
-    ):
+    async with open_storage(env) as db, aclosing(Http()) as http, AsyncExitStack() as stack:
+        gateways: dict[str, Gateway] = _adapters(GATEWAYS, env, http)
+        for gateway in gateways.values():
+            stack.push_async_callback(gateway.aclose)
+        address = AddressSettings.of(env).public_url
+        context = Context(
+            db, config, signer, frozenset(gateways), policy.supportpilot_today, address
+        )
         yield Services(
+            env=env,
             db=db,
             config=config,
-            env=env,
-            signer=Signer(signing.card_signing_keys),
-            feishu=Feishu(http, feishu, Pace(db)) if feishu else None,
-            dingtalk=DingTalk(http, dingtalk, Pace(db), say) if dingtalk else None,
-            robots=_robots(http, robots),
-            ticket_secret=hooks.ticket_webhook_secret,
-            replies=ReplyWebhook(http, str(reply_url), secret) if reply_url else None,
-            billing=BillingWebhook(http, str(billing_url), secret) if billing_url else None,
-            gateways=open_gateways(stack, env, http),
-            helpdesks=open_helpdesks(env, http),
+            context=context,
+            platforms={
+                name: platform_type(name)(env, http, RateLimiter(db), context)
+                for name in PLATFORMS
+                if name in in_use
+            },
+            gateways=gateways,
+            helpdesks=_adapters(HELPDESKS, env, http),
+            robots=robots_in(env, http),
+            hooks=hooks,
+            http=http,
         )
 
 
-def _robots(http: httpx2.AsyncClient, settings: RobotSettings) -> dict[str, Robot]:
-    robots = [
-        FeishuRobot(http, str(settings.feishu_robot_url or ""), settings.feishu_robot_secret),
-        DingTalkRobot(http, str(settings.dingtalk_robot_url or ""), settings.dingtalk_robot_secret),
-        WeComRobot(http, str(settings.wecom_robot_url or "")),
-    ]
-    return {robot.name: robot for robot in robots if robot.url}
+@asynccontextmanager
+async def open_transports(platforms: Iterable[Platform]) -> AsyncIterator[Transports]:
+    together = Transports()
+    async with AsyncExitStack() as stack:
+        for transports in (platform.transports() for platform in platforms):
+            together.routers += transports.routers
+            together.connections += transports.connections
+        for connection in together.connections:
+            await stack.enter_async_context(connection.kept_open())
+        yield together
 
 
-def _check_groups(platforms: set[Platform], config: Config) -> None:
+def platform_type(name: str) -> type[Platform]:
+    found: type[Platform] = resolve_name(PLATFORMS[name])
+    return found
+
+
+def _adapters(known: Mapping[str, tuple[str, str]], env: Environment, http: Http) -> dict[str, Any]:
+    return {
+        name: resolve_name(path)(env, http)
+        for name, (setting, path) in known.items()
+        if setting in env
+    }
+
+
+def _check_groups(platforms: set[str], config: Config) -> None:
     if not (config.group_for("support") and config.group_for("finance")):
         raise SetupError(
             'Add one [[groups]] entry with purpose = "support" and one with purpose = "finance".'

@@ -8,8 +8,15 @@ from functools import partial
 
 from agent.dry_run import DryRun
 from agent.runner import Agent
-from bot.jobs import helpdesks, maintenance, payouts, reconciliation, tickets
+from bot.clients.webhooks import BillingWebhook, ReplyWebhook
+from bot.jobs import maintenance, tickets
 from bot.jobs.delivery import attempts
+from bot.jobs.delivery.posting import Poster
+from bot.jobs.delivery.robots import RobotNews
+from bot.jobs.delivery.routing import Router
+from bot.jobs.helpdesks import HelpdeskSync
+from bot.jobs.payouts import Payer
+from bot.jobs.reconciliation import Reconciler
 from bot.runtime.agents import open_agent
 from bot.runtime.dispatcher import Dispatcher, Task
 from bot.runtime.services import Services
@@ -20,32 +27,50 @@ log = logging.getLogger(__name__)
 @asynccontextmanager
 async def working(services: Services) -> AsyncIterator[None]:
     """Work in the background."""
-    async with open_agent(services.env, services.db, services.config) as context:
+    db, config = services.db, services.config
+    async with open_agent(services.env, db, config) as context:
         log.info("Answering with %s", context.models.main.name if context.models else "no model")
         if context.today:
             log.info("SUPPORTPILOT_TODAY pins the refund policy to %s", context.today)
         agent, trial = await Agent.start(context), DryRun(context)
+        payer, books = (
+            Payer(db, config, services.gateways),
+            Reconciler(db, config, services.gateways),
+        )
+        helpdesks = HelpdeskSync(db, config, services.helpdesks)
         tasks = {
-            "run_ticket": Task(partial(tickets.run, services.db, agent), counts_attempts=True),
-            "dry_run": Task(partial(tickets.dry_run, services, trial), counts_attempts=True),
-            "resume_ticket": Task(partial(tickets.resume, services, agent), counts_attempts=True),
+            "run_ticket": Task(partial(tickets.run, db, agent), counts_attempts=True),
+            "dry_run": Task(partial(tickets.dry_run, db, config, trial), counts_attempts=True),
+            "resume_ticket": Task(partial(tickets.resume, db, config, agent), counts_attempts=True),
             "resume_apart": Task(agent.resume),
-            "deliver": Task(partial(attempts.deliver, services)),
-            "read_conversation": Task(
-                partial(helpdesks.read_conversation, services), counts_attempts=True
-            ),
-            "approve_automatically": Task(partial(payouts.approve_automatically, services)),
-            "pay": Task(partial(payouts.pay, services)),
-            "check_payout": Task(partial(payouts.check, services)),
-            "sweep": Task(partial(maintenance.sweep, services), timedelta(seconds=5)),
-            "sweep_helpdesks": Task(partial(helpdesks.poll, services), timedelta(minutes=1)),
+            "deliver": Task(partial(attempts.deliver, db, config, _router(services, helpdesks))),
+            "read_conversation": Task(helpdesks.read_conversation, counts_attempts=True),
+            "approve_automatically": Task(payer.approve_automatically),
+            "pay": Task(payer.pay),
+            "check_payout": Task(payer.check),
+            "sweep": Task(partial(maintenance.sweep, services.context), timedelta(seconds=5)),
+            "sweep_helpdesks": Task(helpdesks.poll, timedelta(minutes=1)),
             "sweep_vectors": Task(
                 partial(maintenance.embed_missing, context.library), timedelta(minutes=5)
             ),
-            "sweep_books": Task(partial(reconciliation.once_a_day, services), timedelta(hours=1)),
+            "sweep_books": Task(books.once_a_day, timedelta(hours=1)),
             "sweep_retention": Task(
-                partial(maintenance.forget_the_old, services), timedelta(hours=1)
+                partial(maintenance.forget_the_old, db, config), timedelta(hours=1)
             ),
         }
-        async with Dispatcher(services.db, tasks).running():
+        async with Dispatcher(db, tasks).running():
             yield
+
+
+def _router(services: Services, helpdesks: HelpdeskSync) -> Router:
+    http, hooks = services.http, services.hooks
+    reply_url, billing_url = hooks.reply_webhook_url, hooks.billing_webhook_url
+    return Router(
+        db=services.db,
+        config=services.config,
+        poster=Poster(services.context, services.platforms),
+        robots=RobotNews(services.db, services.config, services.robots),
+        helpdesks=helpdesks,
+        replies=ReplyWebhook(http, reply_url, hooks) if reply_url else None,
+        billing=BillingWebhook(http, billing_url, hooks) if billing_url else None,
+    )

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-import httpx2
+import httpx
 from fastapi import HTTPException, Request
 from standardwebhooks import Webhook, WebhookVerificationError
 
@@ -45,7 +45,7 @@ class SandboxTicket:
 
 @dataclass
 class TicketSystem:
-    http: httpx2.AsyncClient
+    http: httpx.AsyncClient
     webhook_url: str
     sends_with: str
     receives_with: str
@@ -71,7 +71,7 @@ class TicketSystem:
         (await self.deliver(event)).raise_for_status()
         return ticket
 
-    async def deliver(self, body: bytes, webhook_id: str | None = None) -> httpx2.Response:
+    async def deliver(self, body: bytes, webhook_id: str | None = None) -> httpx.Response:
         webhook_id, now = webhook_id or f"msg_{secrets.token_hex(8)}", datetime.now(UTC)
         headers = {
             "webhook-id": webhook_id,

@@ -15,12 +15,11 @@ from bot.sandbox.history import make_history
 from bot.sandbox.world import Sandbox, Transport, load_sample_company, running_sandbox
 from db.core.languages import Language
 from db.postgres.cluster import throwaway_cluster
-from db.tickets.tickets import Platform
 
 
 @asynccontextmanager
 async def running_demo(
-    port: int, language: Language, platform: Platform = "feishu", *, with_history: bool = False
+    port: int, language: Language, platform: str = "feishu", *, with_history: bool = False
 ) -> AsyncIterator[Sandbox]:
     # Libraries read these for themselves, and the demo is to reach nothing beyond loopback.
     for name in list(os.environ):
@@ -47,5 +46,5 @@ async def running_demo(
         await stack.enter_async_context(receiving(services, listener))
         if with_history:
             await make_history(sandbox, services.db)
-        page.mount(sandbox, services.for_handlers)
+        page.mount(sandbox, services.context)
         yield sandbox

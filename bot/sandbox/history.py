@@ -45,7 +45,8 @@ _TIMES = {
     "turns": ("(SELECT ticket_id FROM messages WHERE id = message_id)", "created_at"),
     "outbox": ("ticket_id", "queued_at"),
     "refunds": ("ticket_id", "created_at", "changed_at", "released_at"),
-    "signatures": ("(SELECT ticket_id FROM refunds WHERE id = refund_id)", "signed_at"),
+    "signatures": ("(SELECT ticket_id FROM refunds WHERE id = approval_id)", "signed_at"),
+    "approvals": ("(SELECT ticket_id FROM refunds WHERE refunds.id = approvals.id)", "created_at"),
     "audit_log": ("ticket_id", "at"),
 }
 
@@ -93,7 +94,7 @@ async def make_history(sandbox: Sandbox, db: Database) -> None:
         await conn.execute(
             "INSERT INTO audit_unsealed SELECT id FROM audit_log ON CONFLICT DO NOTHING"
         )
-        await conn.execute("DELETE FROM prompts")  # whose cards are about to go
+        await conn.execute("DELETE FROM interactions")  # whose cards are about to go
     for held in (sandbox.feishu.messages, sandbox.dingtalk.messages, sandbox.tickets.tickets):
         held.clear()
     sandbox.billing.payouts.clear()

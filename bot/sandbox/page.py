@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from bot.sandbox.chat import ChatMessage
 from bot.sandbox.examples import EXAMPLES
 from bot.sandbox.world import FINANCE, SUPPORT, Sandbox, sample_rows
-from cards.wording import Phrasebook
 from handlers import console
 from handlers.console.rendering import see_other, set_cookie
 from handlers.console.visitors import SESSION_COOKIE
@@ -40,7 +39,7 @@ class ClickPost(BaseModel):
 
 def mount(sandbox: Sandbox, context: Context) -> None:
     config = context.config()
-    say, routes = Phrasebook(config.language), APIRouter(prefix="/sandbox")
+    say, routes = config.say, APIRouter(prefix="/sandbox")
 
     def find(message_id: str | None) -> ChatMessage | None:
         return next(
@@ -56,7 +55,7 @@ def mount(sandbox: Sandbox, context: Context) -> None:
             "chats": {"support": SUPPORT, "finance": FINANCE},
             "people": [
                 {
-                    "id": person.feishu,
+                    "id": person.ids["feishu"],
                     "name": person.name,
                     "roles": say.listing(say.term("role", role) for role in person.roles),
                 }
@@ -107,7 +106,9 @@ def mount(sandbox: Sandbox, context: Context) -> None:
         async with context.db.transaction() as conn:
             session = await access.open_session(conn, person)
         response = see_other(f"/console/tickets/{ticket}" if ticket else "/console")
-        set_cookie(request, response, SESSION_COOKIE, session, 12 * 3600)
+        set_cookie(
+            request, response, SESSION_COOKIE, session, int(access.SESSION_LIFE.total_seconds())
+        )
         return response
 
     sandbox.app.state.context = context

@@ -53,7 +53,7 @@ async def find(conn: Connection, kind: Kind, secret: str) -> Credential | None:
 
 async def live(conn: Connection) -> list[Credential]:
     sql = f"SELECT {_COLUMNS} FROM credentials WHERE {_IS_LIVE} ORDER BY created_at"
-    return await many(conn, Credential, sql, ())
+    return await many(conn, Credential, sql)
 
 
 async def end(conn: Connection, id_or_person: str, actor: str) -> int:

@@ -1,24 +1,25 @@
 """Hand-overs waiting to be claimed, drafts waiting to be sent, and the set-up test."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID, uuid4
 
 from pydantic import BaseModel, Field
 
+from db.approvals.posted_cards import AFTER_A_CLICK
 from db.audit import audit_log
 from db.audit.actors import Actor
-from db.core.connection import Connection, as_jsonb, parsed
+from db.core.connection import Connection, as_jsonb, many, maybe
 from db.outbox import deliveries
 from db.outbox.payloads import Handover, InteractionCard, Reply
-from db.refunds.transitions import AFTER_A_CLICK
 from db.tickets import tickets
 
 PREFIX = "PR"
 
 
 class SetupTest(BaseModel, frozen=True):
-    """The card that `doctor --send` waits on. It is a prompt's content, and is never queued."""
+    """What `doctor --send` waits on. It is an interaction's content, and is never queued."""
 
     kind: Literal["setup_test"] = "setup_test"
 
@@ -26,13 +27,14 @@ class SetupTest(BaseModel, frozen=True):
 InteractionState = Literal["open", "claimed", "sent", "discarded", "overtaken", "clicked"]
 
 
-class Interaction(BaseModel, frozen=True):
-    """A card that waits for a click, other than a refund's. A `Reply` in one is a draft."""
+@dataclass(frozen=True, slots=True)
+class Interaction:
+    """What waits for one click, by any of the staff. A `Reply` in one is a draft."""
 
     id: str
     key: UUID
     ticket_id: int | None
-    content: Handover | Reply | SetupTest = Field(discriminator="kind")
+    content: Annotated[Handover | Reply | SetupTest, Field(discriminator="kind")]
     state: InteractionState
     closed_by: str | None
     closed_at: datetime | None
@@ -44,34 +46,34 @@ class Interaction(BaseModel, frozen=True):
         return [self.content.kind, str(self.ticket_id), text]
 
 
-async def open_prompt(
+async def open_once(
     conn: Connection, key: UUID, ticket_id: int | None, content: Handover | Reply | SetupTest
 ) -> str:
     """Once for each key. Returns its id."""
-    prompt_id = PREFIX + key.hex[:12].upper()
+    interaction_id = PREFIX + key.hex[:12].upper()
     await conn.execute(
-        "INSERT INTO prompts (id, key, ticket_id, content) VALUES (%s, %s, %s, %s)"
+        "INSERT INTO interactions (id, key, ticket_id, content) VALUES (%s, %s, %s, %s)"
         " ON CONFLICT DO NOTHING",
-        [prompt_id, key, ticket_id, as_jsonb(content)],
+        [interaction_id, key, ticket_id, as_jsonb(content)],
     )
-    return prompt_id
+    return interaction_id
 
 
 async def hold_as_draft(conn: Connection, key: UUID, ticket_id: int, reply: Reply) -> None:
-    prompt_id = await open_prompt(conn, key, ticket_id, reply)
+    interaction_id = await open_once(conn, key, ticket_id, reply)
     # "Under review" must not be sent after "paid".
     for older in await still_open(conn, ticket_id, lock=True):
         is_stale = isinstance(older.content, Reply) and older.content.refund_state
-        if reply.refund_state and is_stale and older.id != prompt_id:
+        if reply.refund_state and is_stale and older.id != interaction_id:
             await close(conn, older, "overtaken", None)
     await deliveries.add(
-        conn, InteractionCard(prompt_id=prompt_id), cause=prompt_id, ticket_id=ticket_id
+        conn, InteractionCard(prompt_id=interaction_id), cause=interaction_id, ticket_id=ticket_id
     )
 
 
-async def get(conn: Connection, prompt_id: str, *, lock: bool = False) -> Interaction | None:
-    sql = "SELECT * FROM prompts WHERE id = %s" + " FOR UPDATE" * lock
-    return next(iter(await parsed(conn, Interaction, sql, [prompt_id])), None)
+async def get(conn: Connection, interaction_id: str, *, lock: bool = False) -> Interaction | None:
+    sql = "SELECT * FROM interactions WHERE id = %s" + " FOR UPDATE" * lock
+    return await maybe(conn, Interaction, sql, [interaction_id])
 
 
 async def still_open(
@@ -79,28 +81,28 @@ async def still_open(
 ) -> list[Interaction]:
     """Of one ticket or of all, oldest first."""
     sql = (
-        "SELECT * FROM prompts WHERE state = 'open' AND ticket_id = coalesce(%s, ticket_id)"
+        "SELECT * FROM interactions WHERE state = 'open' AND ticket_id = coalesce(%s, ticket_id)"
         " ORDER BY created_at"
     )
-    return await parsed(conn, Interaction, sql + " FOR UPDATE SKIP LOCKED" * lock, [ticket_id])
+    return await many(conn, Interaction, sql + " FOR UPDATE SKIP LOCKED" * lock, [ticket_id])
 
 
 async def take_over(conn: Connection, ticket_id: int, by: Actor) -> None:
     await tickets.set_taken(conn, ticket_id, by, taken=True)
-    for prompt in await still_open(conn, ticket_id, lock=True):
-        if isinstance(prompt.content, Handover):
-            await close(conn, prompt, "claimed", by)
+    for interaction in await still_open(conn, ticket_id, lock=True):
+        if isinstance(interaction.content, Handover):
+            await close(conn, interaction, "claimed", by)
 
 
 async def drop_drafts(conn: Connection, ticket_id: int, by: Actor) -> None:
     """A person has replied. What a draft says about a refund still has to be said."""
-    for prompt in await still_open(conn, ticket_id, lock=True):
-        if isinstance(prompt.content, Reply) and prompt.content.refund_state is None:
-            await close(conn, prompt, "overtaken", by)
+    for interaction in await still_open(conn, ticket_id, lock=True):
+        if isinstance(interaction.content, Reply) and interaction.content.refund_state is None:
+            await close(conn, interaction, "overtaken", by)
 
 
 async def send_draft(
-    conn: Connection, prompt: Interaction, draft: Reply, by: Actor, text: str | None
+    conn: Connection, interaction: Interaction, draft: Reply, by: Actor, text: str | None
 ) -> None:
     """`text` replaces the draft's, and its citations with it."""
     edits = {"text": text, "citations": ()} if text else {}
@@ -108,36 +110,36 @@ async def send_draft(
     await deliveries.add(
         conn,
         reply,
-        cause=f"sent:{prompt.id}",
-        ticket_id=prompt.ticket_id,
-        key=None if text else prompt.key,
+        cause=f"sent:{interaction.id}",
+        ticket_id=interaction.ticket_id,
+        key=None if text else interaction.key,
     )
-    await close(conn, prompt, "sent", by, text)
+    await close(conn, interaction, "sent", by, text)
 
 
 async def close(
     conn: Connection,
-    prompt: Interaction,
+    interaction: Interaction,
     state: InteractionState,
     by: Actor | None,
     text: str | None = None,
 ) -> None:
     await conn.execute(
-        "UPDATE prompts SET state = %s, closed_by = %s, closed_at = now(), sent_text = %s"
+        "UPDATE interactions SET state = %s, closed_by = %s, closed_at = now(), sent_text = %s"
         " WHERE id = %s",
-        [state, by and by.name, text, prompt.id],
+        [state, by and by.name, text, interaction.id],
     )
     await audit_log.record(
         conn,
-        f"{prompt.content.kind}.{state}",
+        f"{interaction.content.kind}.{state}",
         actor=by.name if by else audit_log.SYSTEM,
-        ticket_id=prompt.ticket_id,
-        prompt_id=prompt.id,
+        ticket_id=interaction.ticket_id,
+        prompt_id=interaction.id,
     )
-    if prompt.ticket_id:
-        card, cause = InteractionCard(prompt_id=prompt.id), f"card:{uuid4()}"
+    if interaction.ticket_id:
+        card, cause = InteractionCard(prompt_id=interaction.id), f"card:{uuid4()}"
         await deliveries.add(
-            conn, card, cause=cause, ticket_id=prompt.ticket_id, delay=AFTER_A_CLICK
+            conn, card, cause=cause, ticket_id=interaction.ticket_id, delay=AFTER_A_CLICK
         )
 
 
@@ -145,7 +147,8 @@ async def renew_cards(conn: Connection, age: timedelta, key_ids: list[str]) -> N
     """Redraw open cards that have a retired key, and post anew the drafts that are this old."""
     cursor = await conn.execute(
         """
-        SELECT id, ticket_id, key_id, posted_at FROM prompts JOIN posted_cards ON subject_id = id
+        SELECT id, ticket_id, key_id, posted_at
+        FROM interactions JOIN posted_cards ON subject_id = id
         WHERE state = 'open' AND ticket_id IS NOT NULL AND
             CASE WHEN posted_at < now() - %s THEN content ->> 'kind' = 'reply'
                  ELSE key_id <> ALL(%s) END
@@ -162,7 +165,7 @@ async def renew_cards(conn: Connection, age: timedelta, key_ids: list[str]) -> N
 async def claim_overdue_drafts(conn: Connection, after: timedelta) -> int:
     """How many have waited this long. Each is counted once, and then once a day."""
     cursor = await conn.execute(
-        "UPDATE prompts SET reminded_at = now() WHERE state = 'open'"
+        "UPDATE interactions SET reminded_at = now() WHERE state = 'open'"
         " AND content ->> 'kind' = 'reply' AND created_at < now() - %s"
         " AND (reminded_at IS NULL OR reminded_at < now() - interval '1 day')",
         [after],

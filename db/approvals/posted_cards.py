@@ -1,17 +1,18 @@
-"""Which chat message is the card of each refund or prompt."""
+"""Which chat message is the card of each approval or interaction."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 
-from db.core.connection import Connection, many, maybe
-from db.refunds.records import Refund
-from db.tickets.tickets import Platform
+from db.core.connection import Connection, columns, maybe
+
+# An update that overtakes our answer to a click is refused, or shown and then reverted.
+AFTER_A_CLICK = timedelta(seconds=1.5)
 
 
 @dataclass(frozen=True, slots=True)
 class PostedCard:
     subject_id: str
-    platform: Platform
+    platform: str
     message_id: str
     digest: str
     key_id: str
@@ -26,28 +27,10 @@ async def of(conn: Connection, subject_id: str) -> PostedCard | None:
 
 
 async def record(conn: Connection, card: PostedCard) -> None:
+    names = columns(PostedCard)
     await conn.execute(
-        """
-        INSERT INTO posted_cards VALUES (%(subject_id)s, %(platform)s, %(message_id)s, %(digest)s,
-                                         %(key_id)s, %(is_plain)s, %(posted_at)s)
-        ON CONFLICT (subject_id) DO UPDATE SET
-            (platform, message_id, digest, key_id, is_plain, posted_at) = (%(platform)s,
-             %(message_id)s, %(digest)s, %(key_id)s, %(is_plain)s, %(posted_at)s)
-        """,
-        asdict(card),
-    )
-
-
-async def due_for_renewal(conn: Connection, age: timedelta, key_ids: list[str]) -> list[Refund]:
-    """Open refunds whose card is this old or has a retired key, and has no update queued."""
-    return await many(
-        conn,
-        Refund,
-        """
-        SELECT refunds.* FROM refunds JOIN posted_cards ON subject_id = refunds.id
-        WHERE is_open AND (posted_at < now() - %s OR key_id <> ALL(%s)) AND NOT EXISTS (
-            SELECT FROM outbox WHERE state <> 'sent' AND payload ->> 'refund_id' = refunds.id
-        )
-        """,
-        [age, key_ids],
+        f"""INSERT INTO posted_cards ({names}) VALUES (%s, %s, %s, %s, %s, %s, %s)
+            ON CONFLICT (subject_id)
+            DO UPDATE SET ({names}) = ({columns(PostedCard, "excluded.")})""",
+        astuple(card),
     )

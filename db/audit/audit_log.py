@@ -3,7 +3,6 @@
 from psycopg.types.json import Jsonb
 
 from db.core.connection import Connection
-from db.refunds.records import Refund
 
 SYSTEM = "supportpilot"
 
@@ -13,8 +12,8 @@ async def record(
     action: str,
     *,
     actor: str = SYSTEM,
-    refund: Refund | None = None,
     ticket_id: int | None = None,
+    refund_id: str | None = None,
     personal: str | None = None,
     **detail: object,
 ) -> None:
@@ -24,8 +23,8 @@ async def record(
         [
             action,
             actor,
-            refund.ticket_id if refund else ticket_id,
-            refund.id if refund else None,
+            ticket_id,
+            refund_id,
             Jsonb({name: item for name, item in detail.items() if item is not None}),
             personal,
         ],

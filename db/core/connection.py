@@ -1,27 +1,31 @@
 """The connection pool, and rows read into typed records."""
 
 import json
+import re
 import select
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import fields
 from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar
 
 from psycopg import AsyncConnection
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from psycopg.rows import DictRow, class_row, dict_row, scalar_row
+from psycopg.rows import DictRow, dict_row, scalar_row
 from psycopg.types.json import Jsonb, set_json_loads
 from psycopg_pool import AsyncConnectionPool
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from db.core.migrate import migrate
+from db.core.money import Money
 
 Connection = AsyncConnection[DictRow]
 Params = Sequence[object] | Mapping[str, object]
 Record = TypeVar("Record")
 
+_STAR = re.compile(r"(?<=^SELECT )(?P<table>\w+\.)?\*|(?<=RETURNING )\*$")
 _NOTICE_A_DEAD_SERVER: dict[str, Any] = {
     "connect_timeout": 5,
     "keepalives_idle": 10,
@@ -86,19 +90,26 @@ def _was_dropped(conn: Connection) -> bool:
     return bool(socket.poll(0))
 
 
-async def many(conn: Connection, record: type[Record], sql: str, params: Params) -> list[Record]:
-    async with conn.cursor(row_factory=class_row(record)) as cursor:
-        await cursor.execute(sql, params)
-        return await cursor.fetchall()
+async def many(
+    conn: Connection, record: type[Record], sql: str, params: Params = ()
+) -> list[Record]:
+    """A `*` that opens or closes the statement stands for the record's own fields.
+
+    So a column that a later release adds breaks neither the record nor a prepared statement.
+    """
+    cursor = await conn.execute(_spelt_out(record, sql), params)
+    return [_adapter(record).validate_python(row) for row in await cursor.fetchall()]
 
 
-async def maybe(conn: Connection, record: type[Record], sql: str, params: Params) -> Record | None:
+async def maybe(
+    conn: Connection, record: type[Record], sql: str, params: Params = ()
+) -> Record | None:
     return next(iter(await many(conn, record, sql, params)), None)
 
 
-async def one(conn: Connection, record: type[Record], sql: str, params: Params) -> Record:
-    (row,) = await many(conn, record, sql, params)
-    return row
+async def one(conn: Connection, record: type[Record], sql: str, params: Params = ()) -> Record:
+    (found,) = await many(conn, record, sql, params)
+    return found
 
 
 async def value(conn: Connection, sql: str, params: Params = ()) -> Any:
@@ -108,24 +119,37 @@ async def value(conn: Connection, sql: str, params: Params = ()) -> Any:
         return await cursor.fetchone()
 
 
-async def insert(conn: Connection, table: str, /, **values: object) -> DictRow:
+async def insert(conn: Connection, table: str, /, **values: object) -> None:
     """The table's name and the columns' are our own, and never a user's."""
     places = ", ".join(["%s"] * len(values))
-    statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({places}) RETURNING *"
-    (row,) = await (await conn.execute(statement, list(values.values()))).fetchall()
-    return row
+    given = [Decimal(each.figure) if isinstance(each, Money) else each for each in values.values()]
+    await conn.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({places})", given)
 
 
-async def parsed(conn: Connection, record: type[Record], sql: str, params: Params) -> list[Record]:
-    """Like `many`, for records that have JSON inside."""
-    cursor = await conn.execute(sql, params)
-    return [_adapter(record).validate_python(row) for row in await cursor.fetchall()]
+def nested(record: type, sql: str) -> str:
+    """A query for one record, as a field of another."""
+    return f"(SELECT to_json(found) FROM ({_spelt_out(record, sql)}) found)"
 
 
 def as_jsonb(record: object) -> Jsonb:
     return Jsonb(to_jsonable_python(record))
 
 
+def columns(record: type, table: str = "") -> str:
+    """Those of the record's fields. Money is made of its own column and `currency`."""
+    return ", ".join(
+        f"json_build_object('value', {table}{each.name}, 'currency', {table}currency) {each.name}"
+        if each.type is Money
+        else f"{table}{each.name}"
+        for each in fields(record)
+    )
+
+
+def _spelt_out(record: type, sql: str) -> str:
+    return _STAR.sub(lambda star: _columns(record, star["table"] or ""), sql.strip())
+
+
+_columns: Callable[[type, str], str] = cache(columns)
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 

@@ -11,6 +11,8 @@ from psycopg import AsyncConnection
 from db.core.errors import SetupError
 
 _SCHEMA_LOCK = 0x5350_0001
+# A migration of this name only adds, so an older release can still start on the database.
+_ONLY_ADDS = ".adds.sql"
 
 
 @asynccontextmanager
@@ -27,11 +29,8 @@ async def schema_lock(url: str) -> AsyncIterator[AsyncConnection[Any]]:
 
 
 async def migrate(url: str) -> None:
-    found = (
-        each for each in (files("db.core") / "migrations").iterdir() if each.name.endswith(".sql")
-    )
-    scripts = {script.name: script for script in found}
-
+    folder = files("db.core") / "migrations"
+    scripts = {each.name: each for each in folder.iterdir() if each.name.endswith(".sql")}
     async with schema_lock(url) as conn, conn.transaction():
         await conn.execute(
             "CREATE TABLE IF NOT EXISTS schema_migrations"
@@ -39,7 +38,7 @@ async def migrate(url: str) -> None:
         )
         cursor = await conn.execute("SELECT name FROM schema_migrations")
         applied = {name for (name,) in await cursor.fetchall()}
-        if newer := applied - scripts.keys():
+        if newer := [name for name in applied - scripts.keys() if not name.endswith(_ONLY_ADDS)]:
             raise SetupError(
                 f"This database was migrated by a later release ({min(newer)})."
                 " Upgrade SupportPilot on this machine."

@@ -6,7 +6,7 @@ from typing import Literal
 from uuid import UUID, uuid4
 
 from db.core import telemetry
-from db.core.connection import Connection, as_jsonb, lock_until_commit, parsed, value
+from db.core.connection import Connection, as_jsonb, lock_until_commit, many, one, value
 from db.outbox.payloads import (
     HelpdeskNote,
     Notice,
@@ -23,7 +23,7 @@ from db.tickets.tickets import Thread, Ticket
 _WITH_ITS_JOB = f"""
     {jobs.INSERT}
     SELECT '{jobs.DELIVERIES}', 'deliver', %(lane)s, jsonb_build_object('outbox_id', id),
-           %(trace)s, now() + %(delay)s FROM added
+           %(trace)s, now() + %(delay)s, %(is_urgent)s FROM added
 """
 _ADD = f"""
     WITH added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
@@ -86,7 +86,7 @@ async def redraw(
 async def with_its_ticket(conn: Connection, outbox_id: int) -> tuple[Delivery, Ticket | None]:
     sql = """SELECT to_json(outbox) AS delivery, to_json(tickets) AS ticket
              FROM outbox LEFT JOIN tickets ON tickets.id = ticket_id WHERE outbox.id = %s"""
-    (found,) = await parsed(conn, _Addressed, sql, [outbox_id])
+    found = await one(conn, _Addressed, sql, [outbox_id])
     return found.delivery, found.ticket
 
 
@@ -136,12 +136,11 @@ async def in_trouble(conn: Connection, limit: int) -> list[Delivery]:
 async def retry_failed(conn: Connection, only: int | None = None) -> list[Delivery]:
     revived = await _read(
         conn,
-        "WITH revived AS (UPDATE outbox SET state = 'waiting', attempts = 0, queued_at = now()"
-        " WHERE state = 'failed' AND id = coalesce(%s, id) RETURNING *)"
-        " SELECT * FROM revived ORDER BY id",
+        "UPDATE outbox SET state = 'waiting', attempts = 0, queued_at = now()"
+        " WHERE state = 'failed' AND id = coalesce(%s, id) RETURNING *",
         only,
     )
-    for each in revived:
+    for each in sorted(revived, key=lambda each: each.id):
         await jobs.deliver(conn, each.id, _lane(each.key, each.ticket_id, each.payload))
     return revived
 
@@ -156,9 +155,15 @@ def _row(
         "ticket_id": ticket_id,
         "payload": as_jsonb(payload),
         "lane": _lane(key, ticket_id, payload),
+        "is_urgent": isinstance(payload, RefundCard) or _answers_a_colleague(payload),
         "trace": telemetry.traceparent(),
         "delay": delay or timedelta(0),
     }
+
+
+def _answers_a_colleague(payload: Payload) -> bool:
+    is_in_their_thread = isinstance(payload, Notice) and isinstance(payload.to, Thread)
+    return is_in_their_thread or isinstance(payload, SignInLink)
 
 
 def _lane(key: UUID, ticket_id: int | None, payload: Payload) -> str:
@@ -179,4 +184,4 @@ def _lane(key: UUID, ticket_id: int | None, payload: Payload) -> str:
 
 
 async def _read(conn: Connection, sql: str, *params: object) -> list[Delivery]:
-    return await parsed(conn, Delivery, sql, params)
+    return await many(conn, Delivery, sql, params)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from db.core.connection import Connection, as_jsonb, parsed
+from db.core.connection import Connection, as_jsonb, many
 from db.outbox.payloads import Payload
 
 
@@ -21,7 +21,7 @@ async def hold_back(conn: Connection, message_id: int, held: HeldBack) -> None:
 
 async def take_held_back(conn: Connection, message_id: int) -> HeldBack | None:
     """Only one caller gets it. Call it in a transaction."""
-    found = await parsed(
+    found = await many(
         conn,
         HeldBack,
         "SELECT held_back ->> 'cause' AS cause, held_back -> 'messages' AS messages FROM turns"

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from db.core.languages import Language
-from db.refunds.records import RefundState
-from db.tickets.tickets import Platform, Thread
+from db.tickets.tickets import Thread
 from db.tickets.turns import Category, Outcome
 
 
@@ -16,7 +15,7 @@ class Reply(BaseModel, frozen=True):
     kind: Literal["reply"] = "reply"
     text: str
     outcome: Outcome
-    refund_state: RefundState | None = None
+    refund_state: str | None = None
     citations: tuple[str, ...] = ()
     sent_by: str | None = None  # the person who wrote it or pressed Send
 
@@ -60,12 +59,20 @@ class RefundCard(BaseModel, frozen=True):
     kind: Literal["refund_card"] = "refund_card"
     refund_id: str
 
+    @property
+    def subject_id(self) -> str:
+        return self.refund_id
+
 
 class InteractionCard(BaseModel, frozen=True):
-    """Likewise for a prompt."""
+    """Likewise for an interaction. The names are those under which it is stored."""
 
     kind: Literal["prompt_card"] = "prompt_card"
     prompt_id: str
+
+    @property
+    def subject_id(self) -> str:
+        return self.prompt_id
 
 
 class RobotNotice(BaseModel, frozen=True):
@@ -80,7 +87,7 @@ class RefundPaid(BaseModel, frozen=True):
     kind: Literal["refund_paid"] = "refund_paid"
     refund_id: str
     invoice_id: str
-    subscription_id: str
+    subscription_id: str | None
     amount: str
     currency: str
     ends_subscription: bool
@@ -91,7 +98,7 @@ class SignInLink(BaseModel, frozen=True):
     """The link is made as it leaves, so that its secret is never stored."""
 
     kind: Literal["sign_in_link"] = "sign_in_link"
-    platform: Platform
+    platform: str
     user_id: str
     language: Language
 

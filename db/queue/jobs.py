@@ -1,7 +1,7 @@
 """Jobs, enqueued in the caller's transaction. Their names and arguments are a stored format.
 
 A job runs at least once, and is deleted when it is done. The jobs of one lane run one at a time,
-in order. `db.leases` is the worker's side.
+in order. Across lanes, an urgent job goes first. `leases` is the worker's side.
 """
 
 from psycopg.types.json import Jsonb
@@ -16,7 +16,7 @@ MONEY = "money"
 CLOCK = "clock"  # chores, which are put off and never deleted
 
 # For statements that queue a job along with the row that it is about, in one round trip.
-INSERT = "INSERT INTO jobs (queue, task, lane, arguments, trace, due_at)"
+INSERT = "INSERT INTO jobs (queue, task, lane, arguments, trace, due_at, is_urgent)"
 
 
 async def dry_run(conn: Connection, run_id: str) -> None:
@@ -57,6 +57,6 @@ async def _enqueue(
     conn: Connection, queue: str, task: str, lane: str, **arguments: str | int
 ) -> None:
     await conn.execute(
-        f"{INSERT} VALUES (%s, %s, %s, %s, %s, now())",
+        f"{INSERT} VALUES (%s, %s, %s, %s, %s, now(), false)",
         [queue, task, lane, Jsonb(arguments), telemetry.traceparent()],
     )

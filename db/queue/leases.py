@@ -1,17 +1,23 @@
 """The worker's side of the queue. It holds each job on a lease, which it has to keep renewing."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+import asyncio
+import random
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
-from db.core.connection import Connection, many
+from psycopg.errors import LockNotAvailable
+
+from db.core.connection import Connection, Database, many
 
 # A worker that has been silent for this long, or up to a quarter longer, loses its jobs.
 LEASE = timedelta(seconds=12)
+
+Result = TypeVar("Result")
 
 on_waiting: ContextVar[Callable[[bool], None] | None] = ContextVar("on_waiting", default=None)
 
@@ -37,6 +43,17 @@ def waiting() -> Iterator[None]:
         tell(False)
 
 
+async def when_unlocked(db: Database, write: Callable[[Connection], Awaitable[Result]]) -> Result:
+    """In a transaction. While a long import has its rows, it holds no slot and no connection."""
+    while True:
+        with suppress(LockNotAvailable):
+            async with db.transaction() as conn:
+                await conn.execute("SET LOCAL lock_timeout = '200 ms'")
+                return await write(conn)
+        with waiting():
+            await asyncio.sleep(random.uniform(0.5, 2))
+
+
 async def exchange(
     conn: Connection, worker: UUID, done: list[int], room: Mapping[str, int]
 ) -> list[Job]:
@@ -44,8 +61,7 @@ async def exchange(
     return await many(
         conn,
         Job,
-        "SELECT id, queue, task, arguments, trace, attempts"
-        " FROM exchange_jobs(%s, %s::bigint[], %s::text[], %s::integer[], %s)",
+        "SELECT * FROM exchange_jobs(%s, %s::bigint[], %s::text[], %s::integer[], %s)",
         [worker, done, list(room), list(room.values()), LEASE],
     )
 
@@ -72,7 +88,8 @@ async def put_off(
         """
         WITH given_back AS (
             UPDATE jobs SET worker = NULL, attempts = %(attempts)s, due_at = now() + %(delay)s,
-                queued_at = CASE %(attempts)s WHEN 0 THEN now() ELSE queued_at END
+                queued_at = CASE WHEN (queue, %(attempts)s) = ('clock', 0) THEN now()
+                                 ELSE queued_at END
             WHERE id = %(id)s AND worker = %(worker)s RETURNING id, lane, due_at
         )
         UPDATE jobs SET due_at = given_back.due_at FROM given_back WHERE jobs.id IN (

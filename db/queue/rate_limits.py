@@ -15,8 +15,8 @@ async def reserve(
         slots, now = (
             await value(
                 conn,
-                "INSERT INTO pace VALUES (%s, '{}') ON CONFLICT (destination)"
-                " DO UPDATE SET slots = pace.slots RETURNING slots",
+                "INSERT INTO rate_limits VALUES (%s, '{}') ON CONFLICT (destination)"
+                " DO UPDATE SET slots = rate_limits.slots RETURNING slots",
                 [destination],
             ),
             await value(conn, "SELECT clock_timestamp()"),
@@ -25,7 +25,7 @@ async def reserve(
         is_taken = slot - now <= _WORTH_WAITING
         if is_taken:
             await conn.execute(
-                "UPDATE pace SET slots = %s WHERE destination = %s",
+                "UPDATE rate_limits SET slots = %s WHERE destination = %s",
                 [[*slots, slot][-most:], destination],
             )
     return is_taken, (slot - now).total_seconds()

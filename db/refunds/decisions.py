@@ -1,25 +1,27 @@
 """Deciding a pending refund. Each verb expects the refund's row to be locked."""
 
+from db.approvals import approvals
+from db.approvals.posted_cards import AFTER_A_CLICK
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, many
 from db.refunds import payouts
 from db.refunds.payouts import Controls
 from db.refunds.records import Case, Refund
-from db.refunds.transitions import AFTER_A_CLICK, move, show_card
+from db.refunds.transitions import move, show_card
 
 
 async def approve(conn: Connection, case: Case, by: Actor, controls: Controls) -> Refund:
     """Sign the waiting step. The last signature releases the refund for payment."""
     await _sign(conn, case, by, approved=True)
-    if case.step < len(case.refund.roles):
+    if case.approval.step < len(case.approval.roles):
         await show_card(conn, case.refund, delay=AFTER_A_CLICK)
         return case.refund
     return await _release(conn, case.refund, by, controls)
 
 
 async def approve_automatically(conn: Connection, refund: Refund, controls: Controls) -> Refund:
-    await conn.execute("UPDATE refunds SET automatic = true WHERE id = %s", [refund.id])
+    await approvals.waive_signatures(conn, refund.id)
     return await _release(conn, refund, None, controls)
 
 
@@ -29,30 +31,23 @@ async def reject(conn: Connection, case: Case, by: Actor, reason: str) -> Refund
 
 
 async def expire_overdue(conn: Connection) -> list[Refund]:
-    overdue = await many(
-        conn,
-        Refund,
-        "SELECT * FROM refunds WHERE state = 'pending' AND expires_at <= now()"
-        " LIMIT 200 FOR NO KEY UPDATE SKIP LOCKED",
-        (),
-    )
+    sql = """SELECT * FROM refunds WHERE id = ANY(%s) AND state = 'pending'
+             FOR NO KEY UPDATE SKIP LOCKED"""
+    overdue = await many(conn, Refund, sql, [await approvals.overdue(conn)])
     return [await move(conn, refund, "expired") for refund in overdue]
 
 
 async def _sign(conn: Connection, case: Case, by: Actor, *, approved: bool) -> None:
-    await conn.execute(
-        "INSERT INTO signatures (refund_id, step, approved, name, account)"
-        " VALUES (%s, %s, %s, %s, %s)",
-        [case.refund.id, case.step, approved, by.name, by.account],
-    )
+    await approvals.sign(conn, case.approval, by, approved=approved)
     await audit_log.record(
         conn,
         "refund.signed",
         actor=by.name,
-        refund=case.refund,
+        ticket_id=case.ticket.id,
+        refund_id=case.refund.id,
         account=by.account,
         via=by.via,
-        step=case.step,
+        step=case.approval.step,
         approved=approved,
     )
 

@@ -7,11 +7,11 @@ from typing import Literal
 
 from db.audit import audit_log
 from db.audit.actors import Actor
-from db.billing import invoices
-from db.billing.invoices import Invoice
+from db.billing import charges
+from db.billing.charges import Charge
 from db.core.connection import Connection, lock_until_commit, many, one, value
 from db.queue import jobs
-from db.refunds.records import PASSING_HOLDS, PayoutMethod, Refund
+from db.refunds.records import BY_HAND, PASSING_HOLDS, Reason, Refund
 from db.refunds.transitions import move, show_card
 
 
@@ -19,26 +19,27 @@ from db.refunds.transitions import move, show_card
 class Controls:
     """What decides how, and whether, money may leave just now."""
 
-    gateways: frozenset[PayoutMethod]
+    gateways: frozenset[str]
     day_began: datetime
     daily_cap: Decimal | None
     recent_since: datetime
     customer_cap: Decimal | None
 
-    def method_for(self, invoice: Invoice) -> PayoutMethod:
-        if invoice.gateway == "bank_transfer":
-            return "by_hand"
-        own = (each for each in self.gateways if each == invoice.gateway and invoice.payment_ref)
-        return next(own, "webhook" if "webhook" in self.gateways else "by_hand")
+    def method_for(self, charge: Charge) -> str:
+        """Its own gateway, or else the company's webhook, or else a person."""
+        if charge.gateway == "bank_transfer":
+            return BY_HAND
+        own = (charge.gateway or "").lower() if charge.payment_ref else ""
+        return next((each for each in (own, "webhook") if each in self.gateways), BY_HAND)
 
 
 async def release(conn: Connection, refund: Refund, controls: Controls) -> Refund:
     """Send an approved refund on its way, to a gateway or to finance, or hold it."""
-    invoices = await _invoices_of(conn, refund)
-    method = controls.method_for(invoices[refund.invoice_id])
-    if objection := _change_in(invoices, refund) or await _limit_on(conn, refund, controls):
-        return await move(conn, refund, "held", note=objection, payout_method=method)
-    if method != "by_hand":
+    now = await _charges_of(conn, refund)
+    method = controls.method_for(now[refund.charge_id])
+    if objection := _change_in(now, refund) or await _limit_on(conn, refund, controls):
+        return await move(conn, refund, "held", reason=objection, payout_method=method)
+    if method != BY_HAND:
         await jobs.pay(conn, refund.id)
     return await _update(conn, refund, "payout_method = %s, released_at = now()", method)
 
@@ -46,7 +47,7 @@ async def release(conn: Connection, refund: Refund, controls: Controls) -> Refun
 async def begin(conn: Connection, refund: Refund, controls: Controls) -> Refund:
     """Check once more, and store the key. Commit this before calling out."""
     if objection := await _hold_for(conn, refund, controls):
-        return await move(conn, refund, "held", note=objection)
+        return await move(conn, refund, "held", reason=objection)
     if (method := refund.payout_method) is None or method not in controls.gateways:
         await show_card(conn, refund)
         return await _update(conn, refund, "payout_method = 'by_hand'")
@@ -77,8 +78,9 @@ async def settle(
     can_follow = ("paying",) if state == "unknown" else ("paying", "unknown", "paid", "failed")
     if refund.state == state or refund.state not in can_follow:
         return refund
-    note = "failed_late" if refund.state == "paid" else detail or None
-    return await move(conn, refund, state, note=note, by=by)
+    if refund.state == "paid":
+        return await move(conn, refund, state, reason=Reason.FAILED_LATE, by=by)
+    return await move(conn, refund, state, note=detail or None, by=by)
 
 
 async def ask_again(conn: Connection, key: str) -> None:
@@ -95,7 +97,7 @@ async def mark_paid_by_hand(conn: Connection, refund: Refund, by: Actor) -> Refu
 
 async def cancel(conn: Connection, refund: Refund, by: Actor) -> Refund:
     if refund.state == "approved":
-        refund = await move(conn, refund, "held", by=by, note="stopped")
+        refund = await move(conn, refund, "held", by=by, reason=Reason.STOPPED)
     return await move(conn, refund, "cancelled", by=by)
 
 
@@ -115,7 +117,7 @@ async def set_stopped(conn: Connection, actor: str, *, stopped: bool) -> None:
     if stopped:
         for refund in await _left_to_finance(conn):
             if refund.state == "approved":
-                await move(conn, refund, "held", note="stopped")
+                await move(conn, refund, "held", reason=Reason.STOPPED)
 
 
 async def release_those_held(conn: Connection, controls: Controls) -> None:
@@ -123,25 +125,26 @@ async def release_those_held(conn: Connection, controls: Controls) -> None:
     held = await many(
         conn,
         Refund,
-        "SELECT * FROM refunds WHERE is_open AND state = 'held' AND note = ANY(%s)"
+        "SELECT * FROM refunds WHERE is_open AND state = 'held' AND reason = ANY(%s)"
         " AND NOT (SELECT stopped FROM payout_switch)"
         " ORDER BY created_at LIMIT 200 FOR NO KEY UPDATE SKIP LOCKED",
         [list(PASSING_HOLDS)],
     )
     for refund in held:
-        if await _hold_for(conn, refund, controls) != refund.note:
+        if await _hold_for(conn, refund, controls) != refund.reason:
             await release(conn, await move(conn, refund, "approved"), controls)
 
 
 async def recheck_those_left_to_finance(conn: Connection) -> None:
     """After billing data has changed: a card that asks for a payment by hand may now be wrong."""
     for refund in await _left_to_finance(conn):
-        objection = _change_in(await _invoices_of(conn, refund), refund)
+        objection = _change_in(await _charges_of(conn, refund), refund)
         if objection and refund.state == "failed":
             await show_card(conn, refund)
+        elif objection is Reason.REFUNDED_ELSEWHERE:
+            await move(conn, refund, "held", reason=Reason.REFUNDED_SINCE)
         elif objection:
-            note = "refunded_since" if objection == "refunded_elsewhere" else objection
-            await move(conn, refund, "held", note=note)
+            await move(conn, refund, "held", reason=objection)
 
 
 async def _left_to_finance(conn: Connection) -> list[Refund]:
@@ -150,21 +153,20 @@ async def _left_to_finance(conn: Connection) -> list[Refund]:
         Refund,
         "SELECT * FROM refunds WHERE is_open AND (state = 'failed'"
         " OR (state, payout_method) = ('approved', 'by_hand')) ORDER BY id FOR NO KEY UPDATE",
-        (),
     )
 
 
-async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> str | None:
-    change = _change_in(await _invoices_of(conn, refund), refund)
+async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> Reason | None:
+    change = _change_in(await _charges_of(conn, refund), refund)
     return change or await _limit_on(conn, refund, controls)
 
 
-async def _limit_on(conn: Connection, refund: Refund, controls: Controls) -> str | None:
+async def _limit_on(conn: Connection, refund: Refund, controls: Controls) -> Reason | None:
     if await is_stopped(conn):
-        return "stopped"
-    for name, cap, since, customer_id in (
-        ("daily_cap", controls.daily_cap, controls.day_began, None),
-        ("customer_cap", controls.customer_cap, controls.recent_since, refund.customer_id),
+        return Reason.STOPPED
+    for reason, cap, since, customer_id in (
+        (Reason.DAILY_CAP, controls.daily_cap, controls.day_began, None),
+        (Reason.CUSTOMER_CAP, controls.customer_cap, controls.recent_since, refund.customer_id),
     ):
         if cap is None:
             continue
@@ -177,28 +179,26 @@ async def _limit_on(conn: Connection, refund: Refund, controls: Controls) -> str
             " AND customer_id = coalesce(%s, customer_id)",
             [since, refund.id, customer_id],
         )
-        if released + refund.amount > cap:
-            return name
+        if released + refund.amount.value > cap:
+            return reason
     return None
 
 
-async def _invoices_of(conn: Connection, refund: Refund) -> dict[str, Invoice]:
-    return await invoices.invoice_and_twin(conn, refund.invoice_id, refund.twin_id)
+async def _charges_of(conn: Connection, refund: Refund) -> dict[str, Charge]:
+    return await charges.by_id(conn, refund.charge_id, refund.twin_id)
 
 
-def _change_in(invoices: dict[str, Invoice], refund: Refund) -> str | None:
+def _change_in(now: dict[str, Charge], refund: Refund) -> Reason | None:
     """What has changed since the refund was proposed."""
-    invoice = invoices[refund.invoice_id]
-    if invoice.was_refunded_beyond(refund.already_back):
-        return "refunded_elsewhere"
-    now = (invoice.customer_id, invoice.amount, invoice.currency, invoice.payment_ref)
-    then = (refund.customer_id, refund.invoice_amount, refund.currency, refund.payment_ref)
-    if not invoice.was_paid or now != then:
-        return "invoice_changed"
-    if refund.twin_id:
-        twin = invoices[refund.twin_id]
-        if not (twin.is_twin_of(invoice) and twin.still_stands):
-            return "twin_changed"
+    charge = now[refund.charge_id]
+    if charge.was_refunded_beyond(refund.already_back):
+        return Reason.REFUNDED_ELSEWHERE
+    then = (refund.customer_id, refund.charge_amount, refund.payment_ref)
+    if not charge.was_paid or (charge.customer_id, charge.amount, charge.payment_ref) != then:
+        return Reason.CHARGE_CHANGED
+    twin = now[refund.twin_id] if refund.twin_id else None
+    if twin and not (twin.is_twin_of(charge) and twin.still_stands):
+        return Reason.TWIN_CHANGED
     return None
 
 

@@ -1,14 +1,16 @@
 """A refund, from its proposal to all that its card shows."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Literal
+from enum import StrEnum
+from typing import Any, Literal, Self
 
-from db.audit.actors import Actor
+from db.approvals.approvals import Approval, Signers
+from db.billing.charges import Charge
 from db.billing.customers import Customer
-from db.billing.invoices import Invoice
 from db.core.languages import Language
+from db.core.money import Money
 from db.tickets.tickets import Ticket
 
 RefundState = Literal[
@@ -26,29 +28,46 @@ RefundState = Literal[
 ]
 
 
-PayoutMethod = Literal["webhook", "by_hand", "stripe", "wechat", "alipay"]
+BY_HAND = "by_hand"  # the one way to pay that is not a gateway
 
 
-# Reasons for holding a refund that pass by themselves, unlike a recheck that has failed.
-PASSING_HOLDS = ("stopped", "daily_cap", "customer_cap")
+class Reason(StrEnum):
+    """Why a refund is in its state."""
+
+    # It is held.
+    STOPPED = "stopped"
+    DAILY_CAP = "daily_cap"
+    CUSTOMER_CAP = "customer_cap"
+    REFUNDED_ELSEWHERE = "refunded_elsewhere"
+    REFUNDED_SINCE = "refunded_since"  # perhaps by finance, who had been asked to pay it by hand
+    CHARGE_CHANGED = "invoice_changed"
+    TWIN_CHANGED = "twin_changed"
+    # It is withdrawn.
+    REPLACED = "replaced"  # by an exception
+    AMOUNT_CHANGED = "changed"
+    # It has failed.
+    FAILED_LATE = "failed_late"  # after it was reported as paid
+
+
+# These pass by themselves, unlike a recheck that has failed.
+PASSING_HOLDS = (Reason.STOPPED, Reason.DAILY_CAP, Reason.CUSTOMER_CAP)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Proposal:
+class Particulars:
     """A refund as it is put to finance. None of this changes afterwards."""
 
     ticket_id: int
     message_id: int
     customer_id: str
-    invoice_id: str
-    amount: Decimal
-    currency: str
-    invoice_amount: Decimal
+    charge_id: str
+    amount: Money
+    charge_amount: Money
     payment_ref: str | None
-    already_back: Decimal
-    recent_total: Decimal
+    already_back: Money
+    recent_total: Money
     twin_id: str | None
-    policy_version: str
+    policy_version: str | None
     ends_subscription: bool
     rule: str
     grounds: str
@@ -56,46 +75,45 @@ class Proposal:
     customer_words: str
     warnings: list[str]
     language: Language
-    requester_names: list[str]
-    requester_accounts: list[str]
-    roles: list[str]
-    expires_at: datetime
 
-    @property
-    def requesters(self) -> list[Actor]:
-        return list(map(Actor, self.requester_names, self.requester_accounts))
+    def as_dict(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(Particulars)}
+
+    def is_within(self, limit: Decimal) -> bool:
+        """With the customer's recent refunds, so that splitting one gains nothing."""
+        return (self.amount + self.recent_total).value <= limit
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Refund(Proposal):
+class Proposal(Particulars):
+    signers: Signers
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Refund(Particulars):
     id: str
-    automatic: bool
-    state: RefundState
-    is_open: bool
-    revision: int
-    note: str | None
-    changed_by: str | None
-    payout_method: PayoutMethod | None
-    paid_through: PayoutMethod | None
-    payout_key: str | None
-    earlier_keys: list[str]
-    released_at: datetime | None
-    trace: str | None
+    state: RefundState = "pending"
+    is_open: bool = True
+    revision: int = 0
+    reason: Reason | None = None
+    note: str | None = None  # finance's or the gateway's own words
+    changed_by: str | None = None
+    payout_method: str | None = None  # a gateway's name, or BY_HAND
+    paid_through: str | None = None
+    payout_key: str | None = None
+    earlier_keys: tuple[str, ...] = ()
+    trace: str | None = None
     created_at: datetime
     changed_at: datetime
 
+    @classmethod
+    def just_proposed(cls, refund_id: str, proposal: Proposal) -> Self:
+        now = datetime.now(UTC)
+        return cls(id=refund_id, created_at=now, changed_at=now, **proposal.as_dict())
+
     @property
-    def terms(self) -> list[str]:
-        return [self.invoice_id, f"{self.amount:.2f}", self.currency]
-
-
-@dataclass(frozen=True, slots=True)
-class Signature:
-    step: int
-    approved: bool
-    name: str
-    account: str
-    signed_at: datetime
+    def is_paid_by_hand(self) -> bool:
+        return self.payout_method == BY_HAND
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,18 +121,7 @@ class Case:
     """A refund with everything that its card shows."""
 
     refund: Refund
+    approval: Approval
     ticket: Ticket
     customer: Customer
-    invoice: Invoice
-    signatures: list[Signature]
-
-    @property
-    def step(self) -> int:
-        """The step that is waiting, from 1. Buttons after the last signature carry the next."""
-        return len(self.signatures) + 1
-
-    @property
-    def involved(self) -> list[Actor]:
-        """Whoever asked for it or has signed it, and so may sign no further step."""
-        signers = [Actor(signature.name, signature.account) for signature in self.signatures]
-        return signers + self.refund.requesters
+    charge: Charge

@@ -2,47 +2,69 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, timedelta
 
-from psycopg.rows import DictRow
-
+from db.approvals import approvals
+from db.approvals.approvals import Approval
 from db.audit import audit_log
 from db.audit.actors import Actor
-from db.billing import invoices
+from db.billing.charges import Charge
+from db.billing.customers import Customer
 from db.core import telemetry
-from db.core.connection import Connection, insert, many, maybe, one, parsed
+from db.core.connection import Connection, insert, many, maybe, nested, one
 from db.queue import jobs
 from db.refunds import transitions
-from db.refunds.records import Case, Proposal, Refund, Signature
-from db.tickets import tickets
+from db.refunds.records import Case, Proposal, Reason, Refund
 from db.tickets.tickets import Ticket
 
+PREFIX = "RF"
 _ID_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread as another
+WAITS_FOR_PEOPLE = """is_open AND (
+    state IN ('pending', 'held', 'failed', 'unknown') OR payout_method = 'by_hand')"""
+_CASE = f"""
+    SELECT {nested(Refund, "SELECT * FROM refunds WHERE id = its.id")} AS refund,
+           {nested(Approval, "SELECT * FROM signed_approvals WHERE id = its.id")} AS approval,
+           {nested(Ticket, "SELECT * FROM tickets WHERE id = its.ticket_id")} AS ticket,
+           {nested(Customer, "SELECT * FROM customers WHERE id = its.customer_id")} AS customer,
+           {nested(Charge, "SELECT * FROM charges WHERE id = its.charge_id")} AS charge
+    FROM refunds its WHERE id = %s
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """When a refund was asked for, and so priced, and by which of the staff."""
+
+    refund_id: str
+    asked_on: date
+    requesters: list[Actor]
 
 
 async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> Refund:
     """Add a pending refund with its card. `automatic` only asks the worker to consider it."""
     # Random, since gateways use it as an idempotency key and outlive our database.
-    refund_id = "RF" + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
-    refund = Refund(
-        **await insert(
-            conn, "refunds", id=refund_id, trace=telemetry.traceparent(), **asdict(proposal)
-        )
-    )
+    refund_id = PREFIX + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
     telemetry.about(refund_id=refund_id)
+    amount, signers = proposal.amount, proposal.signers
+    terms = [proposal.charge_id, amount.figure, amount.currency]
+    await approvals.request(conn, refund_id, terms, signers)
+    row = {"id": refund_id, "currency": amount.currency, "trace": telemetry.traceparent()}
+    await insert(conn, "refunds", **row, **proposal.as_dict())
     await audit_log.record(
         conn,
         "refund.pending",
-        actor=", ".join(refund.requester_names) or audit_log.SYSTEM,
-        refund=refund,
-        invoice_id=refund.invoice_id,
-        amount=str(refund.amount),
-        currency=refund.currency,
-        rule=refund.rule,
+        actor=", ".join(each.name for each in signers.requesters) or audit_log.SYSTEM,
+        ticket_id=proposal.ticket_id,
+        refund_id=refund_id,
+        invoice_id=proposal.charge_id,
+        amount=amount.figure,
+        currency=amount.currency,
+        rule=proposal.rule,
     )
+    refund = Refund.just_proposed(refund_id, proposal)
     if automatic:
-        await jobs.approve_automatically(conn, refund.id)
+        await jobs.approve_automatically(conn, refund_id)
     else:
         await transitions.show_card(conn, refund)
     return refund
@@ -55,13 +77,13 @@ async def keep_policy(conn: Connection, version: str, content: str) -> None:
 
 
 async def withdraw(
-    conn: Connection, refund_id: str, by: Actor | None, note: str | None = None
+    conn: Connection, refund_id: str, by: Actor | None, reason: Reason | None = None
 ) -> Refund | None:
     """None if it has been decided in the meantime."""
     refund = await lock(conn, refund_id)
     if refund is None or refund.state != "pending":
         return None
-    return await transitions.move(conn, refund, "withdrawn", by=by, note=note)
+    return await transitions.move(conn, refund, "withdrawn", by=by, reason=reason)
 
 
 async def follow(conn: Connection, refund_id: str, ticket_id: int) -> bool:
@@ -83,10 +105,9 @@ async def unfollow(conn: Connection, refund_id: str, ticket_id: int) -> None:
 
 
 async def followers(conn: Connection, refund_id: str) -> list[Ticket]:
-    cursor = await conn.execute(
-        "SELECT ticket_id FROM refund_followers WHERE refund_id = %s", [refund_id]
-    )
-    return [await tickets.ticket(conn, row["ticket_id"]) for row in await cursor.fetchall()]
+    sql = """SELECT tickets.* FROM refund_followers JOIN tickets ON id = ticket_id
+             WHERE refund_id = %s"""
+    return await many(conn, Ticket, sql, [refund_id])
 
 
 async def get(conn: Connection, refund_id: str) -> Refund:
@@ -101,13 +122,8 @@ async def lock(conn: Connection, refund_id: str) -> Refund | None:
 
 async def waiting_on_people(conn: Connection) -> list[Refund]:
     """Open refunds that will not move until somebody acts, oldest first."""
-    return await many(
-        conn,
-        Refund,
-        "SELECT * FROM refunds WHERE is_open AND (state IN ('pending', 'held', 'failed', 'unknown')"
-        " OR payout_method = 'by_hand') ORDER BY created_at",
-        (),
-    )
+    sql = f"SELECT * FROM refunds WHERE {WAITS_FOR_PEOPLE} ORDER BY created_at"
+    return await many(conn, Refund, sql)
 
 
 async def of_ticket(conn: Connection, ticket_id: int) -> list[Refund]:
@@ -125,63 +141,31 @@ async def of_customer(conn: Connection, customer_id: str) -> list[Refund]:
     )
 
 
-async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
-    """One flat row for each refund, oldest first, under the names that scripts rely on."""
-    cursor = await conn.execute(
-        """
-        SELECT refunds.id, tickets.external_id AS ticket_id, refunds.customer_id,
-               customers.name AS customer, invoice_id, refunds.amount::text, refunds.currency,
-               state, rule, policy_version, requester_names AS requested_by,
-               coalesce(signed.names, '{}') AS approved_by,
-               coalesce(signed.times, '{}') AS approved_at, automatic, payout_method, payout_key,
-               refunds.payment_ref, tax_invoice, note, refunds.created_at, changed_at,
-               CASE WHEN state = 'paid' THEN changed_at END AS paid_at
-        FROM refunds JOIN tickets ON tickets.id = ticket_id
-        JOIN customers ON customers.id = refunds.customer_id
-        JOIN invoices ON invoices.id = invoice_id,
-        LATERAL (SELECT array_agg(name ORDER BY step) AS names,
-                        array_agg(signed_at ORDER BY step) AS times
-                 FROM signatures WHERE refund_id = refunds.id AND approved) signed
-        WHERE state = coalesce(%s, state) ORDER BY refunds.created_at
-        """,
-        [state],
-    )
-    return await cursor.fetchall()
+async def case_of(conn: Connection, refund_id: str) -> Case:
+    return await one(conn, Case, _CASE, [refund_id])
 
 
-async def signatures_on(conn: Connection, refund: Refund) -> list[Signature]:
+async def origins(conn: Connection, refunds: Sequence[Refund]) -> dict[str, Origin]:
+    sql = """
+        SELECT refund_id, asked_on,
+               (SELECT coalesce(json_agg(staff), '[]')
+                FROM unnest(requester_names, requester_accounts) staff (name, account)) requesters
+        FROM turns JOIN approvals ON id = refund_id WHERE message_id = ANY(%s)
+    """
+    found = await many(conn, Origin, sql, [[refund.message_id for refund in refunds]])
+    return {each.refund_id: each for each in found}
+
+
+async def with_stale_cards(conn: Connection, age: timedelta, key_ids: list[str]) -> list[Refund]:
+    """Open refunds whose card is this old or has a retired key, and has no update queued."""
     return await many(
         conn,
-        Signature,
-        "SELECT step, approved, name, account, signed_at FROM signatures"
-        " WHERE refund_id = %s ORDER BY step",
-        [refund.id],
-    )
-
-
-async def case_of(conn: Connection, refund_id: str) -> Case:
-    (case,) = await parsed(
-        conn,
-        Case,
-        f"""
-        SELECT to_json(refund) AS refund,
-               (SELECT to_json(tickets) FROM tickets WHERE id = refund.ticket_id) AS ticket,
-               (SELECT to_json(customers) FROM customers WHERE id = refund.customer_id) AS customer,
-               (SELECT to_json(invoice) FROM ({invoices.INVOICES}) invoice
-                WHERE id = refund.invoice_id) AS invoice,
-               (SELECT coalesce(json_agg(signatures ORDER BY step), '[]') FROM signatures
-                WHERE refund_id = refund.id) AS signatures
-        FROM refunds refund WHERE id = %s
+        Refund,
+        """
+        SELECT refunds.* FROM refunds JOIN posted_cards ON subject_id = refunds.id
+        WHERE is_open AND (posted_at < now() - %s OR key_id <> ALL(%s)) AND NOT EXISTS (
+            SELECT FROM outbox WHERE state <> 'sent' AND payload ->> 'refund_id' = refunds.id
+        )
         """,
-        [refund_id],
+        [age, key_ids],
     )
-    return case
-
-
-async def days_asked(conn: Connection, refunds: Sequence[Refund]) -> dict[str, date]:
-    """The day on which each refund was asked for, and so priced."""
-    cursor = await conn.execute(
-        "SELECT refund_id, asked_on FROM turns WHERE message_id = ANY(%s)",
-        [[refund.message_id for refund in refunds]],
-    )
-    return {row["refund_id"]: row["asked_on"] for row in await cursor.fetchall()}

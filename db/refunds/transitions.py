@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from db.approvals.posted_cards import AFTER_A_CLICK
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core import telemetry
@@ -9,13 +10,10 @@ from db.core.connection import Connection, one
 from db.outbox import deliveries
 from db.outbox.payloads import RefundCard
 from db.queue import jobs
-from db.refunds.records import Refund, RefundState
+from db.refunds.records import Reason, Refund, RefundState
 
 # Steps on the way to an outcome, which the card shows and the ticket sleeps through.
 _PASSING: tuple[RefundState, ...] = ("approved", "paying", "unknown")
-
-# An update that overtakes our answer to a click is refused, or shown and then reverted.
-AFTER_A_CLICK = timedelta(seconds=1.5)
 
 
 async def move(
@@ -24,6 +22,7 @@ async def move(
     state: RefundState,
     *,
     by: Actor | None = None,
+    reason: Reason | None = None,
     note: str | None = None,
     **payout: str | datetime,
 ) -> Refund:
@@ -33,19 +32,20 @@ async def move(
     moved = await one(
         conn,
         Refund,
-        "UPDATE refunds SET state = %s, note = %s, changed_by = %s, changed_at = now(),"
-        f" revision = revision + 1{along} WHERE id = %s RETURNING *",
-        [state, note, by and by.name, *payout.values(), refund.id],
+        "UPDATE refunds SET state = %s, reason = %s, note = %s, changed_by = %s,"
+        f" changed_at = now(), revision = revision + 1{along} WHERE id = %s RETURNING *",
+        [state, reason, note, by and by.name, *payout.values(), refund.id],
     )
     await audit_log.record(
         conn,
         f"refund.{state}",
         actor=by.name if by else audit_log.SYSTEM,
-        refund=moved,
+        ticket_id=refund.ticket_id,
+        refund_id=refund.id,
         account=by and by.account,
         via=by and by.via,
         was=refund.state,
-        personal=note,
+        personal=note or reason,
         payout_key=moved.payout_key,
     )
     await show_card(conn, moved, delay=AFTER_A_CLICK if by else None)

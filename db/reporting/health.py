@@ -55,11 +55,10 @@ async def stock(conn: Connection) -> Stock:
         Stock,
         "SELECT split_part(current_setting('server_version'), ' ', 1) AS version,"
         " (SELECT count(*) FROM invoices) AS invoices, (SELECT count(*) FROM passages) AS passages",
-        (),
     )
 
 
 async def _backlogs(conn: Connection, name: str, since: str, rows: str) -> list[Backlog]:
     age = f"extract(epoch FROM now() - min({since}))::float"
     sql = f"SELECT {name} AS name, count(*), {age} AS oldest_seconds FROM {rows} GROUP BY 1"
-    return await many(conn, Backlog, sql, ())
+    return await many(conn, Backlog, sql)

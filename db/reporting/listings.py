@@ -1,13 +1,15 @@
 """Tickets, refunds and audit rows, a page at a time and newest first. The API serves these rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from db.core.connection import Connection, many, parsed, value
-from db.refunds.records import Refund, RefundState, Signature
-from db.tickets.tickets import STAFF_SOURCES
+from db.approvals.approvals import Approval, Signature
+from db.core.connection import Connection, many
+from db.refunds.records import RefundState
+from db.refunds.refunds import WAITS_FOR_PEOPLE
 from db.tickets.turns import Category, Outcome
 
 
@@ -71,7 +73,7 @@ _SEARCH = """
      OR strpos(lower(concat_ws(' ', customers.name, customers.company, customers.email,
                                tickets.email, subject)), lower(%(search)s)) > 0
      OR tickets.id IN (SELECT ticket_id FROM refunds
-                       WHERE lower(%(search)s) IN (lower(id), lower(invoice_id)))
+                       WHERE lower(%(search)s) IN (lower(id), lower(charge_id)))
      OR tickets.id IN (SELECT ticket_id FROM messages
                        WHERE strpos(lower(body), lower(%(search)s)) > 0))
 """
@@ -97,9 +99,6 @@ async def tickets(
                customers.name AS customer, opening, category,
                outcome, refund_state, taken_by, created_at, updated_at
         FROM tickets LEFT JOIN customers ON customers.id = customer_id
-        CROSS JOIN LATERAL (SELECT CASE WHEN source = ANY(%(staff)s) THEN 'G' || tickets.id
-                                        WHEN source = 'webhook' THEN external_id
-                                        ELSE source || '-' || external_id END AS label) named
         JOIN LATERAL (SELECT left(body, 200) AS opening FROM messages
                       WHERE ticket_id = tickets.id ORDER BY id LIMIT 1) first ON true
         LEFT JOIN LATERAL (SELECT category, outcome FROM messages JOIN turns ON message_id = id
@@ -108,7 +107,7 @@ async def tickets(
                            ORDER BY created_at DESC LIMIT 1) refund ON true
         WHERE {where} ORDER BY tickets.id DESC LIMIT %(limit)s
         """,
-        given | {"limit": limit, "staff": list(STAFF_SOURCES)},
+        given | {"limit": limit},
     )
 
 
@@ -129,14 +128,17 @@ async def refunds(
         ticket_id="ticket_id = %(ticket_id)s",
         only="id = %(only)s",
     )
-    return await parsed(
+    return await many(
         conn,
         RefundRow,
         f"""
-        SELECT *, requester_names AS requested_by FROM refunds,
-        LATERAL (SELECT count(*) + 1 AS step,
-                        coalesce(jsonb_agg(signatures ORDER BY step), '[]') AS signatures
-                 FROM signatures WHERE refund_id = refunds.id) signed
+        SELECT * FROM (
+            SELECT id, ticket_id, customer_id, charge_id AS invoice_id, amount, currency,
+                   refunds.state, rule, grounds, arithmetic, warnings, roles, signatures,
+                   requester_names AS requested_by, json_array_length(signatures) + 1 AS step,
+                   automatic, coalesce(note, reason) AS note, payout_method, refunds.created_at,
+                   changed_at, expires_at
+            FROM refunds JOIN signed_approvals USING (id)) refund
         WHERE {where} ORDER BY created_at DESC, id DESC LIMIT %(limit)s
         """,
         given | {"limit": limit},
@@ -167,23 +169,11 @@ async def audit_rows(
     )
 
 
-async def waiting_for(
-    conn: Connection, name: str, roles: list[str], limit: int
-) -> tuple[list[Refund], int]:
-    """The oldest refunds on which someone of this name and these roles may act, and how many."""
-    mine = """
-        FROM refunds WHERE is_open AND CASE WHEN state = 'pending' THEN
-            roles[(SELECT count(*) + 1 FROM signatures WHERE refund_id = id)] = ANY(%(roles)s)
-            AND %(name)s <> ALL(requester_names)
-            AND NOT EXISTS (SELECT FROM signatures WHERE refund_id = id AND name = %(name)s)
-        ELSE roles && %(roles)s::text[]
-            AND (state IN ('held', 'failed', 'unknown') OR payout_method = 'by_hand') END
-    """
-    params = {"name": name, "roles": roles, "limit": limit}
-    oldest = await many(
-        conn, Refund, f"SELECT * {mine} ORDER BY created_at LIMIT %(limit)s", params
-    )
-    return oldest, await value(conn, f"SELECT count(*) {mine}", params)
+async def waiting_for(conn: Connection, roles: Sequence[str]) -> list[Approval]:
+    """Of the refunds that wait for people and involve one of these roles, oldest first."""
+    sql = f"""SELECT * FROM signed_approvals WHERE roles && %s::text[]
+              AND id IN (SELECT id FROM refunds WHERE {WAITS_FOR_PEOPLE}) ORDER BY created_at"""
+    return await many(conn, Approval, sql, [list(roles)])
 
 
 def _where(given: dict[str, Any], **conditions: str) -> str:

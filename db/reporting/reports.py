@@ -1,8 +1,10 @@
-"""What the reminders and the daily digest are made from."""
+"""What the daily digest, the reconciliation and the export are made from."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+
+from psycopg.rows import DictRow
 
 from db.core.connection import Connection, many, one, value
 from db.refunds.records import Refund
@@ -34,37 +36,12 @@ async def day(conn: Connection, start: datetime) -> Day:
          WHERE state = 'paid' AND changed_at >= %(start)s AND changed_at < %(end)s) paid,
         (SELECT count(*) AS waiting, coalesce(sum(amount), 0) AS waiting_amount FROM refunds
          WHERE is_open) waiting,
-        (SELECT count(*) AS drafts FROM prompts
+        (SELECT count(*) AS drafts FROM interactions
          WHERE state = 'open' AND content ->> 'kind' = 'reply') drafts,
         (SELECT coalesce(sum(cost), 0) AS model_cost FROM model_calls
          WHERE at >= %(start)s AND at < %(end)s) model
         """,
         {"start": start, "end": start + timedelta(days=1)},
-    )
-
-
-async def claim_reminders(conn: Connection, after: timedelta) -> list[Refund]:
-    """Refunds whose step has waited this long. Each is returned once, and then once a day."""
-    return await many(
-        conn,
-        Refund,
-        """
-        WITH claimed AS (
-            INSERT INTO reminders (refund_id, step)
-            SELECT id, signed.count + 1
-            FROM refunds JOIN posted_cards ON subject_id = id,
-            LATERAL (SELECT count(*), max(signed_at) FROM signatures WHERE refund_id = id) signed
-            WHERE state = 'pending' AND greatest(created_at, signed.max) < now() - %s
-              AND NOT EXISTS (SELECT FROM reminders WHERE refund_id = id AND step > signed.count
-                              AND sent_at > now() - interval '1 day')
-            ORDER BY created_at LIMIT 20
-            ON CONFLICT (refund_id) DO UPDATE SET step = excluded.step, sent_at = now()
-            WHERE reminders.step < excluded.step OR reminders.sent_at <= now() - interval '1 day'
-            RETURNING refund_id
-        )
-        SELECT refunds.* FROM refunds JOIN claimed ON refund_id = id ORDER BY created_at
-        """,
-        [after],
     )
 
 
@@ -99,3 +76,29 @@ async def mark_reconciled(conn: Connection, day: date, differences: int) -> None
     await conn.execute(
         "INSERT INTO reconciliations VALUES (%s, %s) ON CONFLICT DO NOTHING", [day, differences]
     )
+
+
+async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
+    """One flat row for each refund, oldest first, under the names that scripts rely on."""
+    cursor = await conn.execute(
+        """
+        SELECT refunds.id, tickets.external_id AS ticket_id, refunds.customer_id,
+               customers.name AS customer, charge_id AS invoice_id,
+               refunds.amount::text, refunds.currency,
+               refunds.state, rule, policy_version, requester_names AS requested_by,
+               coalesce(signed.names, '{}') AS approved_by,
+               coalesce(signed.times, '{}') AS approved_at, automatic, payout_method, payout_key,
+               refunds.payment_ref, tax_invoice, coalesce(note, reason) AS note,
+               refunds.created_at, changed_at,
+               CASE WHEN refunds.state = 'paid' THEN changed_at END AS paid_at
+        FROM refunds JOIN tickets ON tickets.id = ticket_id
+        JOIN customers ON customers.id = refunds.customer_id
+        JOIN invoices ON invoices.id = charge_id JOIN approvals ON approvals.id = refunds.id,
+        LATERAL (SELECT array_agg(name ORDER BY step) AS names,
+                        array_agg(signed_at ORDER BY step) AS times
+                 FROM signatures WHERE approval_id = refunds.id AND approved) signed
+        WHERE refunds.state = coalesce(%s, refunds.state) ORDER BY refunds.created_at
+        """,
+        [state],
+    )
+    return await cursor.fetchall()

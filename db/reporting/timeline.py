@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from db.core.connection import Connection, many, parsed
+from db.core.connection import Connection, many
 from db.knowledge.help_centre import Passage
 from db.outbox.payloads import Payload
 from db.tickets.turns import Category, Outcome, Step
@@ -44,11 +44,11 @@ class Dispatch:
 
 
 async def exchanges(conn: Connection, ticket_id: int) -> list[Exchange]:
-    found = await parsed(
+    found = await many(
         conn,
         Exchange,
-        "SELECT *, (SELECT to_jsonb(turns) FROM turns WHERE message_id = id) AS turn"
-        " FROM messages WHERE ticket_id = %s ORDER BY id DESC LIMIT %s",
+        "SELECT * FROM messages, LATERAL (SELECT (SELECT to_jsonb(turns) FROM turns"
+        " WHERE message_id = id) AS turn) its WHERE ticket_id = %s ORDER BY id DESC LIMIT %s",
         [ticket_id, MOST_ENTRIES],
     )
     return found[::-1]
@@ -56,14 +56,14 @@ async def exchanges(conn: Connection, ticket_id: int) -> list[Exchange]:
 
 async def dispatches(conn: Connection, ticket_id: int) -> list[Dispatch]:
     """Replies and hand-overs, and each refund's card when it was first posted."""
-    return await parsed(
+    return await many(
         conn,
         Dispatch,
         """
         SELECT DISTINCT ON (coalesce(payload ->> 'refund_id', id::text))
                queued_at, payload, last_error,
                CASE WHEN payload ->> 'kind' = 'reply' AND payload ->> 'sent_by' IS NULL
-                         AND EXISTS (SELECT FROM prompts WHERE key = outbox.key)
+                         AND EXISTS (SELECT FROM interactions WHERE key = outbox.key)
                     THEN 'draft' ELSE state END AS state
         FROM (SELECT * FROM outbox WHERE ticket_id = %s
               AND payload ->> 'kind' IN ('reply', 'handover', 'refund_card')

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 from db.core.connection import Connection, many
-from db.tickets.tickets import STAFF_SOURCES
+from db.tickets.tickets import STAFF_ORIGINS
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +36,13 @@ async def by_day(conn: Connection, since: datetime, zone: str) -> list[Figures]:
             FROM tickets, LATERAL (
                 SELECT bool_or(cause LIKE '%%:reply' AND state = 'sent') AND NOT bool_or(
                     cause LIKE '%%:handover' OR payload ->> 'sent_by' IS NOT NULL
-                    OR EXISTS (SELECT FROM prompts WHERE key = outbox.key)) AS alone
+                    OR EXISTS (SELECT FROM interactions WHERE key = outbox.key)) AS alone
                 FROM outbox WHERE ticket_id = tickets.id) said
-            WHERE created_at >= %(since)s AND source <> ALL(%(staff)s)
+            WHERE created_at >= %(since)s AND origin <> ALL(%(staff)s)
               AND EXISTS (SELECT FROM messages WHERE ticket_id = tickets.id)
             UNION ALL
             SELECT signed_at, NULL, extract(epoch FROM signed_at - created_at) / 60, 0, 0
-            FROM signatures JOIN refunds ON id = refund_id
+            FROM signatures JOIN approvals ON id = approval_id
             WHERE approved AND step = cardinality(roles) AND signed_at >= %(since)s
             UNION ALL
             SELECT changed_at, NULL, NULL, amount, 0 FROM refunds
@@ -56,7 +56,7 @@ async def by_day(conn: Connection, since: datetime, zone: str) -> list[Figures]:
         FROM facts, LATERAL (SELECT (at AT TIME ZONE %(zone)s)::date AS day) local
         GROUP BY ROLLUP (day)
         """,
-        {"since": since, "zone": zone, "staff": list(STAFF_SOURCES)},
+        {"since": since, "zone": zone, "staff": STAFF_ORIGINS},
     )
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from db.audit import audit_log
 from db.billing.customers import Customer
 from db.core.connection import Connection, value
-from db.tickets.tickets import STAFF_SOURCES
+from db.tickets.tickets import STAFF_ORIGINS
 
 ERASED = "[erased]"
 
@@ -29,7 +29,7 @@ _QUOTES = (
     " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
     f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s)"
     " AND payload ->> 'kind' NOT IN ('reply', 'refund_card', 'refund_paid')",
-    "DELETE FROM prompts WHERE ticket_id = ANY(%(ids)s)",
+    "DELETE FROM interactions WHERE ticket_id = ANY(%(ids)s)",
 )
 _THE_REST = (
     # Never empty, or the next person to write would become the ticket's owner.
@@ -74,14 +74,14 @@ async def erase_person(
     cursor = await conn.execute(
         f"""
         SELECT id, {_IS_LIVE} AS is_live, is_theirs FROM tickets, LATERAL (SELECT
-            customer_id = %(id)s OR lower(email) = %(email)s OR source = ANY(%(staff)s) AND id IN (
+            customer_id = %(id)s OR lower(email) = %(email)s OR origin = ANY(%(staff)s) AND id IN (
                 SELECT ticket_id FROM messages LEFT JOIN turns ON message_id = id
                 WHERE customer_id = %(id)s OR customer_id IS NULL AND body ~* %(address)s
             ) AS is_theirs) whose
         WHERE is_theirs OR id IN (SELECT ticket_id FROM messages WHERE lower(email) = %(email)s)
         ORDER BY id FOR NO KEY UPDATE OF tickets
         """,
-        who | {"staff": list(STAFF_SOURCES)},
+        who | {"staff": STAFF_ORIGINS},
     )
     found = await cursor.fetchall()
     if any(each["is_live"] for each in found):

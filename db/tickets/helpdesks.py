@@ -5,7 +5,6 @@ from datetime import datetime
 from uuid import UUID
 
 from db.core.connection import Connection, one, value
-from db.tickets.tickets import HelpdeskName
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,18 +13,18 @@ class Link:
     polled_at: datetime
 
 
-async def connection(conn: Connection, helpdesk: HelpdeskName) -> Link:
+async def connection(conn: Connection, helpdesk: str) -> Link:
     """When we first heard of this helpdesk, and when we last polled it."""
     await conn.execute("INSERT INTO helpdesks VALUES (%s) ON CONFLICT DO NOTHING", [helpdesk])
     sql = "SELECT connected_at, polled_at FROM helpdesks WHERE name = %s"
     return await one(conn, Link, sql, [helpdesk])
 
 
-async def mark_polled(conn: Connection, helpdesk: HelpdeskName, at: datetime) -> None:
+async def mark_polled(conn: Connection, helpdesk: str, at: datetime) -> None:
     await conn.execute("UPDATE helpdesks SET polled_at = %s WHERE name = %s", [at, helpdesk])
 
 
-async def mark_seen(conn: Connection, helpdesk: HelpdeskName, post_ids: list[str]) -> set[str]:
+async def mark_seen(conn: Connection, helpdesk: str, post_ids: list[str]) -> set[str]:
     """Returns those that are new."""
     cursor = await conn.execute(
         "INSERT INTO posts_seen SELECT %s, unnest(%s::text[]) ON CONFLICT DO NOTHING"
@@ -35,7 +34,7 @@ async def mark_seen(conn: Connection, helpdesk: HelpdeskName, post_ids: list[str
     return {row["post_id"] for row in await cursor.fetchall()}
 
 
-async def has_seen(conn: Connection, helpdesk: HelpdeskName, post_ids: list[str]) -> bool:
+async def has_seen(conn: Connection, helpdesk: str, post_ids: list[str]) -> bool:
     sql = "SELECT count(*) FROM posts_seen WHERE helpdesk = %s AND post_id = ANY(%s)"
     return bool(await value(conn, sql, [helpdesk, post_ids]) == len(post_ids))
 

@@ -1,22 +1,15 @@
 """Messages coming in. Each is committed together with the job that will answer it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-
-from psycopg import Rollback
 
 from db.audit.actors import Actor
 from db.core import telemetry
-from db.core.connection import Connection, as_jsonb, one, value
+from db.core.connection import Connection, as_jsonb, columns, maybe, one, value
 from db.queue import jobs
 from db.tickets import tickets
 from db.tickets.tickets import Thread, Ticket
-
-MESSAGES = """
-    SELECT id, ticket_id, body, received_at, email, verified, staff_name, staff_account, reissues
-    FROM messages
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +43,10 @@ async def receive_from_customer(
 ) -> bool:
     """Commit a message with its job. False if this delivery was seen before."""
     # The upsert locks the ticket, so its jobs are queued in the order of its messages.
+    # A helpdesk's ticket exists by now, so only the webhook's can be new.
     ticket = """
-        INSERT INTO tickets (source, external_id, subject, email, verified)
-        SELECT %(source)s, %(external_id)s, %(subject)s, %(email)s, %(verified)s
+        INSERT INTO tickets (origin, source, external_id, subject, email, verified)
+        SELECT 'webhook', %(source)s, %(external_id)s, %(subject)s, %(email)s, %(verified)s
         WHERE NOT EXISTS (SELECT FROM messages WHERE delivery_key = %(key)s)
         ON CONFLICT (source, external_id) DO UPDATE SET
             updated_at = now(), email = coalesce(tickets.email, excluded.email),
@@ -81,62 +75,52 @@ async def receive_from_staff(
     body: str,
     staff: Actor,
     reissues: str | None = None,
-) -> int | None:
+) -> Message | None:
     """Like `receive_from_customer`. Without a ticket, the thread begins one."""
-    async with conn.transaction():
-        ticket_id = await value(
-            conn,
-            "INSERT INTO tickets (source, external_id, thread) VALUES (%s, %s, %s)"
-            " ON CONFLICT (source, external_id) DO UPDATE SET updated_at = now() RETURNING id",
-            [
-                ticket.source if ticket else thread.platform,
-                ticket.external_id if ticket else thread.message_id,
-                as_jsonb(thread),
-            ],
-        )
-        if (
-            ticket
-            and ticket.thread
-            and ticket.thread.chat_id == thread.chat_id
-            and thread.reply_url
-        ):
-            await tickets.set_thread(
-                conn, ticket_id, replace(thread, message_id=ticket.thread.message_id)
-            )
-        await tickets.link(conn, ticket_id, thread.platform, thread.message_id, delivery_id)
-        key = f"{thread.platform}:{delivery_id}"
-        if message_id := await _append_from_staff(
-            conn, ticket_id, key, body, staff, reissues=reissues
-        ):
-            return message_id
-        raise Rollback
-    return None
+    # A fresh address for answering replaces the thread's old one.
+    is_here = ticket and ticket.thread and ticket.thread.chat_id == thread.chat_id
+    renewed = {"reply_url": thread.reply_url, "reply_until": thread.reply_until}
+    upsert = """
+        INSERT INTO tickets (origin, source, external_id, thread)
+        SELECT 'chat', %(source)s, %(external_id)s, %(thread)s
+        WHERE NOT EXISTS (SELECT FROM messages WHERE delivery_key = %(key)s)
+        ON CONFLICT (source, external_id)
+        DO UPDATE SET updated_at = now(), thread = tickets.thread || %(renewed)s
+        RETURNING id
+    """
+    given = {
+        "source": ticket.source if ticket else thread.platform,
+        "external_id": ticket.external_id if ticket else thread.message_id,
+        "thread": as_jsonb(thread),
+        "renewed": as_jsonb(renewed if is_here and thread.reply_url else {}),
+        "key": f"{thread.platform}:{delivery_id}",
+        "reissues": reissues,
+    }
+    if message := await _append(conn, upsert, given | _written_by(staff, body)):
+        await tickets.link(conn, message.ticket_id, thread.platform, thread.message_id, delivery_id)
+    return message
 
 
 async def receive_from_api(
     conn: Connection, ticket: Ticket, delivery_id: str, body: str, staff: Actor, run_id: str | None
 ) -> Message:
-    message_id = await _append_from_staff(
-        conn, ticket.id, f"api:{delivery_id}", body, staff, run_id=run_id
-    )
-    return await get(conn, message_id or 0)
+    touch = "UPDATE tickets SET updated_at = now() WHERE id = %(ticket_id)s RETURNING id"
+    given = {"ticket_id": ticket.id, "key": f"api:{delivery_id}", "run_id": run_id}
+    message = await _append(conn, touch, given | _written_by(staff, body))
+    assert message, "a run's id is new"
+    return message
 
 
-async def _append_from_staff(
-    conn: Connection, ticket_id: int, key: str, body: str, staff: Actor, **more: str | None
-) -> int | None:
-    ticket = "UPDATE tickets SET updated_at = now() WHERE id = %(ticket_id)s RETURNING id"
-    given = {"ticket_id": ticket_id, "key": key, "body": body, "email": None, "verified": True}
-    return await _append(
-        conn, ticket, given | {"name": staff.name, "account": staff.account} | more
-    )
+def _written_by(staff: Actor, body: str) -> dict[str, object]:
+    return {"body": body, "verified": True, "name": staff.name, "account": staff.account}
 
 
-async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) -> int | None:
+async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) -> Message | None:
     """The message and its job, in one statement with the one that locks its ticket."""
-    unless_given = {"name": None, "account": None, "reissues": None, "run_id": None}
-    message_id: int | None = await value(
+    unless_given = dict.fromkeys(("email", "name", "account", "reissues", "run_id"))
+    return await maybe(
         conn,
+        Message,
         f"""
         WITH ticket AS ({ticket}),
         message AS (
@@ -144,24 +128,23 @@ async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) ->
                                   staff_name, staff_account, reissues)
             SELECT id, %(key)s, %(body)s, %(email)s, %(verified)s,
                    %(name)s, %(account)s, %(reissues)s
-            FROM ticket ON CONFLICT (delivery_key) DO NOTHING RETURNING id, ticket_id
+            FROM ticket ON CONFLICT (delivery_key) DO NOTHING RETURNING *
         ),
         job AS (
             {jobs.INSERT}
             SELECT '{jobs.TICKETS}', 'run_ticket', 'ticket:' || ticket_id,
                    jsonb_build_object('message_id', id, 'run_id', %(run_id)s::text),
-                   %(trace)s, now()
+                   %(trace)s, now(), staff_name IS NOT NULL
             FROM message
         )
-        SELECT id FROM message
+        SELECT {columns(Message)} FROM message
         """,
         {**unless_given, **given, "trace": telemetry.traceparent()},
     )
-    return message_id
 
 
 async def get(conn: Connection, message_id: int) -> Message:
-    return await one(conn, Message, MESSAGES + "WHERE id = %s", [message_id])
+    return await one(conn, Message, "SELECT * FROM messages WHERE id = %s", [message_id])
 
 
 async def in_the_hour_before(conn: Connection, message: Message, enough: int) -> tuple[int, int]:

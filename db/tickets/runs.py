@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from db.core.connection import Connection, as_jsonb, many, parsed, value
+from db.core.connection import Connection, as_jsonb, many, maybe, one, value
 from db.tickets.turns import Category, Outcome, Step
 
 
@@ -52,8 +52,7 @@ async def claim(
         [f"run_{secrets.token_hex(12)}", person, key, as_jsonb(request)],
     )
     sql = "SELECT * FROM runs WHERE (person, idempotency_key) = (%s, %s)"
-    (run,) = await parsed(conn, StoredRun, sql, [person, key])
-    return run, bool(is_new)
+    return await one(conn, StoredRun, sql, [person, key]), bool(is_new)
 
 
 async def set_ticket(conn: Connection, run_id: str, ticket_id: int) -> None:
@@ -61,8 +60,7 @@ async def set_ticket(conn: Connection, run_id: str, ticket_id: int) -> None:
 
 
 async def get(conn: Connection, run_id: str) -> StoredRun | None:
-    found = await parsed(conn, StoredRun, "SELECT * FROM runs WHERE id = %s", [run_id])
-    return next(iter(found), None)
+    return await maybe(conn, StoredRun, "SELECT * FROM runs WHERE id = %s", [run_id])
 
 
 async def add_step(conn: Connection, run_id: str, step: Step) -> None:
@@ -83,11 +81,10 @@ async def finish(conn: Connection, run_id: str, result: RunResult) -> None:
 
 
 async def result_of_turn(conn: Connection, message_id: int) -> RunResult:
-    (result,) = await parsed(
+    return await one(
         conn,
         RunResult,
-        "SELECT turns.*, invoice_id, amount::text FROM turns"
-        " LEFT JOIN refunds ON refunds.id = refund_id WHERE turns.message_id = %s",
+        "SELECT * FROM (SELECT turns.*, charge_id AS invoice_id, amount::text FROM turns"
+        " LEFT JOIN refunds ON refunds.id = refund_id) turn WHERE message_id = %s",
         [message_id],
     )
-    return result

@@ -1,27 +1,22 @@
 """Tickets: finding one, its thread in the support group, and who has it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Literal
 
 from db.audit import audit_log
 from db.audit.actors import Actor
-from db.core.connection import Connection, Params, as_jsonb, insert, parsed
+from db.core.connection import Connection, as_jsonb, maybe, one
 
-Platform = Literal["feishu", "dingtalk"]
-
-
-STAFF_SOURCES = (*get_args(Platform), "api")  # of tickets with no customer to reply to
-
-
-HelpdeskName = Literal["zendesk", "chatwoot", "zammad"]
+# Where a ticket began. Its `source` says on which platform or helpdesk.
+Origin = Literal["webhook", "helpdesk", "chat", "api"]
+STAFF_ORIGINS = ["chat", "api"]  # of tickets with no customer to reply to
 
 
 @dataclass(frozen=True, slots=True)
 class Thread:
-    platform: Platform
+    platform: str
     chat_id: str  # `user:ID` for a direct chat that has no id of its own
     message_id: str = ""  # of its first message; without one, just the chat
     reply_url: str | None = None  # DingTalk's temporary address for answering
@@ -31,8 +26,10 @@ class Thread:
 @dataclass(frozen=True, slots=True)
 class Ticket:
     id: int
-    source: str
-    external_id: str
+    origin: Origin
+    source: str = ""
+    external_id: str = ""
+    label: str = ""  # what staff call it
     subject: str = ""
     email: str | None = None
     verified: bool = True
@@ -42,69 +39,56 @@ class Ticket:
 
     @property
     def began_with_staff(self) -> bool:
-        return self.source in STAFF_SOURCES
+        return self.origin in STAFF_ORIGINS
 
     @property
-    def helpdesk(self) -> HelpdeskName | None:
-        return next((name for name in get_args(HelpdeskName) if name == self.source), None)
+    def is_on_a_helpdesk(self) -> bool:
+        return self.origin == "helpdesk"
 
     @property
-    def label(self) -> str:
-        """What staff call it. A platform's message id is too long to read out."""
-        if self.helpdesk:  # each of them counts from one
-            return f"{self.source}-{self.external_id}"
-        return f"G{self.id}" if self.began_with_staff else self.external_id
+    def is_for_a_program(self) -> bool:
+        """Which reads its answers for itself, and may pass on anyone's words."""
+        return self.origin == "api"
 
 
 async def open_for_staff(conn: Connection, external_id: str, customer_id: str | None) -> Ticket:
     """One that begins over the API or MCP."""
-    row = await insert(
-        conn, "tickets", source="api", external_id=external_id, customer_id=customer_id
-    )
-    return Ticket(row["id"], "api", external_id, customer_id=customer_id)
+    sql = """INSERT INTO tickets (origin, source, external_id, customer_id)
+             VALUES ('api', 'api', %s, %s) RETURNING *"""
+    return await one(conn, Ticket, sql, [external_id, customer_id])
 
 
 async def of_helpdesk(
     conn: Connection, helpdesk: str, external_id: str, subject: str, email: str | None
 ) -> Ticket:
     """The ticket, made if it is new, and locked until we commit."""
-    (found,) = await parsed(
+    return await one(
         conn,
         Ticket,
-        "INSERT INTO tickets (source, external_id, subject, email, verified)"
-        " VALUES (%s, %s, %s, %s, false) ON CONFLICT (source, external_id)"
+        "INSERT INTO tickets (origin, source, external_id, subject, email, verified)"
+        " VALUES ('helpdesk', %s, %s, %s, %s, false) ON CONFLICT (source, external_id)"
         " DO UPDATE SET email = coalesce(tickets.email, excluded.email) RETURNING *",
         [helpdesk, external_id, subject, email],
     )
-    return found
 
 
 async def ticket(conn: Connection, ticket_id: int) -> Ticket:
-    (found,) = await parsed(conn, Ticket, "SELECT * FROM tickets WHERE id = %s", [ticket_id])
-    return found
+    return await one(conn, Ticket, "SELECT * FROM tickets WHERE id = %s", [ticket_id])
 
 
 async def find(conn: Connection, ticket_id: int) -> Ticket | None:
-    return await _first(conn, "SELECT * FROM tickets WHERE id = %s", [ticket_id])
+    return await maybe(conn, Ticket, "SELECT * FROM tickets WHERE id = %s", [ticket_id])
 
 
 async def labelled(conn: Connection, label: str) -> Ticket | None:
-    number = int(label[1:]) if re.fullmatch(r"[Gg][0-9]{1,15}", label) else None
-    helpdesk, _, its_id = label.lower().partition("-")
-    return await _first(
-        conn,
-        "SELECT * FROM tickets WHERE source = 'webhook' AND lower(external_id) = lower(%s)"
-        " OR id = %s AND source = ANY(%s) OR (source, external_id) = (%s, %s)"
-        " ORDER BY external_id = %s DESC",
-        [label, number, list(STAFF_SOURCES), helpdesk, its_id, label],
-    )
+    sql = "SELECT * FROM tickets WHERE lower(label) = lower(%s) ORDER BY label = %s DESC"
+    return await maybe(conn, Ticket, sql, [label, label])
 
 
-async def linked_to(
-    conn: Connection, platform: Platform, message_ids: Sequence[str]
-) -> Ticket | None:
-    return await _first(
+async def linked_to(conn: Connection, platform: str, message_ids: Sequence[str]) -> Ticket | None:
+    return await maybe(
         conn,
+        Ticket,
         "SELECT tickets.* FROM chat_messages JOIN tickets ON tickets.id = ticket_id"
         " WHERE platform = %s AND message_id = ANY(%s)",
         [platform, list(message_ids)],
@@ -113,8 +97,9 @@ async def linked_to(
 
 async def last_asked_of(conn: Connection, staff: Actor) -> Ticket | None:
     """The ticket of this person's latest message, if we answered with a question just now."""
-    return await _first(
+    return await maybe(
         conn,
+        Ticket,
         """
         SELECT tickets.*
         FROM (SELECT * FROM messages WHERE staff_account = %s ORDER BY id DESC LIMIT 1) latest
@@ -124,10 +109,6 @@ async def last_asked_of(conn: Connection, staff: Actor) -> Ticket | None:
         """,
         [staff.account],
     )
-
-
-async def _first(conn: Connection, sql: str, params: Params) -> Ticket | None:
-    return next(iter(await parsed(conn, Ticket, f"{sql} LIMIT 1", params)), None)
 
 
 async def change_requester(conn: Connection, ticket_id: int, email: str) -> None:
@@ -141,7 +122,7 @@ async def set_thread(conn: Connection, ticket_id: int, thread: Thread) -> None:
     )
 
 
-async def link(conn: Connection, ticket_id: int, platform: Platform, *message_ids: str) -> None:
+async def link(conn: Connection, ticket_id: int, platform: str, *message_ids: str) -> None:
     await conn.execute(
         "INSERT INTO chat_messages SELECT %s, unnest(%s::text[]), %s ON CONFLICT DO NOTHING",
         [platform, [each for each in message_ids if each], ticket_id],

@@ -5,18 +5,11 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
-from db.core.connection import Connection, as_jsonb, insert, many, parsed, value
+from db.core.connection import Connection, as_jsonb, insert, many, maybe, one, value
 from db.core.languages import Language
 from db.tickets.conversation import OpenQuestion, Subject
-from db.tickets.messages import MESSAGES, Message
+from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
-
-_TURN = """
-    SELECT message_id, customer_id, category, outcome, language, reply, refund_id, asked_on,
-           summary, question, subject
-    FROM turns
-"""
-
 
 Category = Literal[
     "refund", "billing", "invoice", "bug", "account", "complaint", "chitchat", "other"
@@ -86,7 +79,7 @@ async def last_turn(conn: Connection, ticket_id: int) -> Turn | None:
 
 
 async def to_work_on(conn: Connection, message_id: int) -> Assignment:
-    (found,) = await parsed(
+    return await one(
         conn,
         Assignment,
         "SELECT to_json(messages) AS message, to_json(tickets) AS ticket, to_json(turns) AS turn"
@@ -94,7 +87,6 @@ async def to_work_on(conn: Connection, message_id: int) -> Assignment:
         " LEFT JOIN turns ON message_id = messages.id WHERE messages.id = %s",
         [message_id],
     )
-    return found
 
 
 async def turn_on(conn: Connection, message_id: int) -> Turn | None:
@@ -102,7 +94,7 @@ async def turn_on(conn: Connection, message_id: int) -> Turn | None:
 
 
 async def _first(conn: Connection, where: str, key: int) -> Turn | None:
-    return next(iter(await parsed(conn, Turn, f"{_TURN} {where} LIMIT 1", [key])), None)
+    return await maybe(conn, Turn, f"SELECT * FROM turns {where} LIMIT 1", [key])
 
 
 async def ticket_with_people(conn: Connection, customer_id: str, within: timedelta) -> int | None:
@@ -126,14 +118,14 @@ async def history(conn: Connection, before: Message, limit: int) -> list[tuple[M
     messages = await many(
         conn,
         Message,
-        MESSAGES + "WHERE ticket_id = %s AND id < %s ORDER BY id DESC LIMIT %s",
+        "SELECT * FROM messages WHERE ticket_id = %s AND id < %s ORDER BY id DESC LIMIT %s",
         [before.ticket_id, before.id, limit],
     )
     if not messages:
         return []
     by_id = {each.id: each for each in messages}
-    turns = await parsed(
-        conn, Turn, _TURN + "WHERE message_id = ANY(%s) ORDER BY message_id", [list(by_id)]
+    turns = await many(
+        conn, Turn, "SELECT * FROM turns WHERE message_id = ANY(%s) ORDER BY 1", [list(by_id)]
     )
     return [(by_id[turn.message_id], turn) for turn in turns]
 

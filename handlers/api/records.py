@@ -10,9 +10,9 @@ from db.reporting import listings, timeline
 from db.reporting.listings import AuditRow, RefundRow, TicketRow
 from db.reporting.timeline import Exchange
 from handlers.api.plumbing import Approver, BoundedRoute, Staff
-from handlers.approvals import refund_cards
-from handlers.approvals.refund_cards import Decision
+from handlers.approvals import presses
 from handlers.approvals.refusal import Refusal
+from handlers.approvals.subject import Press
 from handlers.context import AppContext
 from handlers.http.bodies import RowId, Text
 from handlers.http.errors import BadRequest
@@ -89,9 +89,9 @@ async def decide_refund(
     context: AppContext, caller: Staff, refund_id: Text, body: NewDecision
 ) -> RefundRow:
     """Press one of its card's buttons. The same checks apply, and the card is updated."""
-    decision = Decision(body.action, body.step, caller.acting("api"), body.reason)
+    press = Press(body.action, body.step, caller.acting("api"), caller.person, body.reason)
     try:
-        await refund_cards.decide_elsewhere(context, refund_id, caller.person, decision)
+        await presses.press_elsewhere(context, refund_id, press)
     except Refusal as refusal:
         raise BadRequest(refusal.status, refusal.why, refusal.worded(Phrasebook("en"))) from None
     return await read_refund(context, caller, refund_id)

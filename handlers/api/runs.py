@@ -5,6 +5,7 @@ from fastapi import APIRouter, Header
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, model_validator
 
+from agent.language.text import LONGEST_READ
 from db.core.connection import Database
 from db.tickets import runs as stored_runs
 from db.tickets.runs import RunRequest, RunResult, StoredRun
@@ -18,7 +19,7 @@ router = APIRouter(prefix="/runs", tags=["runs"], route_class=BoundedRoute)
 
 
 class NewRun(BaseModel, extra="forbid"):
-    text: Text = Field(min_length=1, max_length=runs.LONGEST_TEXT)
+    text: Text = Field(min_length=1, max_length=LONGEST_READ)
     customer: Text | None = Field(
         None, max_length=320, description="An e-mail address, a customer id or an invoice id."
     )

@@ -17,6 +17,7 @@ class Mention:
     quoted: str = ""  # another person's message that it quotes or forwards
     replies_to: tuple[str, ...] = ()  # ids under which we may know the message that it answers
     bots_words: str = ""  # our own message that it quotes, if the platform passes that on
+    is_threaded: bool = False  # an answer to us would be in our thread
 
     @property
     def account(self) -> str:

@@ -2,7 +2,6 @@
 
 import re
 
-from cards.wording import Phrasebook
 from db.audit.actors import Actor
 from db.core.connection import Connection
 from db.outbox import deliveries
@@ -30,7 +29,7 @@ async def receive(context: Context, mention: Mention) -> None:
 async def _answer(conn: Connection, context: Context, mention: Mention) -> str | None:
     """What to say at once. None if the agent will answer."""
     config = context.config()
-    say, thread = Phrasebook(config.language), mention.thread
+    say, thread = config.say, mention.thread
     person = config.person(thread.platform, mention.user_id)
     if not mention.user_id:
         return say("notice.no_staff_id", chat=thread.chat_id)
@@ -77,7 +76,7 @@ async def _ticket_awaiting_answer(
     conn: Connection, mention: Mention, staff: Actor
 ) -> Ticket | None:
     """With no thread to go by, a message may answer our last question. It is only a guess."""
-    if mention.quoted or (mention.thread.platform == "feishu" and not mention.direct):
+    if mention.quoted or mention.is_threaded:
         return None
     ticket = await tickets.last_asked_of(conn, staff)
     return ticket if _is_here(ticket, mention) else None

@@ -1,7 +1,6 @@
 """Refunds waiting for me. Each is shown as its card, with the buttons that I may press."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import get_args
 
@@ -12,19 +11,22 @@ from agent.settings import Person
 from cards.card import Button, Card
 from cards.refund import actions_on
 from cards.signing import Action
+from cards.wording import Phrasebook
+from db.approvals.approvals import Approval
 from db.core.connection import Connection
-from db.core.languages import Language
 from db.refunds import payouts, refunds
-from db.refunds.records import Case, Refund
+from db.refunds.records import Case
 from db.reporting import listings
-from handlers.approvals import refund_cards
-from handlers.approvals.refund_cards import Decision
+from handlers.approvals import presses
+from handlers.approvals.refund_cards import RefundSubject, check_person
 from handlers.approvals.refusal import Refusal
+from handlers.approvals.subject import Press
 from handlers.console.rendering import PageRoute, phrasebook, render, see_other
 from handlers.console.visitors import Form, SignedIn
 from handlers.context import AppContext, Context
 from handlers.http.bodies import Text
 from handlers.http.errors import BadRequest
+from handlers.settings import Config
 
 router = APIRouter(route_class=PageRoute)
 
@@ -46,18 +48,27 @@ class Panel:
 
 
 async def panels_for(
-    conn: Connection, context: Context, person: Person, language: Language, found: Sequence[Refund]
+    conn: Connection, context: Context, person: Person, say: Phrasebook, refund_ids: Sequence[str]
 ) -> list[Panel]:
     panels = []
-    for refund in found:
-        case = await refunds.case_of(conn, refund.id)
-        card, allowed = refund_cards.card_for(context, case, language), {}
-        for action, button in zip(actions_on(case), card.buttons, strict=True):
-            with suppress(Refusal):
-                refund_cards.check_person(context.config(), person, action, case)
-                allowed[action] = button
+    for refund_id in refund_ids:
+        case = await refunds.case_of(conn, refund_id)
+        card = RefundSubject(case).card(context, say)
+        allowed = {
+            action: button
+            for action, button in zip(actions_on(case), card.buttons, strict=True)
+            if _may_press(context.config(), person, action, case.approval)
+        }
         panels.append(Panel(case, card, allowed))
     return panels
+
+
+def _may_press(config: Config, person: Person, action: Action, approval: Approval) -> bool:
+    try:
+        check_person(config, person, action, approval)
+    except Refusal:
+        return False
+    return True
 
 
 @router.get("")
@@ -66,14 +77,16 @@ async def waiting(
 ) -> Response:
     person, say = visitor.person, phrasebook(request)
     async with context.db.connection() as conn:
-        oldest, total = await listings.waiting_for(conn, person.name, list(person.roles), _SHOWN)
-        panels = await panels_for(conn, context, person, say.language, oldest)
+        config, waiting = context.config(), await listings.waiting_for(conn, person.roles)
+        # Whoever may sign a step may reject it.
+        mine = [each.id for each in waiting if _may_press(config, person, "reject", each)]
+        panels = await panels_for(conn, context, person, say, mine[:_SHOWN])
         is_stopped = await payouts.is_stopped(conn)
     return render(
         request,
         "refunds.html",
         panels=panels,
-        more=total - len(panels),
+        more=len(mine) - len(panels),
         is_stopped=is_stopped,
         done=say(f"toast.{done}") if done in get_args(Action) else None,
     )
@@ -87,9 +100,10 @@ async def decide(
         pressed = _Pressed.model_validate(form)
     except ValidationError:
         raise BadRequest(403, "stale_form", "The form is not one of ours.") from None
-    decision = Decision(pressed.action, pressed.step, visitor.acting("console"), pressed.reason)
+    by = visitor.acting("console")
+    press = Press(pressed.action, pressed.step, by, visitor.person, pressed.reason)
     try:
-        await refund_cards.decide_elsewhere(context, refund_id, visitor.person, decision)
+        await presses.press_elsewhere(context, refund_id, press)
     except Refusal as refusal:
         why = refusal.worded(phrasebook(request))
         return render(request, "error.html", refusal.status, code="refused", why=why)

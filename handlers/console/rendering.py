@@ -13,9 +13,9 @@ from fastapi.routing import APIRoute
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from psycopg import OperationalError
 
-from cards.wording import Phrasebook, money
+from cards.wording import Phrasebook
 from db.core.languages import Language
-from handlers.context import Context
+from handlers.context import context_of
 from handlers.http.errors import BadRequest
 
 SECURITY_HEADERS = {
@@ -83,12 +83,12 @@ def templates() -> Environment:
 
 def phrasebook(request: Request) -> Phrasebook:
     chosen = request.query_params.get("language") or request.cookies.get(_LANGUAGE_COOKIE)
-    default = _context(request).config().language
+    default = context_of(request).config().language
     return Phrasebook(next((each for each in _LANGUAGES if each == chosen), default))
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
-    config, say = _context(request).config(), phrasebook(request)
+    config, say = context_of(request).config(), phrasebook(request)
 
     def when(moment: datetime, form: str = "%Y-%m-%d %H:%M") -> str:
         return moment.astimezone(config.timezone).strftime(form)
@@ -97,7 +97,6 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
     shared = {
         "say": say,
         "when": when,
-        "money": money,
         "company": config.company,
         "path": request.url.path,
         "other_language": f"?{other.query}",
@@ -112,7 +111,7 @@ def see_other(path: str) -> Response:
 
 def set_cookie(request: Request, response: Response, name: str, text: str, seconds: int) -> None:
     # Lax and not Strict, or a link on a card would open signed out.
-    is_tls = "https" in (request.url.scheme, (_context(request).public_url or "")[:5])
+    is_tls = "https" in (request.url.scheme, (context_of(request).public_url or "")[:5])
     response.set_cookie(
         name, text, seconds, path="/console", secure=is_tls, httponly=True, samesite="lax"
     )
@@ -123,8 +122,3 @@ def _error_page(request: Request, status: int, code: str) -> Response:
     if code == "signed_out" and request.url.path.startswith("/console/tickets/"):
         set_cookie(request, page, NEXT_COOKIE, request.url.path, 3600)
     return page
-
-
-def _context(request: Request) -> Context:
-    context: Context = request.app.state.context
-    return context

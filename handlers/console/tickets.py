@@ -49,8 +49,8 @@ async def one_ticket(
         passages = await timeline.passages(
             conn, [each for turn in turns for each in turn.citations]
         )
-        its_refunds = await refunds.of_ticket(conn, ticket_id)
-        panels = await panels_for(conn, context, visitor.person, say.language, its_refunds)
+        its_refunds = [each.id for each in await refunds.of_ticket(conn, ticket_id)]
+        panels = await panels_for(conn, context, visitor.person, say, its_refunds)
 
     # What one transaction wrote has one time, and stays in the order of these lines.
     entries: list[tuple[datetime, str, object]] = [

@@ -8,7 +8,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from cards.wording import Phrasebook, money
+from cards.wording import Phrasebook
+from db.core.money import Money
 from db.reporting import trends
 from db.reporting.trends import Figures
 from handlers.console.rendering import PageRoute, phrasebook, render
@@ -75,6 +76,6 @@ def _readers(say: Phrasebook, currency: str) -> dict[str, Callable[[Figures], Re
         "volume": lambda day: (day.tickets, f"{day.tickets:,}"),
         "without_a_person": share,
         "time_to_approval": wait,
-        "refunded": lambda day: (float(day.refunded), money(day.refunded, currency)),
+        "refunded": lambda day: (float(day.refunded), str(Money(day.refunded, currency))),
         "model_cost": lambda day: cost(day.model_cost),
     }

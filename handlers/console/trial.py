@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
 
+from agent.language.text import LONGEST_READ
 from db.tickets import runs as stored_runs
 from db.tickets.runs import RunRequest
 from handlers.console.rendering import PageRoute, render, see_other
@@ -21,12 +22,12 @@ async def box(request: Request, context: AppContext, visitor: SignedIn, run: Tex
     found = await runs.own_run(context.db, visitor.person.name, run) if run else None
     async with context.db.connection() as conn:
         steps = await stored_runs.steps(conn, run)
-    return render(request, "trial.html", run=found, steps=steps, longest=runs.LONGEST_TEXT)
+    return render(request, "trial.html", run=found, steps=steps, longest=LONGEST_READ)
 
 
 @router.post("")
 async def start(context: AppContext, visitor: SignedIn, form: Form) -> Response:
-    text, customer = form.get("text", "")[: runs.LONGEST_TEXT], form.get("customer", "").strip()
+    text, customer = form.get("text", "")[:LONGEST_READ], form.get("customer", "").strip()
     request = RunRequest(text, customer[:320] or None, ticket_id=None, dry_run=True)
     run = await runs.start(context.db, visitor.acting("console"), secrets.token_hex(16), request)
     return see_other(f"/console/try?run={run.id}")

@@ -1,6 +1,9 @@
 """One shape for every error that a caller sees."""
 
+from collections.abc import Mapping
+
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
 
@@ -24,3 +27,15 @@ def faults_in(error: ValidationError | RequestValidationError) -> str:
             cause = "unknown key"
         faults.append(f"{place}: {cause}" if place else cause)
     return "; ".join(faults)
+
+
+def error_response(
+    status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    usual = {"unauthenticated": {"WWW-Authenticate": "Bearer"}, "unavailable": {"Retry-After": "5"}}
+    body = {"error": {"code": code, "message": message}}
+    return JSONResponse(body, status, headers or usual.get(code))
+
+
+def unavailable() -> JSONResponse:
+    return error_response(503, "unavailable", "Not available just now. Try again.")

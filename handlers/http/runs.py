@@ -17,8 +17,6 @@ from db.tickets.runs import RunRequest, StoredRun
 from db.tickets.tickets import Ticket
 from handlers.http.errors import BadRequest
 
-LONGEST_TEXT = 8000  # as much as the agent reads
-
 _LOOK_EVERY_SECONDS = 0.1
 # After which the client connects again, and its token is checked again.
 _LONGEST_STREAM_SECONDS = 25
@@ -78,7 +76,7 @@ async def _ticket_for(conn: Connection, run: StoredRun) -> Ticket:
     request = run.request
     if request.ticket_id:
         ticket = await tickets.find(conn, request.ticket_id)
-        if ticket is None or ticket.source != "api":
+        if ticket is None or not ticket.is_for_a_program:
             raise BadRequest(404, "not_found", "No ticket of that id began over the API.")
         return ticket
     found = await customers.customers_named(conn, [(request.customer or "").lower()])

@@ -91,7 +91,7 @@ async def _read(context: Context, by: Actor | None, tool: Tool, given: dict[str,
     async with context.db.connection() as conn:
         customer_id = None if customer is None else await _identify(conn, customer)
         message = Message(0, 0, "", datetime.now(UTC), None, True, by.name, by.account)
-        ticket = Ticket(0, "api", "", customer_id=customer_id)
+        ticket = Ticket(0, "api", customer_id=customer_id)
         situation = await recall(conn, context.config(), ticket, message, context.today)
         await audit_log.record(
             conn, "tool.used", actor=by.name, via="mcp", tool=tool.name, customer_id=customer_id
@@ -111,14 +111,15 @@ async def _propose(context: Context, by: Actor, given: _Proposal) -> Proposed:
             refund_id = await commit(conn, situation, _decide(situation, given.invoice_id))
         except Overtaken:
             raise ToolError("The invoice changed just now. Check it, and try again.") from None
-        refund = await refunds.get(conn, refund_id or "")
+        case = await refunds.case_of(conn, refund_id or "")
+    refund = case.refund
     return Proposed(
         refund_id=refund.id,
         ticket_id=ticket.id,
-        invoice_id=refund.invoice_id,
-        amount=refund.amount,
-        currency=refund.currency,
-        roles=refund.roles,
+        invoice_id=refund.charge_id,
+        amount=refund.amount.value,
+        currency=refund.amount.currency,
+        roles=case.approval.roles,
     )
 
 

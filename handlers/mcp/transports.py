@@ -7,7 +7,6 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -22,7 +21,7 @@ from agent.tools.tool import ToolError
 from db.core.errors import SetupError
 from handlers.http import access
 from handlers.http.bodies import LARGEST_BODY, new_app
-from handlers.http.errors import BadRequest
+from handlers.http.errors import BadRequest, error_response, unavailable
 from handlers.mcp import tools
 
 Call = ServerRequestContext[Any, Any]
@@ -63,19 +62,13 @@ class _Gate:
                 self._context.db, self._context.config(), _bearer(Request(scope))
             )
         except BadRequest as refusal:
-            answer = _error(
-                refusal.status, refusal.code, str(refusal), {"WWW-Authenticate": "Bearer"}
-            )
+            answer = error_response(refusal.status, refusal.code, str(refusal))
         except OperationalError:
-            answer = _error(503, "unavailable", "Not available just now.", {"Retry-After": "5"})
+            answer = unavailable()
         else:
             await self._sessions.handle_request(scope, receive, send)
             return
         await answer(scope, receive, send)
-
-
-def _error(status: int, code: str, message: str, headers: dict[str, str]) -> JSONResponse:
-    return JSONResponse({"error": {"code": code, "message": message}}, status, headers)
 
 
 def _bearer(request: Request | None) -> str:

@@ -17,11 +17,12 @@ _COPIES = [
         TICKETS,
         f"id, {_ID}; ticket_id, {_ID}; delivery_key, 'h' || n; email, {_CUSTOMER}",
     ),
+    ("approvals", PAUSED, f"id, {_REFUND}; terms, ARRAY[{_CUSTOMER} || '-2', '1', 'CNY']"),
     (
         "refunds",
         PAUSED,
         f"id, {_REFUND}; ticket_id, {_ID}; message_id, {_ID}; customer_id, {_CUSTOMER};"
-        f" invoice_id, {_CUSTOMER} || '-2'; twin_id, {_CUSTOMER} || '-1'; amount, 1",
+        f" charge_id, {_CUSTOMER} || '-2'; twin_id, {_CUSTOMER} || '-1'; amount, 1",
     ),
     ("turns", TICKETS, f"message_id, {_ID}; refund_id, NULL; customer_id, {_CUSTOMER}"),
     ("posted_cards", PAUSED, f"subject_id, {_REFUND}; message_id, 'om_h' || n"),

@@ -7,7 +7,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from cards.signing import Signer, Token
-from db.refunds.records import Refund
+from db.core.money import Money
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,10 @@ class Terms:
     invoice_id: str = "INV-1"
     amount: Decimal = Decimal("39.00")
     currency: str = "CNY"
-    terms = Refund.terms
+
+    @property
+    def terms(self):
+        return [self.invoice_id, Money(self.amount, self.currency).figure, self.currency]
 
 
 SIGNER = Signer(["k" * 32])

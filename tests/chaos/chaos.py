@@ -14,7 +14,7 @@ from collections import Counter
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-import httpx2
+import httpx
 import uvloop
 from fastapi.responses import JSONResponse
 
@@ -124,7 +124,7 @@ class Storm:
         async def deliver(delay):
             await asyncio.sleep(delay)
             while True:
-                with suppress(httpx2.HTTPError):
+                with suppress(httpx.HTTPError):
                     answer = await self.rig.sandbox.tickets.deliver(event, ticket_id)
                     assert answer.status_code in (202, 503), answer.text
                     if answer.is_success:
@@ -160,7 +160,7 @@ class Storm:
             self.done["clicks"] += 1
             if action == "批准":
                 self.witnessed.approvals.append((card, person, len(sandbox.billing.calls)))
-            with suppress(httpx2.HTTPError):
+            with suppress(httpx.HTTPError):
                 await sandbox.click(
                     person, card, label, {"reason": "no"} if action == "驳回" else None
                 )

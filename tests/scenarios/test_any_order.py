@@ -133,24 +133,24 @@ class OneInvoice(RuleBasedStateMachine):
     @rule()
     def days_pass(self):
         self.gateway.let_a_day_pass()
-        self.run(self.world.sql("UPDATE refunds SET expires_at = now() WHERE state = 'pending'"))
+        self.run(self.world.sql("UPDATE approvals SET expires_at = now() WHERE state = 'pending'"))
         self.run(self.world.sweep())
 
     @invariant()
     def what_left_the_gateway_was_signed_for_once_and_by_others(self):
         signed = """
-            SELECT payment_ref, (amount * 100)::int FROM refunds WHERE state = 'paid'
-            AND cardinality(roles) = (
+            SELECT payment_ref, (amount * 100)::int FROM refunds JOIN approvals USING (id)
+            WHERE refunds.state = 'paid' AND cardinality(roles) = (
                 SELECT count(DISTINCT name) FROM signatures
-                WHERE refund_id = refunds.id AND approved AND name <> ALL (requester_names))
+                WHERE approval_id = refunds.id AND approved AND name <> ALL (requester_names))
         """
         assert sorted(self.gateway.paid) == sorted(self.run(self.world.sql(signed)))
 
     @invariant()
     def no_invoice_has_two_open_refunds_or_promises_more_than_was_paid(self):
         overdrawn = """
-            SELECT invoice_id FROM refunds WHERE is_open OR state = 'paid' GROUP BY 1
-            HAVING count(*) FILTER (WHERE is_open) > 1 OR sum(amount) > min(invoice_amount)
+            SELECT charge_id FROM refunds WHERE is_open OR state = 'paid' GROUP BY 1
+            HAVING count(*) FILTER (WHERE is_open) > 1 OR sum(amount) > min(charge_amount)
         """
         assert self.run(self.world.sql(overdrawn)) == []
 
@@ -158,7 +158,7 @@ class OneInvoice(RuleBasedStateMachine):
     def each_state_has_its_audit_row(self):
         unrecorded = """
             SELECT id FROM refunds WHERE NOT EXISTS
-                (SELECT FROM audit_log WHERE refund_id = refunds.id AND action = 'refund.' || state)
+                (SELECT FROM audit_log WHERE approval_id = refunds.id AND action = 'refund.' || state)
         """
         assert self.run(self.world.sql(unrecorded)) == []
 

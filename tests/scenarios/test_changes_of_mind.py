@@ -72,7 +72,7 @@ async def test_a_yes_to_the_colleague_who_took_over_answers_no_question_of_ours(
 
 async def test_a_reissue_does_not_replace_a_newer_request(world):
     await world.propose(LINA, "请退款")
-    await world.sql("UPDATE refunds SET expires_at = now()")
+    await world.sql("UPDATE approvals SET expires_at = now()")
     await world.until("SELECT state = 'expired' FROM refunds")
     ((expired,),) = await world.sql("SELECT id FROM refunds")
     await world.propose(LINA, "请退款300元")
@@ -136,7 +136,7 @@ async def test_our_question_outlasts_a_digression_and_a_restart_but_not_a_week(w
 
     await world.start(SUPPORTPILOT_TODAY="2026-10-19")
     await world.write(ZHU, "the cheaper one", prompt)
-    assert await world.sql("SELECT invoice_id FROM refunds") == [("INV-202610-0026",)]
+    assert await world.sql("SELECT charge_id FROM refunds") == [("INV-202610-0026",)]
 
 
 async def test_after_two_questions_that_get_nowhere_a_person_takes_over(world):

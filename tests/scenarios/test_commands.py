@@ -132,7 +132,7 @@ async def test_a_drafts_token_is_checked_like_a_refunds(world):
     people = world.sandbox.feishu_people
 
     await people.act(LIN, second, people.action_of(first.buttons["发送"]))
-    await world.sql("""UPDATE prompts SET content = content || '{"text": "changed"}'""")
+    await world.sql("""UPDATE interactions SET content = content || '{"text": "changed"}'""")
     await world.click(LIN, first, "发送")
 
     assert await world.refusals() == ["stray_card", "bad_signature"]
@@ -148,13 +148,13 @@ async def test_a_quoted_or_pasted_customer_message_is_understood(world, pasted):
 
     await world.mention(LIN, f"看下这个{pasted}", quoted)
 
-    assert await world.sql("SELECT invoice_id FROM refunds") == [("INV-202609-0009",)]
+    assert await world.sql("SELECT charge_id FROM refunds") == [("INV-202609-0009",)]
 
 
 async def test_an_expired_refund_is_issued_again_at_its_first_price(world):
     ticket, _ = await world.propose("xuli@example.com", "申请退款")  # on the last day of its window
     assert "只有已过期" in await answer_to(world, "重新发起 T1041")
-    await world.sql("UPDATE refunds SET expires_at = now()")
+    await world.sql("UPDATE approvals SET expires_at = now()")
     await world.until("SELECT state = 'expired' FROM refunds")
     await world.start(SUPPORTPILOT_TODAY="2026-10-16")
 
@@ -229,7 +229,7 @@ async def test_a_draft_about_a_refund_is_not_lost_or_forgotten(world):
     world.configure(*working([1, 2, 3, 4, 5, 6, 7]))
     ticket, _ = await world.propose(*DUPLICATE)
     await world.mention(LIN, "回复 T1041 发票稍后寄出")
-    await world.sql("UPDATE prompts SET created_at = now() - interval '5 hours'")
+    await world.sql("UPDATE interactions SET created_at = now() - interval '5 hours'")
 
     await world.start(CARD_SIGNING_KEYS="n" * 32)
     await world.sweep()

@@ -51,7 +51,8 @@ async def test_an_exception_above_the_policy_voids_the_card_and_needs_the_top_ti
 
     assert not earlier.buttons
     assert await world.sql(
-        "SELECT state, amount::text, roles FROM refunds ORDER BY created_at"
+        "SELECT refunds.state, amount::text, roles"
+        " FROM refunds JOIN approvals USING (id) ORDER BY refunds.created_at"
     ) == [
         ("withdrawn", "498.75", ["finance"]),
         ("pending", "600.00", ["finance", "controller"]),

@@ -30,7 +30,7 @@ async def test_the_second_one_answers_our_question(world):
 
     await world.write("zhulin@example.com", "第二个", ticket)
 
-    assert await world.sql("SELECT invoice_id, customer_words FROM refunds") == [
+    assert await world.sql("SELECT charge_id, customer_words FROM refunds") == [
         ("INV-202610-0026", "我想退一个套餐\n第二个")
     ]
 
@@ -95,9 +95,9 @@ async def test_a_thread_keeps_its_request_and_its_customer(world):
     assert "朱琳 有多笔账单可退" in answer.text
 
     await world.mention(LIN, "1", mention)
-    assert await world.sql("SELECT invoice_id, requester_names FROM refunds") == [
-        ("INV-202610-0025", ["小林"])
-    ]
+    assert await world.sql(
+        "SELECT charge_id, requester_names FROM refunds JOIN approvals USING (id)"
+    ) == [("INV-202610-0025", ["小林"])]
 
 
 async def test_a_customers_thread_cannot_be_turned_to_another_customer(world):

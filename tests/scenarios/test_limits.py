@@ -2,7 +2,7 @@
 
 import json
 
-import httpx2
+import httpx
 import pytest
 
 from bot.sandbox.world import SUPPORT, sample_rows
@@ -87,7 +87,7 @@ async def test_nor_does_one_from_dingtalk_or_the_billing_system(world):
     for event in spoilt(people.message_event(await sandbox.mention(LIN, SUPPORT, "你好"), "你好")):
         try:
             await people.push_message(event)
-        except httpx2.HTTPStatusError as refusal:
+        except httpx.HTTPStatusError as refusal:
             assert refusal.response.status_code == 400, event  # noqa: PT017
 
 

@@ -174,7 +174,7 @@ async def test_a_small_refund_needs_nobody_if_both_readers_hear_the_demand(model
 
 async def test_an_undecided_refund_expires_and_reaches_a_person(world):
     ticket, card = await world.propose(*DUPLICATE)
-    await world.sql("UPDATE refunds SET expires_at = now()")
+    await world.sql("UPDATE approvals SET expires_at = now()")
 
     await world.until("SELECT state = 'expired' FROM refunds")
     await world.settle()

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import httpx2
+import httpx
 from typer.testing import CliRunner
 
 from bot.cli import app
@@ -83,7 +83,7 @@ class World:
             while True:
                 try:
                     return (await self.http.get(f"{self.url}/readyz")).raise_for_status()
-                except httpx2.HTTPError:
+                except httpx.HTTPError:
                     await asyncio.sleep(0.03)
 
     def configure(self, old, new):

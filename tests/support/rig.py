@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
-import httpx2
+import httpx
 import psycopg
 
 from bot.runtime.server import listen
@@ -97,7 +97,7 @@ class Rig:
             while True:
                 try:
                     return await self.sandbox.tickets.http.get(f"http://127.0.0.1:{port}/healthz")
-                except httpx2.HTTPError:
+                except httpx.HTTPError:
                     await asyncio.sleep(0.1)
 
     async def until_idle(self):

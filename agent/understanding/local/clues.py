@@ -68,7 +68,7 @@ def clues_in(text: str, situation: Situation) -> Clues:
     rest, ids = _take_ids(text, own)
     names_unknown_id = _has_an_id(rest, own)
     rest, days = take_dates(rest, situation.today)
-    paid = {each.value for each in amounts_in(rest)} & {invoice.amount for invoice in own}
+    paid = {each.value for each in amounts_in(rest)} & {invoice.amount.value for invoice in own}
     return Clues(
         ids=ids,
         names_unknown_id=names_unknown_id,

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 log = logging.getLogger(__name__)
 
 
-class Connection(ABC):
+class PushConnection(ABC):
     name: str
     is_open = False
     last_error = ""

@@ -1,16 +1,19 @@
-"""What a worker needs of a chat platform."""
+"""All that the rest of the program knows of a chat platform."""
 
-import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import timedelta
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import ClassVar
 
-from bot.clients.errors import TryLater
+from fastapi import APIRouter
+
+from bot.clients.chat.connection import PushConnection
+from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.http import Http
+from bot.config.environment import Environment, Settings
 from cards.card import Card
-from db.core.connection import Database
-from db.queue import leases, rate_limits
 from db.tickets.tickets import Thread
+from handlers.context import Context
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,27 +22,39 @@ class Posted:
     quoted_as: str = ""  # by which a reply names it, if that differs
 
 
-class Chat(Protocol):
+@dataclass(slots=True)
+class Transports:
+    """The ways in which a platform's events reach us."""
+
+    routers: list[APIRouter] = field(default_factory=list)
+    connections: list[PushConnection] = field(default_factory=list)
+
+
+class Platform(ABC):
+    title: ClassVar[str]
+    settings_type: ClassVar[type[Settings]]
+    if_no_click: ClassVar[str]  # what `doctor` advises when the test card's click does not arrive
+    shows_threads: ClassVar[bool] = False  # or else each line has to name its ticket
+
+    @abstractmethod
+    def __init__(
+        self, env: Environment, http: Http, limiter: RateLimiter, context: Context
+    ) -> None: ...
+
+    @abstractmethod
+    def transports(self) -> Transports:
+        """They verify each event, and end in `mentions.receive` or `clicks.receive`."""
+
+    @abstractmethod
     async def post(
         self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()
     ) -> Posted:
         """Post once for each key, as far as the platform allows. `calls_on` are user ids."""
 
+    @abstractmethod
     async def update(self, message_id: str, card: Card) -> bool:
         """False if the card is gone, or too old to change."""
 
-
-@dataclass(frozen=True, slots=True)
-class Pace:
-    db: Database
-
-    async def wait(self, destination: str, most: int, seconds: float) -> None:
-        """Wait for a turn. If that is far off, raise TryLater and free the worker."""
-        async with self.db.connection() as conn:
-            is_ours, wait = await rate_limits.reserve(
-                conn, destination, most, timedelta(seconds=seconds)
-            )
-        if not is_ours:
-            raise TryLater("waiting for the platform's rate limit", after=wait)
-        with leases.waiting():
-            await asyncio.sleep(wait)
+    @abstractmethod
+    async def check_credentials(self) -> None:
+        """Raises CallFailed."""

@@ -4,58 +4,63 @@ import json
 import re
 from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import httpx2
+import httpx
 
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater
 from bot.clients.gateways import rsa
-from bot.clients.gateways.gateway import Report
-from bot.clients.http import call, json_of
-from bot.config.environment import AlipaySettings
-from db.refunds.records import Refund
+from bot.clients.gateways.gateway import Gateway, Payout, Report
+from bot.clients.http import Http, json_of
+from bot.config.environment import BaseUrl, Environment, Settings
+from db.core.money import Money
 
 _NOT_DEFINITE = ("ACQ.SYSTEM_ERROR", "ACQ.DISCORDANT_REPEAT_REQUEST")
 
 
-class Alipay:
+class AlipaySettings(Settings):
+    alipay_app_id: str
+    alipay_private_key_file: Path
+    alipay_public_key_file: Path
+    alipay_base_url: BaseUrl = "https://openapi.alipay.com"
+
+
+class Alipay(Gateway):
     seconds_between_calls = 10.0  # a query any sooner can miss the refund
 
-    def __init__(self, http: httpx2.AsyncClient, settings: AlipaySettings) -> None:
+    def __init__(self, env: Environment, http: Http) -> None:
         self._http = http
-        self._settings = settings
+        self._settings = settings = AlipaySettings.of(env)
         self._ours = rsa.private_key(settings.alipay_private_key_file)
         self._theirs = rsa.public_key(settings.alipay_public_key_file)
 
-    async def send(self, refund: Refund) -> Report:
-        if refund.currency != "CNY":
+    async def send(self, payout: Payout) -> Report:
+        if payout.amount.currency != "CNY":
             raise Refused("Alipay refunds only CNY")
-        answer = await self._call(
-            "alipay.trade.refund", refund, refund_amount=f"{refund.amount:.2f}"
-        )
+        answer = await self._call("alipay.trade.refund", payout, refund_amount=payout.amount.figure)
         # Code 10000 alone is not success, and refund_fee is the trade's running total.
         return Report("paid" if answer.get("fund_change") == "Y" else "pending")
 
-    async def look_up(self, refund: Refund) -> Report | None:
+    async def look_up(self, payout: Payout) -> Report | None:
         try:
-            answer = await self._call("alipay.trade.fastpay.refund.query", refund)
+            answer = await self._call("alipay.trade.fastpay.refund.query", payout)
         except Refused as refusal:
             if "TRADE_NOT_EXIST" not in str(refusal):
                 raise
             return None
         if answer.get("refund_status") != "REFUND_SUCCESS":
             return None
-        return Report(
-            "paid", Decimal(answer["refund_amount"]) if "refund_amount" in answer else None
-        )
+        amount = answer.get("refund_amount")
+        return Report("paid", Money(Decimal(amount), "CNY") if amount else None)
 
-    async def _call(self, method: str, refund: Refund, **more: str) -> dict[str, Any]:
-        reference = refund.payment_ref or ""
+    async def _call(self, method: str, payout: Payout, **more: str) -> dict[str, Any]:
+        reference = payout.payment_ref or ""
         is_theirs = re.fullmatch(r"20\d{6}2[1-3]001\d{15}", reference)
         names = {
             "trade_no" if is_theirs else "out_trade_no": reference,
-            "out_request_no": refund.payout_key,
+            "out_request_no": payout.key,
         }
         form = {"biz_content": json.dumps(names | more, separators=(",", ":"))}
         query = {
@@ -68,8 +73,8 @@ class Alipay:
         }
         signed = "&".join(f"{name}={text}" for name, text in sorted((query | form).items()))
         query["sign"] = rsa.sign(self._ours, signed.encode())
-        url = str(self._settings.alipay_base_url).rstrip("/") + "/gateway.do"
-        response = await call(self._http, "Alipay", "POST", url, params=query, data=form)
+        url = self._settings.alipay_base_url + "/gateway.do"
+        response = await self._http.call("Alipay", "POST", url, params=query, data=form)
 
         answer = self._verified(response, method.replace(".", "_") + "_response")
         if answer.get("code") == "10000":
@@ -79,7 +84,7 @@ class Alipay:
             raise OutcomeUnknown(f"Alipay {cause}")
         raise (TryLater if cause == "ACQ.REFUND_CHARGE_ERROR" else Refused)(f"Alipay {cause}")
 
-    def _verified(self, response: httpx2.Response, name: str) -> dict[str, Any]:
+    def _verified(self, response: httpx.Response, name: str) -> dict[str, Any]:
         """The signature covers the inner object's own text, so that is cut out, not rewritten."""
         text = response.content.decode(errors="replace")
         if (start := re.search(rf'"{name}"\s*:\s*(?=\{{)', text)) and (

@@ -1,31 +1,65 @@
-from collections.abc import Mapping
-from dataclasses import dataclass
-from decimal import Decimal
-from typing import Literal, Protocol, runtime_checkable
+"""What a worker needs of a payment gateway."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from bot.clients.http import Http
+from bot.config.environment import Environment
+from db.core.money import Money
 from db.refunds.records import Refund
+from handlers.webhooks.gateways import Reader
+
+
+@dataclass(frozen=True, slots=True)
+class Payout:
+    """One attempt at giving money back. A gateway pays each key at most once."""
+
+    key: str
+    amount: Money
+    charge_id: str
+    charge_amount: Money
+    payment_ref: str | None
+
+    @classmethod
+    def of(cls, refund: Refund, key: str | None) -> Self:
+        return cls(
+            key or refund.id,
+            refund.amount,
+            refund.charge_id,
+            refund.charge_amount,
+            refund.payment_ref,
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """What a gateway says of a refund. `failed` means that no money moved."""
+    """What a gateway says of a payout. `failed` means that no money moved."""
 
     status: Literal["paid", "pending", "failed", "unknown"]
-    amount: Decimal | None = None
+    amount: Money | None = None
     detail: str = ""
 
 
-class Gateway(Protocol):
-    seconds_between_calls: float
+class Gateway(ABC):
+    seconds_between_calls = 0.0
+    can_look_up = True
 
-    async def send(self, refund: Refund) -> Report:
-        """To the original payment, under `payout_key`. Refused: this call moved nothing."""
+    @abstractmethod
+    def __init__(self, env: Environment, http: Http) -> None: ...
 
-    async def look_up(self, refund: Refund) -> Report | None:
+    @abstractmethod
+    async def send(self, payout: Payout) -> Report:
+        """To the original payment. Refused means that this call moved nothing."""
+
+    @abstractmethod
+    async def look_up(self, payout: Payout) -> Report | None:
         """None if the gateway has nothing under this key. It never moves money."""
 
+    def notifications(self) -> Reader | None:
+        """How to read them, if it sends any."""
+        return None
 
-@runtime_checkable
-class Notifies(Protocol):
-    def key_in(self, headers: Mapping[str, str], body: bytes) -> str | None:
-        """The payout that a notification is about. Raises ValueError if it is not authentic."""
+    async def aclose(self) -> None:
+        """For one that has a client of its own."""
+        return

@@ -5,59 +5,72 @@ import json
 import secrets
 import time
 from collections.abc import Mapping
-from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
-import httpx2
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from pydantic import Field
 
-from bot.clients.errors import OutcomeUnknown, Refused, TryLater
+from bot.clients.errors import OutcomeUnknown, Refused, WaitYourTurn
 from bot.clients.gateways import rsa
-from bot.clients.gateways.gateway import Report
-from bot.clients.http import call, json_of
-from bot.config.environment import WeChatSettings
-from db.refunds.records import Refund
+from bot.clients.gateways.gateway import Gateway, Payout, Report
+from bot.clients.http import Http, json_of
+from bot.config.environment import BaseUrl, Environment, Settings
+from db.core.money import Money
+from handlers.webhooks.gateways import Reader
 
 _REFUNDS = "/v3/refund/domestic/refunds"
 
 
-class WeChatPay:
+class WeChatSettings(Settings):
+    wechat_mch_id: str
+    wechat_serial_no: str
+    wechat_private_key_file: Path
+    wechat_public_key_id: str
+    wechat_public_key_file: Path
+    wechat_api_v3_key: str = Field(repr=False, min_length=32, max_length=32)
+    wechat_base_url: BaseUrl = "https://api.mch.weixin.qq.com"
+    public_url: BaseUrl | None = None
+
+
+class WeChatPay(Gateway):
     seconds_between_calls = 60.0
 
-    def __init__(self, http: httpx2.AsyncClient, settings: WeChatSettings) -> None:
+    def __init__(self, env: Environment, http: Http) -> None:
         self._http = http
-        self._settings = settings
+        self._settings = settings = WeChatSettings.of(env)
         self._ours = rsa.private_key(settings.wechat_private_key_file)
         self._theirs = rsa.public_key(settings.wechat_public_key_file)
 
-    async def send(self, refund: Refund) -> Report:
-        reference = refund.payment_ref or ""
+    async def send(self, payout: Payout) -> Report:
+        reference = payout.payment_ref or ""
         is_theirs = len(reference) == 28 and reference.isdecimal() and reference.startswith("42")
         body: dict[str, Any] = {
             "transaction_id" if is_theirs else "out_trade_no": reference,
-            "out_refund_no": refund.payout_key,
+            "out_refund_no": payout.key,
             "amount": {
-                "refund": int(refund.amount * 100),
-                "total": int(refund.invoice_amount * 100),
-                "currency": refund.currency,
+                "refund": payout.amount.minor_units,
+                "total": payout.charge_amount.minor_units,
+                "currency": payout.amount.currency,
             },
         }
         if self._settings.public_url:
-            body["notify_url"] = (
-                f"{str(self._settings.public_url).rstrip('/')}/webhooks/gateways/wechat"
-            )
+            body["notify_url"] = f"{self._settings.public_url}/webhooks/gateways/wechat"
         return _report(await self._call("POST", _REFUNDS, json.dumps(body)))
 
-    async def look_up(self, refund: Refund) -> Report | None:
+    async def look_up(self, payout: Payout) -> Report | None:
         try:
-            return _report(await self._call("GET", f"{_REFUNDS}/{refund.payout_key}", ""))
+            return _report(await self._call("GET", f"{_REFUNDS}/{payout.key}", ""))
         except Refused as refusal:
             if "RESOURCE_NOT_EXISTS" not in str(refusal):
                 raise
             return None
 
-    def key_in(self, headers: Mapping[str, str], body: bytes) -> str | None:
+    def notifications(self) -> Reader:
+        return self._key_in
+
+    def _key_in(self, headers: Mapping[str, str], body: bytes) -> str | None:
         if not self._is_theirs(headers, body):
             raise ValueError("the signature does not match WECHAT_PUBLIC_KEY_FILE")
         sealed = json.loads(body)["resource"]
@@ -83,8 +96,8 @@ class WeChatPay:
             "content-type": "application/json",
             "wechatpay-serial": settings.wechat_public_key_id,
         }
-        url = str(settings.wechat_base_url).rstrip("/") + path
-        response = await call(self._http, "WeChat Pay", method, url, content=body, headers=headers)
+        url = settings.wechat_base_url + path
+        response = await self._http.call("WeChat Pay", method, url, content=body, headers=headers)
         answer = json_of(response)
         message = f"WeChat Pay {answer.get('code', response.status_code)}"
         if response.is_server_error or not self._is_theirs(response.headers, response.content):
@@ -92,7 +105,7 @@ class WeChatPay:
         if response.is_success:
             return answer
         if answer.get("code") == "FREQUENCY_LIMITED":
-            raise TryLater(message)
+            raise WaitYourTurn(message)
         raise Refused(f"{message}: {str(answer.get('message'))[:100]}")
 
     def _is_theirs(self, headers: Mapping[str, str], body: bytes) -> bool:
@@ -110,7 +123,9 @@ class WeChatPay:
 
 
 def _report(answer: dict[str, Any]) -> Report:
-    amount = Decimal(answer["amount"]["refund"]) / 100
+    amount = Money.of_minor_units(
+        answer["amount"]["refund"], answer["amount"].get("currency", "CNY")
+    )
     match answer["status"]:
         case "SUCCESS":
             return Report("paid", amount)

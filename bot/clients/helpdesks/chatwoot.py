@@ -1,24 +1,37 @@
 """Chatwoot's API. The bot's token writes, and only a user's can read."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any
 
-import httpx2
+from pydantic import Field
 
-from bot.clients.helpdesks.helpdesk import MOST_PAGES, answer_of, defused
-from bot.clients.http import call
-from bot.config.environment import ChatwootSettings
+from bot.clients.helpdesks.helpdesk import MOST_PAGES, Helpdesk, answer_of, defused
+from bot.clients.http import Http
+from bot.config.environment import BaseUrl, Environment, Settings
 from db.tickets.tickets import Ticket
-from handlers.webhooks.helpdesks.chatwoot import read_conversation
+from handlers.webhooks.helpdesks.chatwoot import is_authentic, read_conversation, read_event
 from handlers.webhooks.helpdesks.posts import Conversation
+from handlers.webhooks.helpdesks.webhook import Reader, Verifier
 
 
-class Chatwoot:
-    def __init__(self, http: httpx2.AsyncClient, settings: ChatwootSettings) -> None:
+class ChatwootSettings(Settings):
+    chatwoot_base_url: BaseUrl
+    chatwoot_account_id: int
+    chatwoot_bot_token: str = Field(repr=False)
+    chatwoot_user_token: str = Field(repr=False)
+    chatwoot_team_id: int | None = None
+
+
+class Chatwoot(Helpdesk):
+    def __init__(self, env: Environment, http: Http) -> None:
         self._http = http
-        self._settings = settings
-        host = str(settings.chatwoot_base_url).rstrip("/")
+        self._settings = settings = ChatwootSettings.of(env)
+        host = settings.chatwoot_base_url
         self._base = f"{host}/api/v1/accounts/{settings.chatwoot_account_id}/conversations"
+
+    def webhook(self, secret: str) -> tuple[Verifier, Reader]:
+        return partial(is_authentic, secret), read_event
 
     async def read(self, ticket_id: str) -> Conversation:
         messages: list[Any] = []
@@ -61,5 +74,5 @@ class Chatwoot:
 
     async def _call(self, method: str, path: str, token: str, **options: Any) -> Any:
         url, headers = self._base + path, {"api_access_token": token}
-        response = await call(self._http, "Chatwoot", method, url, headers=headers, **options)
+        response = await self._http.call("Chatwoot", method, url, headers=headers, **options)
         return answer_of("Chatwoot", response)

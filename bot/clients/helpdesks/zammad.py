@@ -1,23 +1,34 @@
 """Zammad's API."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any
 
-import httpx2
+from pydantic import Field
 
-from bot.clients.helpdesks.helpdesk import MOST_PAGES, answer_of
-from bot.clients.http import call
-from bot.config.environment import ZammadSettings
+from bot.clients.helpdesks.helpdesk import MOST_PAGES, Helpdesk, answer_of
+from bot.clients.http import Http
+from bot.config.environment import BaseUrl, Environment, Settings
 from db.tickets.tickets import Ticket
 from handlers.webhooks.helpdesks.posts import Conversation
-from handlers.webhooks.helpdesks.zammad import read_conversation
+from handlers.webhooks.helpdesks.webhook import Reader, Verifier
+from handlers.webhooks.helpdesks.zammad import is_authentic, read_conversation, read_event
 
 
-class Zammad:
-    def __init__(self, http: httpx2.AsyncClient, settings: ZammadSettings) -> None:
+class ZammadSettings(Settings):
+    zammad_base_url: BaseUrl
+    zammad_token: str = Field(repr=False)
+    zammad_group: str | None = None
+
+
+class Zammad(Helpdesk):
+    def __init__(self, env: Environment, http: Http) -> None:
         self._http = http
-        self._settings = settings
-        self._base = str(settings.zammad_base_url).rstrip("/") + "/api/v1"
+        self._settings = settings = ZammadSettings.of(env)
+        self._base = settings.zammad_base_url + "/api/v1"
+
+    def webhook(self, secret: str) -> tuple[Verifier, Reader]:
+        return partial(is_authentic, secret), read_event
 
     async def read(self, ticket_id: str) -> Conversation:
         ticket = await self._get(f"tickets/{ticket_id}")
@@ -59,5 +70,5 @@ class Zammad:
     async def _call(self, method: str, path: str, **options: Any) -> Any:
         url = f"{self._base}/{path}"
         headers = {"authorization": f"Token token={self._settings.zammad_token}"}
-        response = await call(self._http, "Zammad", method, url, headers=headers, **options)
+        response = await self._http.call("Zammad", method, url, headers=headers, **options)
         return answer_of("Zammad", response)

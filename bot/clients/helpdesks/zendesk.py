@@ -1,26 +1,55 @@
 """Zendesk's API, with OAuth client credentials, since its API tokens are being retired."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any
 
-import httpx2
+import httpx
+from pydantic import Field, field_validator
 
-from bot.clients.helpdesks.helpdesk import MOST_PAGES, TicketClosed, answer_of, defused
-from bot.clients.http import AccessToken, call, json_of
-from bot.config.environment import ZendeskSettings
+from bot.clients.helpdesks.helpdesk import MOST_PAGES, Helpdesk, TicketClosed, answer_of, defused
+from bot.clients.http import AccessToken, Http, json_of
+from bot.config.environment import BaseUrl, Environment, Settings
 from db.tickets.tickets import Ticket
 from handlers.webhooks.helpdesks.posts import Conversation
-from handlers.webhooks.helpdesks.zendesk import read_conversation
+from handlers.webhooks.helpdesks.webhook import Reader, Verifier
+from handlers.webhooks.helpdesks.zendesk import (
+    PUBLIC_TEST_SECRET,
+    is_authentic,
+    read_conversation,
+    read_event,
+)
 
 _TOKEN_SECONDS = 7200
 
 
-class Zendesk:
-    def __init__(self, http: httpx2.AsyncClient, settings: ZendeskSettings) -> None:
+class ZendeskSettings(Settings):
+    zendesk_base_url: BaseUrl
+    zendesk_client_id: str
+    zendesk_client_secret: str = Field(repr=False)
+    zendesk_webhook_secret: str | None = Field(None, repr=False)
+    zendesk_webhook_window: int = Field(300, gt=0)
+    zendesk_group_id: int | None = None
+
+    @field_validator("zendesk_webhook_secret")
+    @classmethod
+    def _is_not_public(cls, secret: str) -> str:
+        if secret == PUBLIC_TEST_SECRET:
+            raise ValueError("that is Zendesk's public test secret. Save the webhook to get yours")
+        return secret
+
+
+class Zendesk(Helpdesk):
+    def __init__(self, env: Environment, http: Http) -> None:
         self._http = http
-        self._settings = settings
-        self._base = str(settings.zendesk_base_url).rstrip("/")
+        self._settings = settings = ZendeskSettings.of(env)
+        self._base = settings.zendesk_base_url
         self._token = AccessToken(self._fetch_token)
+
+    def webhook(self, secret: str) -> tuple[Verifier, Reader]:
+        return partial(
+            is_authentic, secret, window=self._settings.zendesk_webhook_window
+        ), read_event
 
     async def read(self, ticket_id: str) -> Conversation:
         found = await self._call("GET", f"tickets/{ticket_id}", params={"include": "users"})
@@ -66,8 +95,8 @@ class Zendesk:
         for _ in range(2):
             headers = {"authorization": f"Bearer {await self._token.get()}"}
             url = f"{self._base}/api/v2/{path}"
-            response = await call(self._http, "Zendesk", method, url, headers=headers, **options)
-            if response.status_code != httpx2.codes.UNAUTHORIZED:
+            response = await self._http.call("Zendesk", method, url, headers=headers, **options)
+            if response.status_code != httpx.codes.UNAUTHORIZED:
                 break
             self._token.discard()
         refusal = json_of(response) if response.status_code == 422 else {}
@@ -84,5 +113,5 @@ class Zendesk:
             "expires_in": _TOKEN_SECONDS,
         }
         url = f"{self._base}/oauth/tokens"
-        answer = answer_of("Zendesk", await call(self._http, "Zendesk", "POST", url, json=body))
+        answer = answer_of("Zendesk", await self._http.call("Zendesk", "POST", url, json=body))
         return answer["access_token"], answer.get("expires_in", _TOKEN_SECONDS)

@@ -1,14 +1,14 @@
 """Delivers one outbox row, and puts it before a person if that cannot be done."""
 
 import logging
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from bot.clients.errors import CallFailed, Refused
-from bot.jobs.delivery.routing import send
-from bot.runtime.services import Services
+from bot.clients.errors import CallFailed, Refused, WaitYourTurn
+from bot.jobs.delivery.routing import Router
 from cards.wording import Phrasebook, excerpt
 from db.core import telemetry
-from db.core.connection import Connection
+from db.core.connection import Connection, Database
 from db.outbox import deliveries
 from db.outbox.deliveries import Delivery
 from db.outbox.payloads import (
@@ -20,6 +20,7 @@ from db.outbox.payloads import (
     RefundPaid,
     Reply,
 )
+from handlers.settings import Config
 
 log = logging.getLogger(__name__)
 
@@ -27,22 +28,25 @@ _WARN_AFTER = timedelta(minutes=5)
 _GIVE_UP_AFTER = timedelta(hours=24)
 
 
-async def deliver(services: Services, outbox_id: int) -> None:
-    async with services.db.connection() as conn:
+async def deliver(
+    db: Database, config: Callable[[], Config], router: Router, outbox_id: int
+) -> None:
+    async with db.connection() as conn:
         delivery, ticket = await deliveries.with_its_ticket(conn, outbox_id)
     telemetry.about(delivery.ticket_id, getattr(delivery.payload, "refund_id", None))
     if delivery.state != "waiting":
         return
     try:
-        await send(services, delivery, ticket)
+        await router.send(delivery, ticket)
     except Exception as error:
         cause = str(error) if isinstance(error, CallFailed) else type(error).__name__
         waited = datetime.now(UTC) - delivery.queued_at
         final = isinstance(error, Refused) or waited > _GIVE_UP_AFTER
-        async with services.db.transaction() as conn:
-            await deliveries.mark_attempt(conn, delivery, cause, final=final)
+        async with db.transaction() as conn:
+            if final or not isinstance(error, WaitYourTurn):
+                await deliveries.mark_attempt(conn, delivery, cause, final=final)
             if final or waited > _WARN_AFTER:
-                say = Phrasebook(services.config().language)
+                say = config().say
                 await _tell_staff(
                     conn, say, delivery, "undeliverable" if final else "delayed", cause
                 )
@@ -50,7 +54,7 @@ async def deliver(services: Services, outbox_id: int) -> None:
             raise
         log.error("Gave up on delivery %s: %s", delivery.id, cause)
     else:
-        async with services.db.connection() as conn:
+        async with db.connection() as conn:
             await deliveries.mark_sent(conn, delivery)
 
 

@@ -7,7 +7,7 @@ import secrets
 import time
 from dataclasses import dataclass
 
-import httpx2
+import httpx
 
 from bot.sandbox.chat import BOT, Json
 from bot.sandbox.dingtalk.api import apply_update
@@ -19,7 +19,7 @@ ROBOT = "$:LWCP_v1:$robot"
 @dataclass
 class DingTalkPeople:
     org: Organisation
-    http: httpx2.AsyncClient
+    http: httpx.AsyncClient
     own_url: str
     message_url: str | None  # None for the Stream
     _last_stamp: int = 0

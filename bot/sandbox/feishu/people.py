@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import httpx2
+import httpx
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from bot.sandbox.chat import ChatMessage
@@ -21,7 +21,7 @@ from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
 @dataclass
 class FeishuPeople:
     tenant: Tenant
-    http: httpx2.AsyncClient
+    http: httpx.AsyncClient
     callback_url: str | None  # None for the long connection
 
     async def mention(
@@ -75,11 +75,11 @@ class FeishuPeople:
         card.clicks_in_flight += 1
         try:
             response = await self.push("card.action.trigger", event)
-        except httpx2.HTTPError:
+        except httpx.HTTPError:
             return {"type": "error", "content": "200341"}
         finally:
             card.clicks_in_flight -= 1
-        if response.status_code != httpx2.codes.OK:
+        if response.status_code != httpx.codes.OK:
             return {"type": "error", "content": "200671"}
         answer = response.json()
         if "card" in answer:
@@ -88,7 +88,7 @@ class FeishuPeople:
         toast: Json = answer.get("toast", {})
         return toast
 
-    async def push(self, kind: str, event: Json) -> httpx2.Response:
+    async def push(self, kind: str, event: Json) -> httpx.Response:
         is_click, now = kind == "card.action.trigger", time.time()
         header = {
             "event_id": secrets.token_hex(16),
@@ -112,7 +112,7 @@ class FeishuPeople:
         }
         return await self.http.post(self.callback_url, content=body, headers=headers)
 
-    async def _over_connection(self, payload: bytes) -> httpx2.Response:
+    async def _over_connection(self, payload: bytes) -> httpx.Response:
         """Sent in two parts, as a large event is. The answer is given the shape of an HTTP one."""
         frame_id, half = secrets.token_hex(8), len(payload) // 2
         headers = {"type": "event", "message_id": frame_id, "sum": "2", "trace_id": frame_id}
@@ -120,7 +120,7 @@ class FeishuPeople:
         frames = (Frame(1, headers | {"seq": str(seq)}, part).encode() for seq, part in parts)
         ack = await self.tenant.sockets.push(frame_id, *frames)
         content = base64.b64decode(ack["data"]) if ack.get("data") else b"{}"
-        return httpx2.Response(ack["code"], content=content, request=httpx2.Request("POST", "/"))
+        return httpx.Response(ack["code"], content=content, request=httpx.Request("POST", "/"))
 
     def _encrypt(self, envelope: Json) -> bytes:
         plain, iv = json.dumps(envelope).encode(), secrets.token_bytes(16)

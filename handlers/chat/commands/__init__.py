@@ -129,5 +129,5 @@ def _typed(mention: Mention) -> str:
 def _phrasebook(config: Config, command: str) -> Phrasebook:
     """A command is answered in its own language."""
     if not any(map(str.isalpha, command)):
-        return Phrasebook(config.language)
+        return config.say
     return Phrasebook("en" if command.isascii() else "zh-CN")

@@ -63,7 +63,7 @@ async def take_over(call: Call) -> str:
 async def hand_back(call: Call) -> str:
     ticket = await call.ticket()
     await tickets.set_taken(call.conn, ticket.id, call.staff, taken=False)
-    if ticket.helpdesk:
+    if ticket.is_on_a_helpdesk:
         note, cause = HelpdeskNote(moves="into_our_queue"), f"back:{call.mention.message_id}"
         await deliveries.add(call.conn, note, cause=cause, ticket_id=ticket.id)
     return call.say("command.handed_back", ticket=ticket.label)
@@ -103,6 +103,6 @@ async def _addressed(call: Call) -> tuple[Ticket, str]:
 
 async def _the_refund(call: Call, state: RefundState) -> Refund:
     found = [refund for refund in await call.refunds() if refund.state == state]
-    if len({refund.invoice_id for refund in found}) != 1:
+    if len({refund.charge_id for refund in found}) != 1:
         raise Unclear("which_refund" if found else f"nothing_{state}_here")
     return found[-1]

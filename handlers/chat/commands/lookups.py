@@ -6,7 +6,6 @@ from agent.conversation.memory import subscription_line
 from agent.conversation.voice import customer_line
 from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
-from cards.wording import money
 from db.approvals import interactions
 from db.billing import customers, invoices
 from db.outbox.payloads import Handover
@@ -21,10 +20,12 @@ _MOST_LINES = 15
 async def pending(call: Call) -> str:
     conn, say = call.conn, call.say
     waiting, asking = await refunds.waiting_on_people(conn), await interactions.still_open(conn)
-    lines = [await refund_line(conn, call.config, say, refund) for refund in waiting[:_MOST_LINES]]
-    for prompt in sorted(asking, key=lambda each: each.content.kind != "reply")[:_MOST_LINES]:
-        label = (await tickets.ticket(conn, prompt.ticket_id or 0)).label
-        kind = "handover" if isinstance(prompt.content, Handover) else "draft"
+    lines = [
+        await refund_line(conn, call.config, say, refund.id) for refund in waiting[:_MOST_LINES]
+    ]
+    for interaction in sorted(asking, key=lambda each: each.content.kind != "reply")[:_MOST_LINES]:
+        label = (await tickets.ticket(conn, interaction.ticket_id or 0)).label
+        kind = "handover" if isinstance(interaction.content, Handover) else "draft"
         lines.append(say(f"command.open_{kind}", ticket=label))
     if await payouts.is_stopped(conn):
         return "\n".join([say("command.payouts_stopped"), *lines])
@@ -51,7 +52,9 @@ async def status(call: Call) -> str:
         lines.append(say("command.taken_by", name=ticket.taken_by))
     if turn := await turns.last_turn(conn, ticket.id):
         lines.append(turn.summary)
-    lines += [await refund_line(conn, call.config, say, refund) for refund in await call.refunds()]
+    lines += [
+        await refund_line(conn, call.config, say, refund.id) for refund in await call.refunds()
+    ]
     return "\n".join(lines)
 
 
@@ -75,10 +78,10 @@ async def customer(call: Call) -> str:
                     day=invoice.day,
                     invoice=invoice.id,
                     plan=say.term("plan", invoice.plan),
-                    amount=money(invoice.amount, invoice.currency),
+                    amount=invoice.amount,
                     status=say(
                         f"invoice_status.{state}",
-                        amount=money(invoice.given_back, invoice.currency),
+                        amount=invoice.given_back,
                     ),
                 )
             )

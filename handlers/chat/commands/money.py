@@ -11,10 +11,12 @@ from agent.refunds.lookup import verdicts_on
 from agent.refunds.policy import Verdict
 from agent.refunds.proposal import NeedsAPerson, propose
 from agent.refunds.terms import Terms
-from cards.wording import excerpt, money
+from cards.wording import excerpt
+from db.approvals import approvals
 from db.billing import customers, invoices
+from db.core.money import Money
 from db.refunds import payouts, refunds
-from db.refunds.records import Refund
+from db.refunds.records import Reason, Refund
 from db.tickets import messages, tickets, turns
 from db.tickets.tickets import Ticket
 from db.tickets.turns import Turn, Workings
@@ -50,14 +52,14 @@ async def make_exception(call: Call) -> str:
         (
             each
             for each in await refunds.of_customer(conn, customer_id)
-            if each.invoice_id == invoice_id and each.is_open
+            if each.charge_id == invoice_id and each.is_open
         ),
         None,
     )
 
     # Undone as a whole if it turns out that the exception cannot be proposed.
     async with conn.transaction():
-        if earlier and not await refunds.withdraw(conn, earlier.id, call.staff, note="replaced"):
+        if earlier and not await refunds.withdraw(conn, earlier.id, call.staff, Reason.REPLACED):
             raise Unclear("already_approved")
         situation = await _situation(call, customer_id, earlier)
         (by_policy,) = [
@@ -67,11 +69,13 @@ async def make_exception(call: Call) -> str:
         if earlier:
             for follower in await refunds.followers(conn, earlier.id):
                 await refunds.follow(conn, refund.id, follower.id)
-    roles = call.say.listing(call.say.term("role", role) for role in refund.roles)
+    roles = call.say.listing(
+        call.say.term("role", role) for role in (await approvals.get(conn, refund.id)).roles
+    )
     return call.say(
         "command.exception_made",
         refund=refund.id,
-        amount=money(amount, refund.currency),
+        amount=refund.amount,
         roles=roles,
     )
 
@@ -92,7 +96,7 @@ async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Si
     ticket: Ticket | None = here if here and here.customer_id == customer_id else None
     if earlier:
         ticket = await tickets.ticket(conn, earlier.ticket_id)
-    message_id = await messages.receive_from_staff(
+    message = await messages.receive_from_staff(
         conn,
         ticket,
         thread=call.mention.thread,
@@ -101,7 +105,7 @@ async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Si
         staff=call.staff,
         reissues=earlier.id if earlier else None,
     )
-    message = await messages.get(conn, message_id or 0)
+    assert message, "a command is carried out once"
     situation = await recall(
         conn, call.config, await tickets.ticket(conn, message.ticket_id), message, call.today
     )
@@ -113,13 +117,14 @@ async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Si
 
 
 async def _propose(
-    call: Call, situation: Situation, by_policy: Verdict, amount: Decimal, reason: str
+    call: Call, situation: Situation, by_policy: Verdict, figure: Decimal, reason: str
 ) -> Refund:
-    say, invoice = situation.tell_staff, by_policy.invoice
-    is_known = invoice.was_paid and (invoice.given_back > 0) == invoice.has_refund
+    say, invoice = situation.tell_staff, by_policy.charge
+    amount = Money.rounded(figure, invoice.amount.currency)
+    is_known = invoice.was_paid and bool(invoice.given_back) == invoice.has_refund
     if not is_known or amount > invoice.amount - invoice.given_back:
         raise Unclear("more_than_is_left")
-    if invoice.currency != call.config.approval.currency:
+    if amount.currency != call.config.approval.currency:
         raise Unclear("other_currency")
     exceeds = amount > by_policy.amount
     try:
@@ -127,20 +132,17 @@ async def _propose(
         proposal = propose(situation, terms, ["exception"], highest_tier=exceeds)
     except NeedsAPerson as obstacle:
         raise Unclear("cannot_except", str(obstacle)) from None
-    figures = {
-        "amount": money(amount, invoice.currency),
-        "policy": money(by_policy.amount, invoice.currency),
-    }
+
     proposal = replace(
         proposal,
         rule="exception",
         grounds=explain.grounds(say, by_policy),
-        arithmetic=say("arithmetic.exception", **figures),
+        arithmetic=say("arithmetic.exception", amount=amount, policy=by_policy.amount),
         customer_words=excerpt(reason),
         ends_subscription=proposal.twin_id is None
         and amount + invoice.given_back == invoice.amount,
     )
-    await refunds.keep_policy(call.conn, proposal.policy_version, call.config.policy)
+    await refunds.keep_policy(call.conn, call.config.policy_version, call.config.policy)
     refund = await refunds.propose(call.conn, proposal, automatic=False)
     # With its turn recorded, the message's run goes straight to waiting on the refund.
     summary = say(

@@ -76,7 +76,7 @@ async def receive_message(context: Context, app: App, payload: Json) -> None:
 
 async def receive_click(context: Context, app: App, payload: Json) -> Json:
     """Raises ValueError if it cannot be read."""
-    say = Phrasebook(context.config().language)
+    say = context.config().say
     click = read_click(payload, say)
     if click is None:
         return {}
@@ -184,7 +184,7 @@ def _texts_in(node: object, depth: int = 0) -> Iterator[str]:
 async def _report_spent_quota(context: Context) -> None:
     log.error("DingTalk sent a message without its text: the organisation's monthly quota is spent")
     config = context.config()
-    text = Phrasebook(config.language)("notice.quota_spent")
+    text = config.say("notice.quota_spent")
     notice = Notice(text=text, to="support", for_robots=True)
     async with context.db.transaction() as conn:
         cause = f"quota:{datetime.now(config.timezone).date()}"

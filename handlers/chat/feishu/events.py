@@ -147,6 +147,7 @@ async def read_mention(event: object, lookups: Lookups) -> Mention | None:
         user_id=parsed.sender.sender_id.open_id,
         text=storable(text.strip()),
         direct=direct,
+        is_threaded=not direct,
         replies_to=(message.parent_id,) if message.parent_id else (),
     )
 

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Literal
 from uuid import uuid4
 
-from cards.wording import Phrasebook
 from db.approvals import interactions
 from db.audit import audit_log
 from db.audit.actors import Actor
@@ -14,7 +13,7 @@ from db.outbox import deliveries
 from db.outbox.payloads import HelpdeskNote
 from db.refunds import refunds
 from db.tickets import helpdesks, messages, tickets, turns
-from db.tickets.tickets import HelpdeskName, Ticket
+from db.tickets.tickets import Ticket
 from handlers.settings import Config
 from handlers.webhooks.helpdesks import mail
 from handlers.webhooks.helpdesks.posts import Conversation, Post
@@ -25,7 +24,7 @@ Verdict = Literal["accepted", "duplicate", "ignored"]
 async def take_in(
     conn: Connection,
     config: Config,
-    helpdesk: HelpdeskName,
+    helpdesk: str,
     conversation: Conversation,
     since: datetime | None = None,
 ) -> Verdict:
@@ -128,6 +127,6 @@ class _Intake:
         return by
 
     async def _note(self, sentence: str, cause: str, *, hands_over: bool) -> None:
-        text = Phrasebook(self.config.language)(f"notice.{sentence}")
+        text = self.config.say(f"notice.{sentence}")
         note = HelpdeskNote(text=text, moves="to_people" if hands_over else None)
         await deliveries.add(self.conn, note, cause=cause, ticket_id=self.ticket.id)

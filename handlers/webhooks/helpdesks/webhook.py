@@ -9,7 +9,6 @@ from pydantic import ValidationError
 
 from db.queue import jobs
 from db.tickets import helpdesks
-from db.tickets.tickets import HelpdeskName
 from handlers.context import Context
 from handlers.http.bodies import json_body, read_body
 from handlers.http.errors import BadRequest, faults_in
@@ -22,7 +21,7 @@ Verifier = Callable[[Mapping[str, str], bytes], bool]
 Reader = Callable[[dict[str, Any]], Conversation | Cue | None]
 
 
-def router(context: Context, name: HelpdeskName, is_authentic: Verifier, read: Reader) -> APIRouter:
+def router(context: Context, name: str, is_authentic: Verifier, read: Reader) -> APIRouter:
     routes = APIRouter()
 
     @routes.post(f"/webhooks/{name}", status_code=202)
@@ -40,12 +39,12 @@ def router(context: Context, name: HelpdeskName, is_authentic: Verifier, read: R
     return routes
 
 
-async def _commit(context: Context, name: HelpdeskName, event: Conversation | Cue) -> Verdict:
+async def _commit(context: Context, name: str, event: Conversation | Cue) -> Verdict:
     async with context.db.transaction() as conn:
         if isinstance(event, Cue):
             if event.post_id and await helpdesks.has_seen(conn, name, [event.post_id]):
                 return "duplicate"
-        elif await helpdesks.has_seen(conn, name, list(event.other_posts)):
+        elif not event.other_posts or await helpdesks.has_seen(conn, name, list(event.other_posts)):
             return await take_in(conn, context.config(), name, event)
         # There is more to know, such as whether a person has replied.
         await helpdesks.connection(conn, name)  # which dates from now, however late the worker is

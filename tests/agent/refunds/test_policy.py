@@ -1,5 +1,4 @@
 import calendar
-from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from agent.refunds.policy import assess, assess_all, months_left
 from agent.settings import AgentConfig
 from db.billing.invoices import Invoice
+from db.core.money import Money
 
 TODAY = date(2026, 10, 12)
 DAYS = st.dates(date(2023, 1, 1), date(2029, 12, 31))
@@ -24,23 +24,29 @@ def plus_months(day, months):
     return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
 
 
-def invoice(start=date(2026, 10, 1), months=1, **changes):
-    made = Invoice(
-        id="A",
-        customer_id="C",
-        subscription_id="S",
-        amount=Decimal("39.00"),
-        currency="CNY",
-        status="paid",
-        issued_at=start,
-        paid_at=datetime.combine(start, time()),
-        period_start=start,
-        period_end=plus_months(start, months),
-        is_first_purchase=True,
-        payment_ref=f"pay_{changes.get('id', 'A')}",
-        plan="pro",
+def invoice(start=date(2026, 10, 1), months=1, currency="CNY", **changes):
+    given = {
+        "id": "A",
+        "customer_id": "C",
+        "subscription_id": "S",
+        "amount": "39.00",
+        "status": "paid",
+        "issued_at": start,
+        "paid_at": datetime.combine(start, time()),
+        "period_start": start,
+        "period_end": plus_months(start, months),
+        "is_first_purchase": True,
+        "payment_ref": f"pay_{changes.get('id', 'A')}",
+        "plan": "pro",
+    } | changes
+    for name in ("amount", "refunded_amount", "refunded_by_us", "being_refunded"):
+        given[name] = Money(Decimal(given.get(name, 0)), currency)
+    return Invoice(
+        title=given["plan"],
+        purchase=f"{given['subscription_id']} {given['period_start']}",
+        day=given["paid_at"].date() if given["paid_at"] else given["issued_at"],
+        **given,
     )
-    return replace(made, **changes)
 
 
 def prorating(percent=100):
@@ -82,14 +88,14 @@ def test_proration_is_exact_and_rounds_half_up_once(start, months, used, cents, 
 
     verdict = assess(bought, [], prorating(percent), day)
 
-    assert verdict.amount * 100 == expected <= cents
+    assert verdict.amount.value * 100 == expected <= cents
     assert verdict.eligible == (expected > 0)
 
 
 def test_half_a_cent_rounds_up():
     bought = invoice(date(2026, 4, 12), 12, amount=Decimal("0.05"))
 
-    assert assess(bought, [], prorating(), TODAY).amount == Decimal("0.03")
+    assert assess(bought, [], prorating(), TODAY).amount.value == Decimal("0.03")
 
 
 @given(start=AWKWARD_DAYS, slack=st.integers(-1, 1))
@@ -142,4 +148,4 @@ def test_a_duplicate_needs_an_earlier_twin_that_still_stands(config, original, r
 def test_what_is_never_refunded_by_rule(config, changes, decision, rule):
     verdict = assess(invoice(months=12, **changes), [], config, TODAY)
 
-    assert (verdict.decision, verdict.rule_id, verdict.amount) == (decision, rule, 0)
+    assert (verdict.decision, verdict.rule_id, verdict.amount.value) == (decision, rule, 0)

@@ -10,12 +10,15 @@ COPY_OF_THE_REFUND = """
         INSERT INTO messages (ticket_id, delivery_key, body, verified)
         SELECT id, gen_random_uuid(), '', true FROM tickets RETURNING id
     )
-    INSERT INTO refunds (id, ticket_id, message_id, customer_id, invoice_id, amount, currency,
-        invoice_amount, rule, grounds, arithmetic, customer_words, warnings, language, roles,
-        expires_at)
-    SELECT 'RF2', ticket_id, message.id, customer_id, invoice_id, 0.01, currency,
-        invoice_amount, '', '', '', '', warnings, language, roles, expires_at
+    INSERT INTO refunds (id, ticket_id, message_id, customer_id, charge_id, amount, currency,
+        charge_amount, rule, grounds, arithmetic, customer_words, warnings, language)
+    SELECT 'RF2', ticket_id, message.id, customer_id, charge_id, 0.01, currency,
+        charge_amount, '', '', '', '', warnings, language
     FROM refunds, message
+"""
+ITS_APPROVAL = """
+    INSERT INTO approvals (id, terms, roles, expires_at)
+    SELECT 'RF2', ARRAY[terms[1], '0.01', 'CNY'], roles, expires_at FROM approvals
 """
 
 
@@ -35,6 +38,9 @@ async def test_the_database_refuses_what_must_never_happen(world):
         with pytest.raises(psycopg.IntegrityError, match=cause):
             await world.sql(statement)
 
+    await refused(COPY_OF_THE_REFUND, "the terms that are to be approved")
+    await refused("UPDATE approvals SET terms[2] = '1.00'", "terms of an approval never change")
+    await world.sql(ITS_APPROVAL)
     await refused(COPY_OF_THE_REFUND, "one_open_refund_per_invoice")
     await refused("UPDATE refunds SET amount = 1", "terms of a refund never change")
     await refused(move_to("paid"), "cannot go from pending to paid")

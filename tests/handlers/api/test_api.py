@@ -3,7 +3,7 @@ import json
 import re
 import sys
 
-import httpx2
+import httpx
 import pytest
 
 from tests.support.harness import DUPLICATE, LARGE, PRORATED
@@ -18,7 +18,7 @@ async def api(world):
     async def of(name, url=None):
         headers = {"authorization": f"Bearer {await world.token(name)}"}
         base = f"{url or world.url}/api/v1"
-        clients.append(httpx2.AsyncClient(base_url=base, headers=headers, verify=False, timeout=30))
+        clients.append(httpx.AsyncClient(base_url=base, headers=headers, verify=False, timeout=30))
         return clients[-1]
 
     yield of

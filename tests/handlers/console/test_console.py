@@ -1,7 +1,7 @@
 import re
 from contextlib import asynccontextmanager
 
-import httpx2
+import httpx
 import pytest
 from playwright.async_api import expect
 
@@ -23,7 +23,7 @@ async def link_for(world, name):
 
 @asynccontextmanager
 async def signed_in(world, name):
-    async with httpx2.AsyncClient(base_url=world.url, verify=False) as client:
+    async with httpx.AsyncClient(base_url=world.url, verify=False) as client:
         offer = await client.get(await link_for(world, name))
         form = {field: hidden(offer, field) for field in ("csrf", "link")}
         assert (await client.post("/console/sign-in", data=form)).status_code == 303
@@ -108,7 +108,7 @@ async def test_a_link_works_once_and_opening_it_does_not_use_it_up(world):
     link = world.sandbox.chat("user:amy")[0].text.split()[-1]
     assert link.partition("=")[2] not in str(await world.sql("SELECT outbox::text FROM outbox"))
 
-    async with httpx2.AsyncClient(verify=False) as client:
+    async with httpx.AsyncClient(verify=False) as client:
         _, offer = await client.get(link), await client.get(link)
         form = {field: hidden(offer, field) for field in ("csrf", "link")}
         assert (await world.http.post(link, data=form)).status_code == 403  # from another browser

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import asynccontextmanager
 
-import httpx2
+import httpx
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.server.mcpserver import MCPServer
@@ -71,7 +71,7 @@ async def test_over_http_a_person_proposes_and_only_finance_can_pay(world):
         )
         assert (await world.http.post(url, json={})).status_code == 401
         async with (
-            httpx2.AsyncClient(headers=headers) as http,
+            httpx.AsyncClient(headers=headers) as http,
             Client(streamable_http_client(url, http_client=http)) as client,
         ):
             assert {tool.name for tool in (await client.list_tools()).tools} == {

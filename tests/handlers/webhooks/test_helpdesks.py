@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.language.html import text_of
-from bot.config.environment import ZendeskSettings
+from bot.clients.helpdesks.zendesk import ZendeskSettings
 from db.core.errors import SetupError
 from handlers.webhooks.helpdesks import mail
 from handlers.webhooks.helpdesks.zendesk import PUBLIC_TEST_SECRET

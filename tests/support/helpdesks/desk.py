@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count
 
-import httpx2
+import httpx
 from fastapi import Depends, FastAPI, HTTPException
 
 from bot.runtime.server import address_of, listen, serving
@@ -53,7 +53,7 @@ class Case:
 
 @dataclass
 class Desk:
-    http: httpx2.AsyncClient
+    http: httpx.AsyncClient
     webhook_url: str
     url: str = ""
     secret: str = "the-webhook-secret"

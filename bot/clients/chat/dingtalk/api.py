@@ -5,14 +5,23 @@ import json
 import logging
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal, Self
 
-import httpx2
+import httpx
+from pydantic import Field, model_validator
 
-from bot.clients.chat.platform import Pace, Posted
-from bot.clients.errors import CallFailed, Moderated, OutcomeUnknown, Refused, TryLater
-from bot.clients.http import AccessToken, call, json_of
-from bot.config.environment import DingTalkSettings
+from bot.clients.chat.platform import Posted
+from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.errors import (
+    CallFailed,
+    Moderated,
+    OutcomeUnknown,
+    Refused,
+    TryLater,
+    WaitYourTurn,
+)
+from bot.clients.http import AccessToken, Http, json_of
+from bot.config.environment import BaseUrl, Settings
 from cards import dingtalk as render
 from cards.card import Card, Fact
 from cards.wording import Phrasebook
@@ -22,7 +31,8 @@ log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 
-_BUSY = ("QpsLimit", "too.fast", "tooFast", "too.many", "system.busy", "InvalidAuthentication")
+_THROTTLED = ("QpsLimit", "too.fast", "tooFast", "too.many")  # which is a 400 or a 403
+_BUSY = ("system.busy", "InvalidAuthentication")
 _MODERATED = ("contentUnsafe", "contain.unsafe.url", "contain.notAllowed.text")
 # Faults of the whole set-up. Messages wait while somebody mends them.
 _TO_MEND = {
@@ -38,19 +48,36 @@ _HINTS = {
 }
 
 
-class DingTalk:
+class DingTalkSettings(Settings):
+    dingtalk_client_id: str
+    dingtalk_client_secret: str = Field(repr=False)
+    dingtalk_corp_id: str
+    dingtalk_card_secret: str | None = Field(None, repr=False)
+    dingtalk_card_template_id: str | None = None
+    dingtalk_base_url: BaseUrl = "https://api.dingtalk.com"
+    dingtalk_mode: Literal["stream", "webhook"] = "stream"
+    public_url: BaseUrl | None = None
+
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        if self.dingtalk_mode == "webhook" and not (self.dingtalk_card_secret and self.public_url):
+            raise ValueError("webhook mode needs DINGTALK_CARD_SECRET and PUBLIC_URL")
+        return self
+
+
+class DingTalkApi:
     def __init__(
         self,
-        http: httpx2.AsyncClient,
+        http: Http,
         settings: DingTalkSettings,
-        pace: Pace,
+        limiter: RateLimiter,
         say: Callable[[], Phrasebook],
     ) -> None:
         self._http = http
         self.settings = settings
-        self._pace = pace
+        self._limiter = limiter
         self._say = say
-        self._base = str(settings.dingtalk_base_url).rstrip("/") + "/v1.0"
+        self._base = settings.dingtalk_base_url + "/v1.0"
         self._robot = {"robotCode": settings.dingtalk_client_id}
         self._as_form = settings.dingtalk_card_template_id is not None
         self._route_key: str | None = None
@@ -106,8 +133,8 @@ class DingTalk:
     def may_reply_at(self, address: str) -> bool:
         """It came in a body that nothing signs, so it could point anywhere."""
         try:
-            url, base = httpx2.URL(address), httpx2.URL(self._base)
-        except httpx2.InvalidURL:
+            url, base = httpx.URL(address), httpx.URL(self._base)
+        except httpx.InvalidURL:
             return False
         allowed = {("https", "oapi.dingtalk.com", None), (base.scheme, base.host, base.port)}
         return (url.scheme, url.host, url.port) in allowed
@@ -124,7 +151,7 @@ class DingTalk:
                 "POST", "/robot/oToMessages/batchSend", body | {"userIds": [user_id]}
             )
             if answer.get("flowControlledStaffIdList"):
-                raise TryLater("DingTalk is throttling messages to this person")
+                raise WaitYourTurn("DingTalk is throttling messages to this person")
             if answer.get("invalidStaffIdList") or answer.get("filteredStaffIdList"):
                 raise Refused("DingTalk cannot reach this person")
         else:
@@ -139,7 +166,7 @@ class DingTalk:
             return False
         body = {"msgtype": "text", "text": {"content": text}}
         try:
-            answer = json_of(await call(self._http, "DingTalk", "POST", to.reply_url, json=body))
+            answer = json_of(await self._http.call("DingTalk", "POST", to.reply_url, json=body))
         except TryLater:
             return False
         return str(answer.get("errcode")) == "0"  # it can expire early, with 300001
@@ -180,7 +207,7 @@ class DingTalk:
         if settings.dingtalk_mode == "stream":
             return {"callbackType": "STREAM"}
         if self._route_key is None:
-            address = f"{str(settings.public_url).rstrip('/')}/webhooks/dingtalk/cards"
+            address = f"{settings.public_url}/webhooks/dingtalk/cards"
             # Named after its address, so that another deployment's cards are never redirected.
             route_key = f"supportpilot_{hashlib.sha256(address.encode()).hexdigest()[:16]}"
             body = {
@@ -194,7 +221,7 @@ class DingTalk:
         return {"callbackType": "HTTP", "callbackRouteKey": self._route_key}
 
     async def _call(self, method: str, path: str, body: Json) -> Json:
-        await self._pace.wait(f"dingtalk:{path}", most=18, seconds=1)
+        await self._limiter.wait(f"dingtalk:{path}", most=18, seconds=1)
         for _ in range(2):
             headers = {"x-acs-dingtalk-access-token": await self.token.get()}
             response = await self._request(method, path, body, headers)
@@ -211,9 +238,9 @@ class DingTalk:
 
     async def _request(
         self, method: str, path: str, body: Json, headers: dict[str, str] | None = None
-    ) -> httpx2.Response:
-        return await call(
-            self._http, "DingTalk", method, self._base + path, json=body, headers=headers
+    ) -> httpx.Response:
+        return await self._http.call(
+            "DingTalk", method, self._base + path, json=body, headers=headers
         )
 
 
@@ -225,19 +252,24 @@ def _field(answer: Json, name: str) -> str:
     return str(answer.get(name) or answer.get(name.capitalize()) or "")
 
 
-def _checked(response: httpx2.Response) -> Json:
+def _checked(response: httpx.Response) -> Json:
     answer = json_of(response)
     if response.is_success and answer and answer.get("success") is not False:
         return answer
     failure = _failure(response, _field(answer, "code"), _field(answer, "message")[:200])
-    log.warning("%s (requestid %s)", failure, answer.get("requestid") or answer.get("RequestId"))
+    if not isinstance(failure, WaitYourTurn):
+        log.warning(
+            "%s (requestid %s)", failure, answer.get("requestid") or answer.get("RequestId")
+        )
     raise failure
 
 
-def _failure(response: httpx2.Response, code: str, said: str) -> CallFailed:
+def _failure(response: httpx.Response, code: str, said: str) -> CallFailed:
     advice = next((text for part, text in (_TO_MEND | _HINTS).items() if part in code), said)
     message = f"DingTalk {code}: {advice}"
-    if any(part in code for part in (*_BUSY, *_TO_MEND)):  # throttling is a 400 or a 403
+    if any(part in code for part in _THROTTLED):
+        return WaitYourTurn(message)
+    if any(part in code for part in (*_BUSY, *_TO_MEND)):
         return TryLater(message)
     if not code or response.is_server_error:
         return OutcomeUnknown(f"DingTalk answered HTTP {response.status_code}")

@@ -11,8 +11,8 @@ from urllib.parse import quote
 from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection, connect
 
-from bot.clients.chat.connection import Connection
-from bot.clients.chat.dingtalk.api import DingTalk
+from bot.clients.chat.connection import PushConnection
+from bot.clients.chat.dingtalk.api import DingTalkApi
 from handlers.http.bodies import json_object
 
 log = logging.getLogger(__name__)
@@ -24,10 +24,10 @@ Json = dict[str, Any]
 Handler = Callable[[Json], Awaitable[Json | None]]
 
 
-class Stream(Connection):
+class Stream(PushConnection):
     name = "DingTalk"
 
-    def __init__(self, api: DingTalk, handlers: Mapping[str, Handler]) -> None:
+    def __init__(self, api: DingTalkApi, handlers: Mapping[str, Handler]) -> None:
         self._api = api
         self._handlers = handlers
 

@@ -3,15 +3,24 @@
 import json
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, Self
 from urllib.parse import quote
 
-import httpx2
+import httpx
+from pydantic import Field, model_validator
 
-from bot.clients.chat.platform import Pace, Posted
-from bot.clients.errors import CallFailed, Moderated, OutcomeUnknown, Refused, TryLater
-from bot.clients.http import AccessToken, call, json_of
-from bot.config.environment import FeishuSettings
+from bot.clients.chat.platform import Posted
+from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.errors import (
+    CallFailed,
+    Moderated,
+    OutcomeUnknown,
+    Refused,
+    TryLater,
+    WaitYourTurn,
+)
+from bot.clients.http import AccessToken, Http, json_of
+from bot.config.environment import BaseUrl, Settings
 from cards import feishu as render
 from cards.card import Card
 from db.tickets.tickets import Thread
@@ -19,7 +28,8 @@ from db.tickets.tickets import Thread
 log = logging.getLogger(__name__)
 
 _BAD_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991671}
-_BUSY = {99991400, 230020, 11232, 11233, 230049}
+_THROTTLED = {99991400, 230020, 11232, 11233}
+_BUSY = {*_THROTTLED, 230049}
 _NO_SUCH_THREAD = {230011, 230019, 230071}
 _MODERATED = {230022, 230028}
 _CARD_GONE = {230011, 230031}
@@ -41,19 +51,37 @@ _HINTS = {
 }
 
 
+class FeishuSettings(Settings):
+    feishu_app_id: str
+    feishu_app_secret: str = Field(repr=False)
+    feishu_encrypt_key: str | None = Field(None, repr=False)
+    feishu_verification_token: str | None = Field(None, repr=False)
+    feishu_base_url: BaseUrl = "https://open.feishu.cn"
+    feishu_mode: Literal["websocket", "webhook"] = "websocket"
+    # A group takes five a second from all its bots together. 0 lifts our limit.
+    feishu_messages_per_second: int = Field(4, ge=0)
+
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        has_keys = self.feishu_encrypt_key and self.feishu_verification_token
+        if self.feishu_mode == "webhook" and not has_keys:
+            raise ValueError("webhook mode needs FEISHU_ENCRYPT_KEY and FEISHU_VERIFICATION_TOKEN")
+        return self
+
+
 class FeishuRefused(Refused):
     def __init__(self, message: str, code: int) -> None:
         super().__init__(message)
         self.code = code
 
 
-class Feishu:
-    def __init__(self, http: httpx2.AsyncClient, settings: FeishuSettings, pace: Pace) -> None:
+class FeishuApi:
+    def __init__(self, http: Http, settings: FeishuSettings, limiter: RateLimiter) -> None:
         self.settings = settings
         self.token = AccessToken(self._fetch_token)
         self._http = http
-        self._pace = pace
-        self._base = str(settings.feishu_base_url).rstrip("/") + "/open-apis"
+        self._limiter = limiter
+        self._base = settings.feishu_base_url + "/open-apis"
         self._own_id = ""
 
     async def own_id(self) -> str:
@@ -79,7 +107,7 @@ class Feishu:
             "uuid": key,
         }
         if most := self.settings.feishu_messages_per_second:
-            await self._pace.wait(f"feishu:{to.chat_id}", most, seconds=1)
+            await self._limiter.wait(f"feishu:{to.chat_id}", most, seconds=1)
         if to.message_id:
             try:
                 reply = body | {"reply_in_thread": True}
@@ -107,7 +135,7 @@ class Feishu:
         for _ in range(2):
             headers = {"authorization": f"Bearer {await self.token.get()}"}
             url = self._base + path
-            response = await call(self._http, "Feishu", method, url, json=body, headers=headers)
+            response = await self._http.call("Feishu", method, url, json=body, headers=headers)
             if json_of(response).get("code") not in _BAD_TOKEN:
                 break
             self.token.discard()
@@ -119,7 +147,7 @@ class Feishu:
             "app_id": self.settings.feishu_app_id,
             "app_secret": self.settings.feishu_app_secret,
         }
-        answer = _checked(await call(self._http, "Feishu", "POST", url, json=body))
+        answer = _checked(await self._http.call("Feishu", "POST", url, json=body))
         return answer["tenant_access_token"], answer["expire"]
 
 
@@ -131,22 +159,24 @@ def _posted(answer: dict[str, Any]) -> Posted:
     return Posted(answer["data"]["message_id"])
 
 
-def _checked(response: httpx2.Response) -> dict[str, Any]:
+def _checked(response: httpx.Response) -> dict[str, Any]:
     """The code in the body decides: errors come with HTTP 200, and throttling with HTTP 400."""
     answer = json_of(response)
     if answer.get("code") == 0:
         return answer
     failure = _failure(response, answer.get("code"), str(answer.get("msg", ""))[:200])
-    log.warning("%s (x-tt-logid %s)", failure, response.headers.get("x-tt-logid"))
+    if not isinstance(failure, WaitYourTurn):
+        log.warning("%s (x-tt-logid %s)", failure, response.headers.get("x-tt-logid"))
     raise failure
 
 
-def _failure(response: httpx2.Response, code: object, said: str) -> CallFailed:
+def _failure(response: httpx.Response, code: object, said: str) -> CallFailed:
     if not isinstance(code, int) or response.is_server_error:
         return OutcomeUnknown(f"Feishu answered HTTP {response.status_code}")
     message = f"Feishu {code}: {_TO_MEND.get(code) or _HINTS.get(code) or said}"
     locked_by_a_click = code == 230099 and "lock" in said
     if code in _BUSY or code in _BAD_TOKEN or code in _TO_MEND or locked_by_a_click:
         wait = response.headers.get("x-ogw-ratelimit-reset", "")
-        return TryLater(message, after=int(wait) if wait.isdecimal() else 0)
+        kind = WaitYourTurn if code in _THROTTLED else TryLater
+        return kind(message, after=int(wait) if wait.isdecimal() else 0)
     return Moderated(message) if code in _MODERATED else FeishuRefused(message, code)

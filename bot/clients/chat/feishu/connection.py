@@ -10,18 +10,18 @@ import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from bot.clients.chat.connection import Connection
+from bot.clients.chat.connection import PushConnection
 
 Handler = Callable[[bytes], Coroutine[Any, Any, dict[str, Any]]]
 
 _DEADLINE_SECONDS = 3  # Feishu's own, and other events wait behind this one
 
 
-class LongConnection(Connection):
+class LongConnection(PushConnection):
     name = "Feishu"
 
     def __init__(self, base_url: str, app_id: str, secret: str, handler: Handler) -> None:
-        self._settings = {"app_id": app_id, "app_secret": secret, "domain": base_url.rstrip("/")}
+        self._settings = {"app_id": app_id, "app_secret": secret, "domain": base_url}
         self._handler = handler
 
     async def _connect_and_listen(self) -> None:

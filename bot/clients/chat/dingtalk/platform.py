@@ -1,0 +1,41 @@
+"""DingTalk's adapter: its API, with the two ways in which its events arrive."""
+
+from functools import partial
+
+from bot.clients.chat.dingtalk import stream
+from bot.clients.chat.dingtalk.api import DingTalkApi, DingTalkSettings
+from bot.clients.chat.platform import Platform, Transports
+from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.http import Http
+from bot.config.environment import Environment
+from handlers.chat.dingtalk import events, webhook
+from handlers.context import Context
+
+
+class DingTalk(DingTalkApi, Platform):
+    title, settings_type = "DingTalk", DingTalkSettings
+    if_no_click = (
+        "Check that no other program is connected with this DINGTALK_CLIENT_ID, or in"
+        " webhook mode that PUBLIC_URL reaches `supportpilot serve`."
+    )
+
+    def __init__(
+        self, env: Environment, http: Http, limiter: RateLimiter, context: Context
+    ) -> None:
+        super().__init__(http, DingTalkSettings.of(env), limiter, lambda: context.config().say)
+        self._context = context
+
+    async def check_credentials(self) -> None:
+        await self.token.get()
+
+    def transports(self) -> Transports:
+        settings, context = self.settings, self._context
+        app = events.App(settings.dingtalk_corp_id, bool(settings.dingtalk_card_template_id))
+        if settings.dingtalk_mode == "webhook" and settings.dingtalk_card_secret:
+            keys = webhook.Keys(settings.dingtalk_client_secret, settings.dingtalk_card_secret)
+            return Transports(routers=[webhook.router(context, app, keys)])
+        handlers: dict[str, stream.Handler] = {
+            stream.MESSAGES: partial(events.receive_message, context, app),
+            stream.CLICKS: partial(events.receive_click, context, app),
+        }
+        return Transports(connections=[stream.Stream(self, handlers)])

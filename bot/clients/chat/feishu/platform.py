@@ -1,0 +1,72 @@
+"""Feishu's adapter: its API, with the two ways in which its events arrive."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from bot.clients.chat.feishu.api import FeishuApi, FeishuSettings
+from bot.clients.chat.feishu.connection import LongConnection
+from bot.clients.chat.platform import Platform, Transports
+from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.errors import CallFailed
+from bot.clients.http import Http
+from bot.config.environment import Environment
+from handlers.chat.feishu import events, webhook
+from handlers.context import Context
+from handlers.http.bodies import json_object
+
+log = logging.getLogger(__name__)
+
+
+class Feishu(FeishuApi, Platform):
+    title, settings_type, shows_threads = "Feishu", FeishuSettings, True
+    if_no_click = (
+        "If the click showed 200340, add card.action.trigger under 事件与回调 > 回调配置,"
+        " in the same mode as FEISHU_MODE, and publish a new version."
+    )
+
+    def __init__(
+        self, env: Environment, http: Http, limiter: RateLimiter, context: Context
+    ) -> None:
+        super().__init__(http, FeishuSettings.of(env), limiter)
+        self._context = context
+
+    async def check_credentials(self) -> None:
+        await self.token.get()
+
+    def transports(self) -> Transports:
+        settings, transports = self.settings, Transports()
+        if settings.feishu_mode == "websocket":
+            app = (settings.feishu_base_url, settings.feishu_app_id, settings.feishu_app_secret)
+            transports.connections.append(LongConnection(*app, self._receive))
+        if (key := settings.feishu_encrypt_key) and (token := settings.feishu_verification_token):
+            keys = webhook.Keys(settings.feishu_app_id, key, token)
+            transports.routers.append(webhook.router(self._context, keys, _QuickLookups(self)))
+        return transports
+
+    async def _receive(self, payload: bytes) -> dict[str, Any]:
+        envelope = json_object(payload)
+        kind = str(envelope.get("header", {}).get("event_type"))
+        return await events.dispatch(
+            self._context, _QuickLookups(self), kind, envelope.get("event")
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _QuickLookups:
+    """Feishu waits three seconds for our answer in all."""
+
+    feishu: FeishuApi
+
+    async def own_id(self) -> str:
+        async with asyncio.timeout(1.5):  # if this fails, Feishu sends the event again
+            return await self.feishu.own_id()
+
+    async def message(self, message_id: str) -> list[dict[str, Any]]:
+        try:
+            async with asyncio.timeout(1):
+                return await self.feishu.message(message_id)
+        except (CallFailed, TimeoutError) as error:
+            log.warning("A quoted message was not read; it needs im:message:readonly. %r", error)
+            return []

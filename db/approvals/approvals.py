@@ -1,0 +1,119 @@
+"""An approval: terms that people sign, one role after another, before it expires.
+
+The schema refuses a requester's own signature, a second one by the same person, and an approval
+that lacks one.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from db.audit.actors import Actor
+from db.core.connection import Connection, insert, many, one, value
+
+
+@dataclass(frozen=True, slots=True)
+class Signers:
+    """Who has to sign, and by when."""
+
+    roles: list[str]
+    requesters: list[Actor]  # who cannot
+    expires_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    step: int
+    approved: bool
+    name: str
+    account: str
+    signed_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    id: str
+    terms: list[str]
+    roles: list[str]
+    requester_names: list[str]
+    requester_accounts: list[str]
+    automatic: bool
+    state: Literal["pending", "approved", "rejected", "expired", "withdrawn"]
+    expires_at: datetime
+    signatures: list[Signature]
+
+    @property
+    def step(self) -> int:
+        """The step that is waiting, from 1. Buttons after the last signature carry the next."""
+        return len(self.signatures) + 1
+
+    @property
+    def requesters(self) -> list[Actor]:
+        return list(map(Actor, self.requester_names, self.requester_accounts))
+
+    @property
+    def involved(self) -> list[Actor]:
+        """Whoever asked for it or has signed it, and so may sign no further step."""
+        return [Actor(each.name, each.account) for each in self.signatures] + self.requesters
+
+
+async def request(conn: Connection, approval_id: str, terms: list[str], signers: Signers) -> None:
+    await insert(
+        conn,
+        "approvals",
+        id=approval_id,
+        terms=terms,
+        roles=signers.roles,
+        requester_names=[each.name for each in signers.requesters],
+        requester_accounts=[each.account for each in signers.requesters],
+        expires_at=signers.expires_at,
+    )
+
+
+async def get(conn: Connection, approval_id: str) -> Approval:
+    return await one(conn, Approval, "SELECT * FROM signed_approvals WHERE id = %s", [approval_id])
+
+
+async def sign(conn: Connection, approval: Approval, by: Actor, *, approved: bool) -> None:
+    await insert(
+        conn,
+        "signatures",
+        approval_id=approval.id,
+        step=approval.step,
+        approved=approved,
+        name=by.name,
+        account=by.account,
+    )
+
+
+async def waive_signatures(conn: Connection, approval_id: str) -> None:
+    await conn.execute("UPDATE approvals SET automatic = true WHERE id = %s", [approval_id])
+
+
+async def overdue(conn: Connection) -> list[str]:
+    sql = "SELECT id FROM approvals WHERE state = 'pending' AND expires_at <= now() LIMIT 200"
+    ids: list[str] = await value(conn, f"SELECT ARRAY({sql})")
+    return ids
+
+
+async def claim_reminders(conn: Connection, after: timedelta) -> list[Approval]:
+    """Those whose step has waited this long. Each is returned once, and then once a day."""
+    sql = """
+        WITH claimed AS (
+            INSERT INTO reminders (approval_id, step)
+            SELECT id, signed.count + 1
+            FROM approvals JOIN posted_cards ON subject_id = id,
+            LATERAL (SELECT count(*), max(signed_at) FROM signatures WHERE approval_id = id) signed
+            WHERE state = 'pending' AND greatest(created_at, signed.max) < now() - %s
+              AND NOT EXISTS (SELECT FROM reminders WHERE approval_id = id AND step > signed.count
+                              AND sent_at > now() - interval '1 day')
+            ORDER BY created_at LIMIT 20
+            ON CONFLICT (approval_id) DO UPDATE SET step = excluded.step, sent_at = now()
+            WHERE reminders.step < excluded.step OR reminders.sent_at <= now() - interval '1 day'
+            RETURNING approval_id
+        )
+        SELECT ARRAY(SELECT approval_id FROM claimed)
+    """
+    claimed = "SELECT * FROM signed_approvals WHERE id = ANY(%s) ORDER BY created_at"
+    ids = await value(conn, sql, [after])
+    return await many(conn, Approval, claimed, [ids]) if ids else []

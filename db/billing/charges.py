@@ -1,0 +1,61 @@
+"""A charge is one payment that may be refunded. After the policy, nothing knows its kind."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from db.core.connection import Connection, many
+from db.core.money import Money
+
+ChargeStatus = Literal["open", "paid", "failed", "void", "partially_refunded", "refunded"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Charge:
+    id: str
+    customer_id: str
+    title: str  # of what was bought
+    purchase: str  # the same for two charges that pay for one thing
+    amount: Money
+    status: ChargeStatus
+    day: date  # by which the customer knows it
+    refunded_amount: Money  # according to the billing system
+    refunded_by_us: Money
+    being_refunded: Money
+    was_rejected: bool = False
+    subscription_id: str | None = None
+    payment_ref: str | None = None
+    gateway: str | None = None
+    tax_invoice: str | None = None
+
+    @property
+    def was_paid(self) -> bool:
+        return self.status in ("paid", "partially_refunded", "refunded")
+
+    @property
+    def given_back(self) -> Money:
+        if self.status == "refunded":
+            return self.amount
+        return max(self.refunded_amount, self.refunded_by_us)
+
+    @property
+    def has_refund(self) -> bool:
+        return bool(self.given_back) or self.status == "partially_refunded"
+
+    @property
+    def still_stands(self) -> bool:
+        """Paid, and neither refunded in full nor about to be."""
+        return self.was_paid and self.given_back + self.being_refunded < self.amount
+
+    def was_refunded_beyond(self, known: Money) -> bool:
+        # By value, since an import may have changed its currency.
+        return self.given_back.value > known.value if known else self.has_refund
+
+    def is_twin_of(self, other: "Charge") -> bool:
+        is_alike = (self.purchase, self.amount) == (other.purchase, other.amount)
+        return self.id != other.id and is_alike and self.was_paid and other.was_paid
+
+
+async def by_id(conn: Connection, *charge_ids: str | None) -> dict[str, Charge]:
+    found = await many(conn, Charge, "SELECT * FROM charges WHERE id = ANY(%s)", [list(charge_ids)])
+    return {charge.id: charge for charge in found}

@@ -1,0 +1,56 @@
+"""The one way from a button to its effect, from a card, the API or the console."""
+
+from dataclasses import replace
+
+from db.approvals import interactions
+from db.audit import audit_log
+from db.audit.actors import Actor
+from db.core.connection import Connection
+from db.refunds import refunds
+from handlers.approvals.interaction_cards import InteractionSubject
+from handlers.approvals.refund_cards import RefundSubject
+from handlers.approvals.refusal import Refusal
+from handlers.approvals.subject import Press, Subject
+from handlers.context import Context
+from handlers.http.errors import BadRequest
+
+_KINDS: dict[str, type[Subject]] = {
+    refunds.PREFIX: RefundSubject,
+    interactions.PREFIX: InteractionSubject,
+}
+
+
+async def load(conn: Connection, subject_id: str, *, lock: bool = False) -> Subject | None:
+    kind = _KINDS.get(subject_id[:2])
+    return await kind.load(conn, subject_id, lock=lock) if kind else None
+
+
+async def record_refusal(
+    conn: Connection, refusal: Refusal, subject: Subject | None, by: Actor, **detail: str | None
+) -> None:
+    await audit_log.record(
+        conn,
+        "click.refused",
+        actor=by.name,
+        ticket_id=subject.ticket.id if subject and subject.ticket else None,
+        refund_id=subject.refund_id if subject else None,
+        why=refusal.why,
+        via=by.via,
+        **detail,
+    )
+
+
+async def press_elsewhere(context: Context, refund_id: str, press: Press) -> None:
+    """For a person whom the API or the console has identified. Raises Refusal."""
+    if press.person and not press.person.accounts:  # a signature is tied to a chat account
+        press = replace(press, person=None)
+    async with context.db.transaction() as conn:
+        if (subject := await RefundSubject.load(conn, refund_id, lock=True)) is None:
+            raise BadRequest(404, "not_found", "There is no such refund.")
+        try:
+            await subject.press(conn, context, press)
+            return
+        except Refusal as refused:
+            refusal = refused
+            await record_refusal(conn, refusal, subject, press.by, button=press.action)
+    raise refusal  # only now that its audit row is committed
