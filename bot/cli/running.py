@@ -100,7 +100,7 @@ def _cell(value: object) -> str:
 
 def json_lines(path: Path, needs: str | None) -> list[dict[str, Any]]:
     """The objects in a file of JSON lines, each of which has the text field `needs`."""
-    from bot.config.environment import read_text
+    from bot.config.text_files import read_text
     from handlers.http.bodies import json_object
 
     rows = []

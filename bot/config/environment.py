@@ -1,7 +1,6 @@
 """Settings from the environment and `.env`. Each command reads only the groups that it uses."""
 
 import base64
-import codecs
 import io
 import os
 from collections.abc import Mapping
@@ -22,6 +21,7 @@ from pydantic import (
     model_validator,
 )
 
+from bot.config.text_files import read_text
 from db.core.errors import SetupError
 from db.postgres.binaries import default_home
 from handlers.http.errors import faults_in
@@ -35,23 +35,6 @@ def environment() -> Environment:
     written = read_text(dotenv) if dotenv.is_file() else ""
     found = {**dotenv_values(stream=io.StringIO(written), interpolate=False), **os.environ}
     return {name: text.strip() for name, text in found.items() if text and text.strip()}
-
-
-def read_text(path: Path, most_megabytes: int = 64) -> str:
-    """A text file, as any editor saves it, Notepad and PowerShell included."""
-    try:
-        if path.stat().st_size > most_megabytes << 20:
-            raise SetupError(f"{path} is over {most_megabytes} MB. Split it.")
-        raw = path.read_bytes()
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "gb18030"):
-        try:
-            return raw.decode(encoding).replace("\r\n", "\n")
-        except UnicodeDecodeError:
-            continue
-    raise SetupError(f"{path} is not text that we can read. Save it as UTF-8.")
 
 
 def _check_webhook_secret(secret: str) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from bot.config.environment import Environment, PolicySettings, read_text
+from bot.config.environment import Environment, PolicySettings
+from bot.config.text_files import read_text
 from bot.registry import PLATFORMS
 from db.core.errors import SetupError
 from handlers.http.errors import faults_in

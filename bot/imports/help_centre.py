@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent.knowledge.articles import READERS, passages_of
-from bot.config.environment import read_text
+from bot.config.text_files import read_text
 from db.core.connection import Database
 from db.core.errors import SetupError
 from db.knowledge import help_centre

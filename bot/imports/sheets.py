@@ -1,16 +1,22 @@
-"""CSV and xlsx as Excel, WPS and billing systems save them, read a row at a time."""
+"""CSV and workbooks, as Excel, WPS and billing systems save them."""
 
-import codecs
 import csv
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from bot.config.text_files import decoded
 from db.core.errors import SetupError
 
 _MOST_GIGABYTES = 2
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 Row = tuple[int, list[str]]  # its number, as a spreadsheet shows it
 Reading = Callable[[], Iterator[Row]]
@@ -19,14 +25,12 @@ Reading = Callable[[], Iterator[Row]]
 def readings_of(path: Path) -> list[Reading]:
     """Each way in which the file might be a table: its sheets, or its possible delimiters."""
     _check_size(path.stat().st_size)
-    with path.open("rb") as file:
-        start = file.read(4096)
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise SetupError("it is an old or password-protected workbook. Save it as .xlsx.")
-    if start.startswith(b"PK\x03\x04"):
-        return [partial(_sheet_rows, path, name) for name in _sheet_names(path)]
-    encoding = _encoding_of(path, start)
-    return [partial(_csv_rows, path, encoding, delimiter) for delimiter in ",;\t|"]
+    raw = path.read_bytes()
+    if raw.startswith((_ZIP, _OLD_OFFICE)):
+        return [partial(_sheet_rows, sheet) for sheet in _sheets(raw)]
+    if (text := decoded(raw)) is None:
+        raise SetupError("it is not in UTF-8, GB18030 or UTF-16. Save it as CSV UTF-8.")
+    return [partial(_csv_rows, text, delimiter) for delimiter in ",;\t|"]
 
 
 def _check_size(size: int) -> None:
@@ -34,66 +38,37 @@ def _check_size(size: int) -> None:
         raise SetupError(f"it holds over {_MOST_GIGABYTES} GB. Split it.")
 
 
-def _encoding_of(path: Path, start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        candidates = ["utf-16"]
-    elif start.count(0) > len(start) // 8:
-        candidates = ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
-    else:
-        candidates = ["utf-8-sig", "gb18030"]
-    # The whole file decides: its only Chinese name may be on the last line.
-    for encoding in candidates:
-        try:
-            with path.open(encoding=encoding) as file:
-                while file.read(1 << 20):
-                    pass
-        except UnicodeError:
-            continue
-        return encoding
-    raise SetupError("it is not in UTF-8, GB18030 or UTF-16. Save it as CSV UTF-8.")
-
-
-def _csv_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
-    with path.open(encoding=encoding, newline="") as file:
-        number = 0
-        try:
-            for number, cells in enumerate(
-                csv.reader(file, delimiter=delimiter, skipinitialspace=True), 1
-            ):
-                yield number, [cell.strip(" \t\r\n\xa0\u3000\u200b\ufeff\x1a") for cell in cells]
-        except csv.Error as error:
-            raise SetupError(f"row {number + 1}: {error}. Is a quotation mark left open?") from None
-
-
-def _sheet_names(path: Path) -> list[str]:
-    from openpyxl import load_workbook
-
+def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
+    lines, number = (line[0] for line in _LINE.finditer(text)), 0
     try:
-        with ZipFile(path) as packed:
-            _check_size(sum(part.file_size for part in packed.infolist()))
-        with path.open("rb") as file:
-            book = load_workbook(file, read_only=True)
-            return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    except (BadZipFile, KeyError, ValueError):
-        raise SetupError("it is not a whole .xlsx workbook. Save it again.") from None
+        for number, cells in enumerate(
+            csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
+        ):
+            yield number, [cell.strip(" \t\r\n\xa0\u3000\u200b\ufeff\x1a") for cell in cells]
+    except csv.Error as error:
+        raise SetupError(f"row {number + 1}: {error}. Is a quotation mark left open?") from None
 
 
-def _sheet_rows(path: Path, name: str) -> Iterator[Row]:
-    from openpyxl import load_workbook
+def _sheets(raw: bytes) -> list[CalamineSheet]:
+    try:
+        if raw.startswith(_ZIP):
+            _check_size(sum(part.file_size for part in ZipFile(BytesIO(raw)).infolist()))
+        book = CalamineWorkbook.from_filelike(BytesIO(raw))
+        shown = (each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
+        return [book.get_sheet_by_name(each.name) for each in shown]
+    except (BadZipFile, CalamineError) as error:
+        raise SetupError(
+            f"it is not a workbook that we can read ({error}). Save it as .xlsx."
+        ) from None
 
-    with path.open("rb") as file:
-        sheet = load_workbook(file, read_only=True, data_only=True)[name]
-        sheet.reset_dimensions()  # which some programs write wrongly
-        width = 0
-        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-            width = max(width, len(cells))
-            yield number, [*map(_as_text, cells), *[""] * (width - len(cells))]
+
+def _sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
+    for number, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        yield number, list(map(_as_text, cells))
 
 
 def _as_text(cell: object) -> str:
     match cell:
-        case None:
-            return ""
         case datetime():
             return cell.isoformat(timespec="seconds")
         case bool():

@@ -1,5 +1,6 @@
 """All that staff and customers read. Each entry has both languages, with the same {values}."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from importlib.resources import files
 from typing import Any
 
 from db.core.languages import Language
+
+_COUNTED = re.compile(r"(\{(\w+)\}[a-z ]+)\(s\)")  # "{days} day(s)"
 
 
 @cache
@@ -28,7 +31,9 @@ class Phrasebook:
 
     def __call__(self, key: str, /, **values: Any) -> str:
         section, name = key.split(".")
-        return catalogue()[section][name][self.language[:2]].format(**values)
+        sentence = catalogue()[section][name][self.language[:2]]
+        agreeing = _COUNTED.sub(lambda found: found[1] + "s" * (values[found[2]] != 1), sentence)
+        return agreeing.format(**values)
 
     def has(self, key: str) -> bool:
         section, name = key.split(".")

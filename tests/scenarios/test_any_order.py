@@ -142,7 +142,8 @@ class OneInvoice(RuleBasedStateMachine):
             SELECT payment_ref, (amount * 100)::int FROM refunds JOIN approvals USING (id)
             WHERE refunds.state = 'paid' AND cardinality(roles) = (
                 SELECT count(DISTINCT name) FROM signatures
-                WHERE approval_id = refunds.id AND approved AND name <> ALL (requester_names))
+                WHERE approval_id = refunds.id AND approved
+                AND name <> ALL (requester_names))
         """
         assert sorted(self.gateway.paid) == sorted(self.run(self.world.sql(signed)))
 
@@ -158,7 +159,7 @@ class OneInvoice(RuleBasedStateMachine):
     def each_state_has_its_audit_row(self):
         unrecorded = """
             SELECT id FROM refunds WHERE NOT EXISTS
-                (SELECT FROM audit_log WHERE approval_id = refunds.id AND action = 'refund.' || state)
+                (SELECT FROM audit_log WHERE refund_id = refunds.id AND action = 'refund.' || state)
         """
         assert self.run(self.world.sql(unrecorded)) == []
 

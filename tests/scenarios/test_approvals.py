@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from cards.signing import Signer
-from db.refunds import refunds
+from db.approvals import approvals
 from tests.support.harness import (
     AMY,
     APPROVE,
@@ -39,7 +39,7 @@ async def test_a_token_that_is_altered_or_moved_changes_nothing_and_is_audited(w
     _, card = await world.propose(*LARGE)
     _, other = await world.propose(*PRORATED)
     token, others = token_of(card, APPROVE), token_of(other, APPROVE)
-    refund = await refunds.get(world.conn, token.split("_")[1])
+    approval = await approvals.get(world.conn, token.split("_")[1])
     signer, now = Signer([world.env["CARD_SIGNING_KEYS"]]), datetime.now(UTC)
     before = copy.deepcopy([card.content, other.content])
 
@@ -48,13 +48,13 @@ async def test_a_token_that_is_altered_or_moved_changes_nothing_and_is_audited(w
         (card, with_part(token, 3, "9999999999"), "bad_signature"),  # a later expiry
         (card, with_part(token, 2, "2"), "bad_signature"),  # another step
         (card, with_part(token_of(card, REJECT), 0, "approve"), "bad_signature"),  # another action
-        (card, with_part(others, 1, refund.id), "bad_signature"),  # another refund
+        (card, with_part(others, 1, approval.id), "bad_signature"),  # another refund
         (card, with_part(token, 1, "RF0000000000"), "bad_signature"),
         (card, "ünïcode\x00", "bad_signature"),
         (other, token, "stray_card"),
-        (card, signer.sign(refund, 1, "approve", now - timedelta(seconds=1)), "expired"),
-        (card, signer.sign(refund, 2, "approve", refund.expires_at), "already_decided"),
-        (card, signer.sign(refund, 1, "paid", refund.expires_at), "already_decided"),
+        (card, signer.sign(approval, 1, "approve", now - timedelta(seconds=1)), "expired"),
+        (card, signer.sign(approval, 2, "approve", approval.expires_at), "already_decided"),
+        (card, signer.sign(approval, 1, "paid", approval.expires_at), "already_decided"),
     ]
     for target, forged, _ in attempts:
         assert (await press(world, AMY, target, forged))["type"] != "success"

@@ -40,7 +40,7 @@ async def test_the_commands_that_look_answer_in_the_language_they_were_typed_in(
             "查 ［liuyang@example.com］(mailto:liuyang@example.com)",
             "INV-202609-0009，标准版 ¥39.00，已支付",
         ),
-        ("look up C0009", "Pro, monthly, 8 seat(s)"),
+        ("look up C0009", "Pro, monthly, 8 seats"),
         ("INV-202605-0005 能退吗？", "= ¥498.75"),
         ("can INV-202610-0003 be refunded?", "monthly invoices are not refundable"),
         ("digest", "Refunds waiting: 1, ¥2,392.00"),
@@ -171,7 +171,7 @@ async def test_an_expired_refund_is_issued_again_at_its_first_price(world):
 async def test_a_waiting_refund_reminds_its_signers_once_and_only_in_working_hours(world):
     world.configure(*working([]))
     await world.propose(*LARGE)
-    await world.sql("UPDATE refunds SET created_at = now() - interval '5 hours'")
+    await world.sql("UPDATE approvals SET created_at = now() - interval '5 hours'")
     await world.sweep()
     assert len(world.sandbox.finance) == 1
 

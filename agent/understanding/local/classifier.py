@@ -18,6 +18,7 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from agent.knowledge.terms import is_everyday, usual_spelling, words
+from agent.language.amounts import amounts_in
 from agent.language.examples import LABELS, Example, read_examples
 from db.tickets.turns import Category
 
@@ -62,6 +63,7 @@ class Classifier:
             [self._encode(features) for features in found],
             np.array([list(LABELS).index(label) for _, label in examples]),
         )
+        self._known = {word for text, label in examples if label in _WORDY for word in words(text)}
         self._uses = Counter(
             (label, word) for text, label in examples if label in _WORDY for word in words(text)
         )
@@ -74,8 +76,12 @@ class Classifier:
 
     def has_only_words_of(self, text: str, *labels: str) -> bool:
         """Whether it names nothing that the examples of these labels do not often name."""
-        subjects = (word for word in words(text) if word.isalpha() and not is_everyday(word))
+        subjects = (word for word in words(text) if word.isalpha() and not self._is_usual(word))
         return all(sum(self._uses[label, word] for label in labels) >= _OFTEN for word in subjects)
+
+    def _is_usual(self, word: str) -> bool:
+        """The segmenter takes some rare names for everyday words, but no example has them."""
+        return is_everyday(word) and (word in self._known or bool(amounts_in(word)))
 
     def _encode(self, features: list[str]) -> Encoded:
         places = np.array(

@@ -97,6 +97,8 @@ def _as_a_whole(text: str, situation: Situation, classifier: Classifier) -> Requ
     label, asks = chances.likeliest, matches("question", text)
     if chances.of("complaint", "person") >= LIKELY:
         return Request(Kind.PERSON, "complaint", text)
+    if last and last.outcome == "declined" and matches("why", text):
+        return Request(Kind.WHY, "refund", text)
     least = POSSIBLE if tells_of_trouble(text) and not asks else LIKELY
     if last and last.outcome == "answered" and chances.of("not_helped") >= least:
         return Request(Kind.NOT_HELPED, last.category, text)

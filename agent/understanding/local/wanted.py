@@ -38,7 +38,9 @@ def wanted_in(text: str, situation: Situation, *, is_an_answer: bool = False) ->
                 continue
             is_foreign |= amount.currency not in (None, situation.config.approval.currency)
             is_asked_for = matches("wanted_before", before) or matches("wanted_after", after)
-            if may_name and not describes and (is_asked_for or (is_bare and is_an_answer)):
+            if matches("difference_before", before) or matches("difference_after", after):
+                unexplained.append(amount.value)  # "That is 60 less" asks for no 60
+            elif may_name and not describes and (is_asked_for or (is_bare and is_an_answer)):
                 named.append(amount.value)
             elif amount.value not in paid:
                 unexplained.append(amount.value)

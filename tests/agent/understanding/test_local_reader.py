@@ -41,6 +41,7 @@ WORDINGS = {
         "你们取消了我的航班，把机票钱退回来",
         "Where is my refund?",
         "Please refund my cricket tickets",
+        "收到的车厘子烂了一半，退我一半钱不过分吧",
     ],
 }
 
@@ -88,6 +89,8 @@ async def test_an_answer_moves_money_only_if_it_is_an_answer_to_our_question(sta
         (ZHU, ["我要退款", "留专业版，退另一个"], ["374.00 pending"]),
         (WANG, ["我要退950", "对了，收据在哪下载？", "对，找到了"], []),
         (LINA, ["Please refund 100 of INV-202610-0099", "INV-202610-0004"], ["100.00 pending"]),
+        (WANG, ["现在退能退多少", "差了四百多啊。行，退吧"], []),
+        (WANG, ["我要退950", "那就按你们算的金额退"], ["498.75 pending"]),
         (LINA, ["Please refund it", "never mind", "Just cancel auto-renewal"], ["950.00 pending"]),
         (LINA, ["Please refund it", "never mind", "cancel it"], ["950.00 withdrawn"]),
         (LINA, ["请退款", "请撤回其中300元的退款"], ["950.00 pending"]),
@@ -95,7 +98,9 @@ async def test_an_answer_moves_money_only_if_it_is_an_answer_to_our_question(sta
         rehearsal = Rehearsal()
         for text in texts:
             await agent.ask(text, customer, rehearsal=rehearsal)
-        assert [f"{r.amount:.2f} {r.state}" for r in rehearsal.refunds.values()] == expected, texts
+        assert [f"{r.amount.figure} {r.state}" for r in rehearsal.refunds.values()] == expected, (
+            texts
+        )
 
 
 @pytest.mark.parametrize(

@@ -103,10 +103,14 @@ async def test_more_than_twenty_notices_in_a_minute_are_merged_and_none_is_lost(
         await world.settle()
     for number in range(18, 35):
         await queue(number)
-    await world.until("SELECT max(attempts) > 1 FROM outbox")
+    put_off = (
+        "SELECT count(*) = 17 FROM jobs WHERE task = 'deliver'"
+        " AND worker IS NULL AND due_at > now() + interval '15 s'"
+    )
+    await world.until(put_off, hurry=False)
     assert len(robots[name]) == 18
 
-    await world.sql("TRUNCATE pace")  # a minute passes
+    await world.sql("TRUNCATE rate_limits")  # a minute passes
     await world.settle()
     assert ["".join(robots[name]).count(f"第{number}条") for number in range(35)] == [1] * 35
 

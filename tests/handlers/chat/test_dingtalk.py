@@ -254,7 +254,7 @@ async def test_a_reminder_mentions_people_through_a_card(world):
         "[approval]", '[working_hours]\ndays = [1,2,3,4,5,6,7]\nend = "09:00"\n[approval]'
     )
     await world.propose(*DUPLICATE)
-    await world.sql("UPDATE refunds SET created_at = now() - interval '5 hours'")
+    await world.sql("UPDATE approvals SET created_at = now() - interval '5 hours'")
 
     await world.sweep()
 
