@@ -17,7 +17,7 @@ class Chosen:
 
 @dataclass(frozen=True, slots=True)
 class Several:
-    """Each of these can be refunded."""
+    """They may mean any of these, or all."""
 
     verdicts: list[Verdict]
 
@@ -53,6 +53,13 @@ def choose(request: Request, verdicts: Sequence[Verdict], situation: Situation) 
     refundable = [each for each in pool if each.eligible]
     if len(refundable) > 1:
         return Several(refundable)
+    if (
+        not refundable
+        and clues.is_every_one
+        and len(pool) > 1
+        and not any(map(_is_under_way, pool))
+    ):
+        return Several(pool)
     if not refundable:
         return Chosen(max(reversed(pool), key=_is_under_way), is_doubtful)
     # Asking again for a refund that we have dealt with must not refund the next invoice instead.

@@ -81,10 +81,13 @@ def _about_a_waiting_refund(requests: list[Request], talk: RefundTalk) -> list[R
     text, situation = talk.text, talk.situation
     is_waiting = any(each.is_open for each in situation.refunds_here)
     is_about_it = mentions_refund(text) or matches("our_request", text)
-    if not (is_waiting and requests[0].kind in (Kind.QUESTION, Kind.UNSURE)):
+    kind = requests[0].kind
+    if not (is_waiting and kind in (Kind.QUESTION, Kind.UNSURE, Kind.NEVER_MIND)):
         return requests
     if matches("lets_it_stand", text) and not matches("question", text):
         return [Request(Kind.WAITING, "refund", text)]
+    if kind is Kind.NEVER_MIND:
+        return requests
     if is_about_it and not (matches("question", text) or talk.is_about_others):
         return [talk.as_request(Kind.WITHDRAW, Certainty.DOUBTFUL)]
     return requests

@@ -91,6 +91,8 @@ async def test_an_answer_moves_money_only_if_it_is_an_answer_to_our_question(sta
         (LINA, ["Please refund 100 of INV-202610-0099", "INV-202610-0004"], ["100.00 pending"]),
         (WANG, ["现在退能退多少", "差了四百多啊。行，退吧"], []),
         (WANG, ["我要退950", "那就按你们算的金额退"], ["498.75 pending"]),
+        (LINA, ["请退款，我的分机是208", "是的亲，帮我提交"], ["950.00 pending"]),
+        (WANG, ["Refund my 950", "yep, 300 is correct"], ["300.00 pending"]),
         (LINA, ["Please refund it", "never mind", "Just cancel auto-renewal"], ["950.00 pending"]),
         (LINA, ["Please refund it", "never mind", "cancel it"], ["950.00 withdrawn"]),
         (LINA, ["请退款", "请撤回其中300元的退款"], ["950.00 pending"]),
