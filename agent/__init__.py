@@ -1,1 +1,2 @@
-"""The LangGraph agent. It reads, answers and proposes; it can neither approve nor pay."""
+"""The LangGraph agent. It reads, answers and proposes.
+It can neither approve nor pay."""

@@ -1,1 +1,2 @@
-"""What people read: a record in, a card out, and the signatures on its buttons. No I/O."""
+"""What people read: a record in, a card out, and the signatures on its buttons.
+It does no I/O."""

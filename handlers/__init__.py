@@ -1,1 +1,2 @@
-"""What comes in: verify it, parse it into our own types, commit it, answer."""
+"""What comes in from chats, webhooks, the API, the console and MCP.
+Each is verified and committed. Calls to other services are left to jobs."""

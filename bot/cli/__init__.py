@@ -1,4 +1,5 @@
-"""The `supportpilot` command. Heavy imports wait inside each command, to keep `--help` quick."""
+"""The `supportpilot` command.
+Heavy imports wait inside each command, to keep `--help` quick."""
 
 import typer
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import AsJson, command, print_json, print_rows
+from bot.cli.running import AsJson, command, print_json, print_rows, transaction
 from db.core.errors import SetupError
 
 if TYPE_CHECKING:
@@ -26,12 +26,11 @@ async def create(
 ) -> None:
     """Print a new token. Only its digest is stored, so it is shown this once."""
     from bot.config.environment import environment
-    from bot.runtime.storage import open_storage
     from db.access import credentials
 
     env = environment()
     holder, life = _person(env, person), timedelta(days) if days else None
-    async with open_storage(env) as db, db.transaction() as conn:
+    async with transaction() as conn:
         token_id, token = await credentials.issue(
             conn, "token", holder.name, holder.accounts, life, label
         )
@@ -45,11 +44,9 @@ async def create(
 @command
 async def list_(as_json: AsJson = False) -> None:
     """List the tokens, sign-in links and console sessions that have not expired."""
-    from bot.config.environment import environment
-    from bot.runtime.storage import open_storage
     from db.access import credentials
 
-    async with open_storage(environment()) as db, db.connection() as conn:
+    async with transaction() as conn:
         rows = map(asdict, await credentials.live(conn))
     print_rows(rows, ["id", "person", "expires_at", "label"], as_json=as_json)
 
@@ -60,11 +57,9 @@ async def revoke(
     which: Annotated[str, typer.Argument(help="An id, or a name for all that is theirs.")],
 ) -> None:
     """End a token or a console session at once."""
-    from bot.config.environment import environment
-    from bot.runtime.storage import open_storage
     from db.access import credentials
 
-    async with open_storage(environment()) as db, db.transaction() as conn:
+    async with transaction() as conn:
         ended = await credentials.end(conn, which, "command line")
     if not ended:
         raise SetupError(f"{which} is no id or person in `supportpilot tokens list`.")
@@ -75,12 +70,11 @@ async def revoke(
 async def console(person: Name) -> None:
     """Print a link that signs this person in to the console, once, within ten minutes."""
     from bot.config.environment import AddressSettings, environment
-    from bot.runtime.storage import open_storage
     from handlers.http import access
 
     env = environment()
     holder, address = _person(env, person), AddressSettings.of(env).public_url
-    async with open_storage(env) as db, db.transaction() as conn:
+    async with transaction() as conn:
         print(await access.sign_in_link(conn, address or "http://127.0.0.1:8000", holder))
 
 

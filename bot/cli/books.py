@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.running import AsJson, command, print_json
+from bot.cli.running import AsJson, command, print_json, transaction
 from db.core.errors import SetupError
 
 audit = typer.Typer(help="Check the audit log.", no_args_is_help=True)
@@ -51,9 +51,7 @@ async def resume() -> None:
 
 
 async def _switch(*, stopped: bool) -> None:
-    from bot.config.environment import environment
-    from bot.runtime.storage import open_storage
     from db.refunds.payouts import set_stopped
 
-    async with open_storage(environment()) as db, db.transaction() as conn:
+    async with transaction() as conn:
         await set_stopped(conn, "command line", stopped=stopped)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from bot.cli.running import AsJson, command, print_json
+from bot.cli.running import AsJson, command, print_json, transaction
 from db.billing import customers
 from db.core.errors import SetupError
 
@@ -75,11 +75,9 @@ async def erase(
     """Erase one customer's name, address and words. Amounts and signatures stay."""
     from psycopg import Rollback
 
-    from bot.config.environment import environment
-    from bot.runtime.storage import open_storage
     from db.tickets import erasure
 
-    async with open_storage(environment()) as db, db.transaction() as conn:
+    async with transaction() as conn:
         named = await customers.customers_named(conn, [who.lower()])
         found = [each for each in named if who.lower() in (each.id.lower(), each.email.lower())]
         if len(found) > 1 or not (found or re.fullmatch(r"\S+@\S+\.\S+", who)):

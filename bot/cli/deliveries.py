@@ -1,6 +1,6 @@
 import typer
 
-from bot.cli.running import AsJson, command, print_rows
+from bot.cli.running import AsJson, command, print_rows, transaction
 
 app = typer.Typer(help="Cards and replies that have not arrived.", no_args_is_help=True)
 
@@ -9,11 +9,9 @@ app = typer.Typer(help="Cards and replies that have not arrived.", no_args_is_he
 @command
 async def list_(as_json: AsJson = False) -> None:
     """List what is waiting or has failed, with the last error."""
-    from bot.config.environment import environment
-    from bot.runtime.storage import open_storage
     from db.outbox import deliveries
 
-    async with open_storage(environment()) as db, db.connection() as conn:
+    async with transaction() as conn:
         unsent = await deliveries.unsent(conn)
     rows = [
         {
@@ -33,9 +31,7 @@ async def list_(as_json: AsJson = False) -> None:
 @command
 async def retry() -> None:
     """Queue again everything that has failed."""
-    from bot.config.environment import environment
-    from bot.runtime.storage import open_storage
     from db.outbox import deliveries
 
-    async with open_storage(environment()) as db, db.transaction() as conn:
+    async with transaction() as conn:
         print(f"Queued again: {len(await deliveries.retry_failed(conn))}.")

@@ -4,7 +4,7 @@ from typing import Annotated, get_args
 
 import typer
 
-from bot.cli.running import AsJson, command, print_rows
+from bot.cli.running import AsJson, command, print_rows, transaction
 from db.core.errors import SetupError
 
 app = typer.Typer(
@@ -27,13 +27,12 @@ async def check(
     from agent.refunds.lookup import verdicts_on
     from bot.config.environment import PolicySettings, environment
     from bot.config.file import load_config
-    from bot.runtime.storage import open_storage
 
     env = environment()
     policy = PolicySettings.of(env)
     config = load_config(policy.supportpilot_config)
     today = policy.supportpilot_today or datetime.now(config.timezone).date()
-    async with open_storage(env) as db, db.connection() as conn:
+    async with transaction() as conn:
         rows = [
             {
                 "invoice_id": verdict.invoice.id,
@@ -57,14 +56,12 @@ async def list_(
     as_json: AsJson = False,
 ) -> None:
     """List refunds, oldest first."""
-    from bot.config.environment import environment
-    from bot.runtime.storage import open_storage
     from db.refunds.records import RefundState
     from db.reporting import reports
 
     if state not in (None, *get_args(RefundState)):
         raise SetupError(f"--state is one of {', '.join(get_args(RefundState))}.")
-    async with open_storage(environment()) as db, db.connection() as conn:
+    async with transaction() as conn:
         rows = await reports.ledger(conn, state)
     columns = ["id", "ticket_id", "invoice_id", "amount", "currency", "state", "approved_by"]
     print_rows(rows, columns, as_json=as_json)
@@ -79,11 +76,10 @@ async def export(
     from bot.cli.export import write
     from bot.config.environment import environment
     from bot.config.file import config_if_any
-    from bot.runtime.storage import open_storage
     from db.reporting import reports
 
     env = environment()
-    async with open_storage(env) as db, db.connection() as conn:
+    async with transaction() as conn:
         rows = await reports.ledger(conn, None)
     write(file, rows, config_if_any(env).timezone)
     if as_json:

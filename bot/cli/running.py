@@ -2,15 +2,19 @@
 
 import json
 import sys
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec
 
 import typer
 
 from db.core.errors import SetupError
+
+if TYPE_CHECKING:
+    from db.core.connection import Connection
 
 Arguments = ParamSpec("Arguments")
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -51,6 +55,16 @@ def command(
             raise typer.Exit(130) from None
 
     return run
+
+
+@asynccontextmanager
+async def transaction() -> AsyncIterator["Connection"]:
+    """On the database that the settings name."""
+    from bot.config.environment import environment
+    from bot.runtime.storage import open_storage
+
+    async with open_storage(environment()) as db, db.transaction() as conn:
+        yield conn
 
 
 async def until_stopped() -> None:

@@ -56,7 +56,7 @@ class Entry(BaseModel, frozen=True, extra="forbid"):
     state: Literal["pending", "paid", "rejected", "withdrawn"]
 
     def __str__(self) -> str:
-        return f"{self.charge} {self.amount:.2f} {self.state}"
+        return f"{self.charge} {self.amount} {self.state}"
 
 
 class Conversation(BaseModel, coerce_numbers_to_str=True):

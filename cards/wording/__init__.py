@@ -1,4 +1,5 @@
-"""The catalogue of sentences, and the care that users' text needs before it is shown."""
+"""The catalogue of sentences, and the care that users' text needs before it is shown.
+The agent may import this part of `cards`."""
 
 from cards.wording.masking import cut_to_bytes, excerpt, mask_emails, mask_numbers
 from cards.wording.phrasebook import Phrasebook

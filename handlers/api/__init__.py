@@ -1,4 +1,5 @@
-"""The HTTP API under /api/v1, for programs that act in a person's name."""
+"""The HTTP API under /api/v1, for programs that act in a person's name.
+Its decisions pass the same checks as a click."""
 
 from functools import cache
 from typing import Any

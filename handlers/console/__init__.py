@@ -1,4 +1,5 @@
-"""The console under /console: pages rendered on the server, for people with a role."""
+"""The console under /console: pages rendered on the server, for people with a role.
+Its buttons pass the same checks as a click."""
 
 from fastapi import APIRouter
 

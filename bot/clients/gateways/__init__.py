@@ -1,1 +1,2 @@
-"""Payment gateways. Each can send a refund under its key, and find out what became of it."""
+"""An adapter for each payment gateway.
+It is given a payout, and never touches the database."""

@@ -1,1 +1,2 @@
-"""Helpdesks: one module for each, behind `helpdesk.Helpdesk`."""
+"""An adapter for each helpdesk, which reads its tickets and posts to them.
+Its JSON is opened in `handlers.webhooks.helpdesks`."""

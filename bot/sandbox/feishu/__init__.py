@@ -1,1 +1,2 @@
-"""A stand-in Feishu: its API, its rules for cards, and the people who type and click."""
+"""A stand-in Feishu: its API, its events, and the people who write and click.
+It imports none of the product's Feishu code."""

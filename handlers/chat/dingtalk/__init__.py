@@ -1,1 +1,2 @@
-"""DingTalk: `webhook` proves what it can of an HTTP request, and `events` acts on what it says."""
+"""DingTalk's events, verified and turned into mentions and clicks.
+Only here is their JSON opened."""

@@ -1,1 +1,2 @@
-"""Feishu: `webhook` proves that a request is Feishu's, and `events` acts on what it says."""
+"""Feishu's events, verified and turned into mentions and clicks.
+Only here is their JSON opened."""

@@ -1,1 +1,2 @@
-"""Billing data coming in, from a file or as events: its columns, its values, and the webhook."""
+"""The billing system's webhook, and how a row of billing data is read.
+Imports of files use the same columns and values."""

@@ -1,1 +1,2 @@
-"""Helpdesks: each module reads one vendor's payloads as `posts`, and `intake` acts on those."""
+"""Each helpdesk's events, turned into posts, and what a post means for us.
+Only here is their JSON opened."""

@@ -1,1 +1,2 @@
-"""DingTalk: its REST API, and its Stream connection."""
+"""DingTalk's adapter: its API and its Stream.
+Events are read in `handlers.chat.dingtalk`, and cards drawn in `cards.dingtalk`."""
