@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     HttpUrl,
@@ -36,11 +37,17 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+def _is_text(given: object) -> object:
+    if not isinstance(given, str):
+        raise ValueError("unknown key, or an id that is not in quotes")
+    return given
+
+
 class Person(Section):
     """Any other key is a platform's name, with their id there."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, Name]
+    __pydantic_extra__: dict[str, Annotated[Name, BeforeValidator(_is_text)]]
 
     name: Name
     roles: tuple[Name, ...] = ()

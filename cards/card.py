@@ -54,6 +54,7 @@ class Card:
     def plainer(self, why: str) -> Self:
         """Without anything that people wrote, for when moderation has refused the card."""
         rows = (tuple(fact for fact in row if not fact.is_quote) for row in self.rows)
+        # The first button is the one that acts, which nobody should do unread.
         unread = any(fact.is_vital for fact in self.facts)
         return replace(
             self,

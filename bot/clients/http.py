@@ -1,4 +1,5 @@
 import asyncio
+import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -20,10 +21,10 @@ _LONGEST_WAIT_FOR_A_TURN = 2
 
 
 class Http:
-    """A pool for each service. Each call looks through its whole pool, so small is quick."""
+    """A pool for each service. The cost of a call in httpx grows with the size of its pool."""
 
     def __init__(self) -> None:
-        self._tls = httpx.create_ssl_context()
+        self._tls = ssl.create_default_context()  # the system's roots, a company's own included
         self._pools: dict[str, tuple[httpx.AsyncClient, asyncio.Semaphore]] = {}
 
     async def call(self, service: str, method: str, url: str, **options: Any) -> httpx.Response:

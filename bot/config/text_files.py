@@ -8,7 +8,7 @@ from charset_normalizer import from_bytes
 from db.core.errors import SetupError
 
 # Left to choose among all encodings, it takes a short GBK file for Korean.
-_ENCODINGS = ["utf_8", "gb18030", "utf_16", "utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_8", "gb18030", "utf_16"]
 
 
 def decoded(raw: bytes) -> str | None:

@@ -5,11 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
-
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from bot.config.text_files import decoded
 from db.core.errors import SetupError
@@ -26,8 +23,10 @@ def readings_of(path: Path) -> list[Reading]:
     """Each way in which the file might be a table: its sheets, or its possible delimiters."""
     _check_size(path.stat().st_size)
     raw = path.read_bytes()
-    if raw.startswith((_ZIP, _OLD_OFFICE)):
-        return [partial(_sheet_rows, sheet) for sheet in _sheets(raw)]
+    if raw.startswith(_OLD_OFFICE):
+        raise SetupError("it is an old or password-protected workbook. Save it as .xlsx.")
+    if raw.startswith(_ZIP):
+        return [partial(_sheet_rows, path, name) for name in _sheet_names(path)]
     if (text := decoded(raw)) is None:
         raise SetupError("it is not in UTF-8, GB18030 or UTF-16. Save it as CSV UTF-8.")
     return [partial(_csv_rows, text, delimiter) for delimiter in ",;\t|"]
@@ -49,26 +48,36 @@ def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
         raise SetupError(f"row {number + 1}: {error}. Is a quotation mark left open?") from None
 
 
-def _sheets(raw: bytes) -> list[CalamineSheet]:
+def _sheet_names(path: Path) -> list[str]:
+    from openpyxl import load_workbook
+
     try:
-        if raw.startswith(_ZIP):
-            _check_size(sum(part.file_size for part in ZipFile(BytesIO(raw)).infolist()))
-        book = CalamineWorkbook.from_filelike(BytesIO(raw))
-        shown = (each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
-        return [book.get_sheet_by_name(each.name) for each in shown]
-    except (BadZipFile, CalamineError) as error:
-        raise SetupError(
-            f"it is not a workbook that we can read ({error}). Save it as .xlsx."
-        ) from None
+        with ZipFile(path) as packed:
+            _check_size(sum(part.file_size for part in packed.infolist()))
+        with path.open("rb") as file:
+            book = load_workbook(file, read_only=True)
+            return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    except (BadZipFile, KeyError, ValueError):
+        raise SetupError("it is not a whole .xlsx workbook. Save it again.") from None
 
 
-def _sheet_rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for number, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1):
-        yield number, list(map(_as_text, cells))
+def _sheet_rows(path: Path, name: str) -> Iterator[Row]:
+    """An error such as #REF! has to stay one. python-calamine would read it as empty."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        sheet = load_workbook(file, read_only=True, data_only=True)[name]
+        sheet.reset_dimensions()  # which some programs write wrongly
+        width = 0
+        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+            width = max(width, len(cells))
+            yield number, [*map(_as_text, cells), *[""] * (width - len(cells))]
 
 
 def _as_text(cell: object) -> str:
     match cell:
+        case None:
+            return ""
         case datetime():
             return cell.isoformat(timespec="seconds")
         case bool():

@@ -195,7 +195,7 @@ async def _platforms(services: Services, click_seconds: float | None) -> AsyncIt
             yield Finding("ok", platform.title, "The credentials work.")
         except CallFailed as failure:
             yield Finding("problem", platform.title, f"{failure}.")
-            return
+            click_seconds = None
     for group in services.config().groups:
         if group.chat_id.startswith("REPLACE"):
             yield Finding(

@@ -15,7 +15,7 @@ from db.outbox import deliveries
 from db.outbox.payloads import Handover, InteractionCard, Reply
 from db.tickets import tickets
 
-PREFIX = "PR"
+PREFIX = "PR"  # stored ids and payloads call an interaction a prompt
 
 
 class SetupTest(BaseModel, frozen=True):

@@ -56,7 +56,8 @@ async def verify(conn: Connection, earlier_head: str | None = None) -> Verificat
             WHEN seal.position = 0 THEN NULL
             WHEN log.id IS NULL THEN 'was removed'
             WHEN seal.position IS NULL THEN
-                CASE WHEN log.id NOT IN (TABLE audit_unsealed) THEN 'has lost its seal' END
+                CASE WHEN log.id NOT IN (SELECT audit_id FROM audit_unsealed)
+                THEN 'has lost its seal' END
             WHEN seal.hash IS DISTINCT FROM {_LINK.format(previous="seal.previous")}
                 THEN 'was edited, or the row before it was removed'
             WHEN log.personal IS NOT NULL AND log.personal_digest IS DISTINCT FROM

@@ -40,7 +40,7 @@ class InteractionSubject(Subject):
         interaction, action, by = self.interaction, press.action, press.by
         if interaction.state != "open" or action not in ACTIONS[interaction.content.kind]:
             raise Refusal("already_decided")
-        # The test is of the way here, and whoever runs it may not be listed yet.
+        # Anyone may click the set-up test, since whoever runs it may not be listed yet.
         if action != "test" and not (press.person and press.person.roles):
             raise Refusal("not_on_the_team")
 

@@ -34,7 +34,8 @@ class Subject(ABC):
 
     @classmethod
     @abstractmethod
-    async def load(cls, conn: Connection, subject_id: str, *, lock: bool) -> Self | None: ...
+    async def load(cls, conn: Connection, subject_id: str, *, lock: bool) -> Self | None:
+        """With `lock`, the id may be anybody's claim. Without, it is one that we stored."""
 
     @abstractmethod
     async def press(self, conn: Connection, context: Context, press: Press) -> None:

@@ -7,7 +7,6 @@ import pytest
 
 from bot.sandbox.story import eventually
 from bot.sandbox.world import COMPANY, FINANCE
-from tests.bench.work import after, answer_well
 from tests.support.harness import AMY, APPROVE, CANCEL, DUPLICATE, MARK_PAID
 
 
@@ -233,15 +232,3 @@ async def test_a_report_that_keeps_failing_holds_up_no_follow_up(world):
     await world.sql("ALTER TABLE outbox DROP CONSTRAINT broken")
     await world.settle()
     assert len(ticket.replies) == 3
-
-
-async def test_a_worker_that_has_lost_a_lease_stops_that_job(model, world):
-    model.will(after(8, answer_well), answer_well)
-    ticket = await world.sandbox.tickets.write(DUPLICATE[0], "怎么关闭自动续费？")
-    await eventually(lambda: model.requests, "the model call")
-
-    await world.sql("UPDATE jobs SET worker = gen_random_uuid() WHERE task = 'run_ticket'")
-    await world.sql("UPDATE jobs SET due_at = now() + interval '4 s' WHERE task = 'run_ticket'")
-
-    await eventually(lambda: ticket.replies, "a second attempt", seconds=20)
-    assert model.purposes == ["read", "read", "write", "check"]

@@ -90,3 +90,11 @@ async def test_it_starts_on_a_database_whose_later_migration_only_adds(stopped_w
     await world.click(AMY, card, APPROVE)
 
     assert world.payouts == [("INV-202609-0009", "39.00")]
+
+
+async def test_audit_verify_works_after_a_later_release_adds_a_column(stopped_world):
+    await stopped_world.sql("ALTER TABLE audit_unsealed ADD from_a_later_release text")
+
+    result = await stopped_world.cli("audit", "verify")
+
+    assert (result.exit_code, result.exception) == (0, None)

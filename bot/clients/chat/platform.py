@@ -49,7 +49,10 @@ class Platform(ABC):
     async def post(
         self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()
     ) -> Posted:
-        """Post once for each key, as far as the platform allows. `calls_on` are user ids."""
+        """Post once for each key, as far as the platform allows, and @mention `calls_on`.
+
+        A `chat_id` of the form `user:ID` means a direct chat with that person.
+        """
 
     @abstractmethod
     async def update(self, message_id: str, card: Card) -> bool:

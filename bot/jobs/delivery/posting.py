@@ -83,7 +83,7 @@ class Poster:
             if live and await self.platform(live.platform).update(live.message_id, shown):
                 return replace(live, digest=digest, key_id=key_id, is_plain=is_plain)
             posted = await self.post_about(ticket, to, shown, key, (), may_begin_thread)
-            # No digest: after a lost answer, this is the earlier post, in an earlier state.
+            # A repeated key returns the earlier post, which may be stale, so no digest is kept.
             return PostedCard(subject_id, to.platform, posted.message_id, "", key_id, is_plain, now)
 
         try:

@@ -1,8 +1,10 @@
+import csv
 import re
 from datetime import date
 
 import openpyxl
 import pytest
+from openpyxl import Workbook
 
 from bot.sandbox.world import COMPANY
 
@@ -75,3 +77,20 @@ def test_a_workbook_gives_the_same_data(cli, tmp_path):
     book.save(tmp_path / "invoices.xlsx")
 
     assert cli("import", "invoices", "invoices.xlsx").stdout == "26 invoices: 0 added, 0 changed.\n"
+
+
+def test_an_error_cell_is_refused_and_never_taken_for_an_empty_one(cli, tmp_path):
+    book = Workbook()
+    header, first, *_ = csv.reader((COMPANY / "invoices.csv").read_text().splitlines())
+    book.active.append([*header, "已退金额"])
+    book.active.append([*first, "#REF!"])
+    book.save(tmp_path / "invoices.xlsx")
+
+    assert "row 2, column refunded_amount" in cli("import", "invoices", "invoices.xlsx").stderr
+
+
+@pytest.mark.parametrize("name", ["José", "Zoë "])
+def test_a_western_code_page_is_named_as_the_cause(cli, tmp_path, name):
+    (tmp_path / "c.csv").write_text(f"id,name,email\nC1,{name},a@example.com\n", "cp1252")
+
+    assert "Save it as CSV UTF-8" in cli("import", "customers", "c.csv").stderr
