@@ -6,6 +6,7 @@ INSTALL := $(BIN)/python -m pip install --no-compile --quiet --disable-pip-versi
 
 # Tests start many processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
+export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: demo test pytest browser bench chaos lint format postgres
 

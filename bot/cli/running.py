@@ -1,6 +1,7 @@
 """What every command shares: running to a clean end, and printing."""
 
 import json
+import os
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -27,6 +28,9 @@ def command(
 
     @wraps(function)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        # Our matrices are small, and idle BLAS threads spin on the cores that clicks need.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
         import asyncio
         import signal
         import threading

@@ -3,6 +3,7 @@ import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
 from typing import Any
 
 import httpx
@@ -20,17 +21,20 @@ _MOST_CALLS_AT_ONCE = 24
 _LONGEST_WAIT_FOR_A_TURN = 2
 
 
+# And not httpx's own bundle, which lacks a company's own authority.
+_system_roots = cache(ssl.create_default_context)
+
+
 class Http:
     """A pool for each service. The cost of a call in httpx grows with the size of its pool."""
 
     def __init__(self) -> None:
-        self._tls = ssl.create_default_context()  # the system's roots, a company's own included
         self._pools: dict[str, tuple[httpx.AsyncClient, asyncio.Semaphore]] = {}
 
     async def call(self, service: str, method: str, url: str, **options: Any) -> httpx.Response:
         if service not in self._pools:
             timeout = httpx.Timeout(DEADLINE_SECONDS, connect=5)
-            client = httpx.AsyncClient(verify=self._tls, timeout=timeout)
+            client = httpx.AsyncClient(verify=_system_roots(), timeout=timeout)
             self._pools[service] = client, asyncio.Semaphore(_MOST_CALLS_AT_ONCE)
         client, turns = self._pools[service]
         with telemetry.span(f"call {service}"), leases.waiting(), network_faults(service):

@@ -129,7 +129,7 @@ async def running_sandbox(
     payments = {row["payment_ref"]: Decimal(row["amount"]) for row in sample_rows("invoices")}
     outbound_secret = new_secret()
     tenant, org = Tenant(chats={SUPPORT, FINANCE}), Organisation(chats={SUPPORT, FINANCE})
-    async with httpx.AsyncClient(trust_env=False, timeout=15) as http:
+    async with httpx.AsyncClient(verify=False, trust_env=False, timeout=15) as http:
         tickets = TicketSystem(
             http, f"{product_url}/webhooks/tickets", new_secret(), outbound_secret
         )

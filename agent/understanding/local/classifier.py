@@ -63,7 +63,7 @@ class Classifier:
             [self._encode(features) for features in found],
             np.array([list(LABELS).index(label) for _, label in examples]),
         )
-        self._known = {word for text, label in examples if label in _WORDY for word in words(text)}
+        self._known = {word for text, _ in examples for word in words(text)}
         self._uses = Counter(
             (label, word) for text, label in examples if label in _WORDY for word in words(text)
         )
