@@ -13,7 +13,9 @@ from db.core.errors import SetupError
 
 @command
 async def import_(
-    kind: Annotated[Literal["customers", "subscriptions", "invoices"], typer.Argument()],
+    kind: Annotated[
+        Literal["customers", "subscriptions", "invoices", "orders", "packages"], typer.Argument()
+    ],
     file: Annotated[Path, typer.Argument(help="CSV or xlsx, with a header.")],
     mapping: Annotated[
         list[str] | None, typer.Option("--map", help="OURS=THEIRS, for a header.")
@@ -24,7 +26,7 @@ async def import_(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Add or update billing data: customers first, then subscriptions, then invoices."""
+    """Add or update billing data: customers first, and subscriptions before invoices."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
@@ -68,7 +70,7 @@ async def import_(
 
 @command
 async def erase(
-    who: Annotated[str, typer.Argument(help="An e-mail address or a customer id.")],
+    who: Annotated[str, typer.Argument(help="An e-mail address, a phone number or a customer id.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do it. It cannot be undone.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -79,13 +81,17 @@ async def erase(
 
     async with transaction() as conn:
         named = await customers.customers_named(conn, [who.lower()])
-        found = [each for each in named if who.lower() in (each.id.lower(), each.email.lower())]
+        found = [
+            each
+            for each in named
+            if who.lower() in (each.id.lower(), each.email.lower(), each.phone)
+        ]
         if len(found) > 1 or not (found or re.fullmatch(r"\S+@\S+\.\S+", who)):
             raise SetupError(f"{who} is {len(found)} customers. Give one customer's id.")
         customer = found[0] if found else None
         try:
             erased = await erasure.erase_person(
-                conn, customer, customer.email if customer else who, "command line"
+                conn, customer, customer.address if customer else who, "command line"
             )
         except erasure.StillOpen:
             raise SetupError(

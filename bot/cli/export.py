@@ -15,6 +15,7 @@ COLUMNS = (
     "id", "ticket_id", "invoice_id", "customer_id", "customer", "amount", "currency", "state",
     "rule", "policy_version", "requested_by", "approved_by", "approved_at", "automatic",
     "payout_method", "payout_key", "payment_ref", "tax_invoice", "note", "created_at", "paid_at",
+    "kind",
 )  # fmt: skip
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -70,7 +71,7 @@ def _write_xlsx(path: Path, rows: list[list[Cell]]) -> None:
             if isinstance(value, str):
                 cell.data_type = "s"
             elif isinstance(value, Decimal):
-                cell.number_format = "#,##0.00"
+                cell.number_format = "#,##0.00#"
     for place in range(1, len(COLUMNS) + 1):
         sheet.column_dimensions[get_column_letter(place)].width = 20
     book.save(path)

@@ -118,7 +118,7 @@ async def _data(services: Services) -> AsyncIterator[Finding]:
         stock, pulse = await health.stock(conn), await health.pulse(conn)
     yield Finding("ok", "database", f"PostgreSQL {stock.version}, migrated.")
     for topic, count, noun, remedy in (
-        ("billing data", stock.invoices, "invoices", "supportpilot import"),
+        ("billing data", stock.charges, "charges", "supportpilot import"),
         ("help centre", stock.passages, "passages", "supportpilot kb load DIR"),
     ):
         yield (

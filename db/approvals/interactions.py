@@ -1,9 +1,9 @@
-"""Hand-overs waiting to be claimed, drafts waiting to be sent, and the set-up test."""
+"""What waits for one click: a hand-over, a draft, returned goods, and the set-up test."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
-from uuid import UUID, uuid4
+from uuid import NAMESPACE_OID, UUID, uuid4, uuid5
 
 from pydantic import BaseModel, Field
 
@@ -24,7 +24,17 @@ class SetupTest(BaseModel, frozen=True):
     kind: Literal["setup_test"] = "setup_test"
 
 
-InteractionState = Literal["open", "claimed", "sent", "discarded", "overtaken", "clicked"]
+class GoodsBack(BaseModel, frozen=True):
+    """Asks support whether the goods of an approved refund have come back."""
+
+    kind: Literal["goods_back"] = "goods_back"
+    refund_id: str
+
+
+Content = Handover | Reply | SetupTest | GoodsBack
+InteractionState = Literal[
+    "open", "claimed", "sent", "discarded", "overtaken", "clicked", "received", "dropped"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +44,7 @@ class Interaction:
     id: str
     key: UUID
     ticket_id: int | None
-    content: Annotated[Handover | Reply | SetupTest, Field(discriminator="kind")]
+    content: Annotated[Content, Field(discriminator="kind")]
     state: InteractionState
     closed_by: str | None
     closed_at: datetime | None
@@ -46,9 +56,7 @@ class Interaction:
         return [self.content.kind, str(self.ticket_id), text]
 
 
-async def open_once(
-    conn: Connection, key: UUID, ticket_id: int | None, content: Handover | Reply | SetupTest
-) -> str:
+async def open_once(conn: Connection, key: UUID, ticket_id: int | None, content: Content) -> str:
     """Once for each key. Returns its id."""
     interaction_id = PREFIX + key.hex[:12].upper()
     await conn.execute(
@@ -69,6 +77,19 @@ async def hold_as_draft(conn: Connection, key: UUID, ticket_id: int, reply: Repl
     await deliveries.add(
         conn, InteractionCard(prompt_id=interaction_id), cause=interaction_id, ticket_id=ticket_id
     )
+
+
+async def ask_for_goods(conn: Connection, ticket_id: int, refund_id: str) -> None:
+    asking = await open_once(
+        conn, uuid5(NAMESPACE_OID, refund_id), ticket_id, GoodsBack(refund_id=refund_id)
+    )
+    await deliveries.add(conn, InteractionCard(prompt_id=asking), cause=asking, ticket_id=ticket_id)
+
+
+async def stop_asking_for_goods(conn: Connection, refund_id: str, by: Actor) -> None:
+    sql = "SELECT * FROM interactions WHERE state = 'open' AND content ->> 'refund_id' = %s"
+    for asking in await many(conn, Interaction, f"{sql} FOR UPDATE SKIP LOCKED", [refund_id]):
+        await close(conn, asking, "dropped", by)
 
 
 async def get(conn: Connection, interaction_id: str, *, lock: bool = False) -> Interaction | None:

@@ -1,2 +1,2 @@
-"""Our copy of the company's books: customers, subscriptions, invoices, and imports of them.
+"""Our copy of the company's books: customers, what they paid for, and imports of both.
 A charge is their one face to whatever comes after the policy."""

@@ -7,12 +7,15 @@ from typing import Literal
 from db.core.connection import Connection, many
 from db.core.money import Money
 
+ChargeKind = Literal["invoice", "order", "package"]
+Cause = Literal["customer", "merchant"]  # of a refund, as the customer tells it
 ChargeStatus = Literal["open", "paid", "failed", "void", "partially_refunded", "refunded"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Charge:
     id: str
+    kind: ChargeKind = "invoice"
     customer_id: str
     title: str  # of what was bought
     purchase: str  # the same for two charges that pay for one thing
@@ -23,6 +26,7 @@ class Charge:
     refunded_by_us: Money
     being_refunded: Money
     was_rejected: bool = False
+    usage: str | None = None  # changes when goods ship or a package is drawn on
     subscription_id: str | None = None
     payment_ref: str | None = None
     gateway: str | None = None
@@ -37,6 +41,10 @@ class Charge:
         if self.status == "refunded":
             return self.amount
         return max(self.refunded_amount, self.refunded_by_us)
+
+    @property
+    def left(self) -> Money:
+        return max(self.amount - self.given_back, Money.zero(self.amount.currency))
 
     @property
     def has_refund(self) -> bool:

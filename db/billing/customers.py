@@ -1,9 +1,13 @@
 """Customers, as the billing system has them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from db.core.connection import Connection, many, one
+
+_PHONE = re.compile(r"\+?[\d ()-]{7,20}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,34 +18,68 @@ class Customer:
     company: str
     is_vip: bool
     is_erased: bool = False
+    phone: str = ""
+    is_anonymous: bool = False  # whoever quotes the number of their one order
+
+    @property
+    def address(self) -> str:
+        return self.email or address_of(customer_id=self.id) or ""
+
+
+def phone_number(written: str) -> str:
+    """Its digits, without China's country code."""
+    return re.sub(r"^(?:00)?86(?=1\d{10}$)", "", re.sub(r"\D", "", normalize("NFKC", written)))
+
+
+def address_of(
+    email: str | None = None, phone: str | None = None, customer_id: str | None = None
+) -> str | None:
+    """How a ticket names its sender: by an e-mail address, or as `tel:DIGITS` or `id:ID`."""
+    if customer_id:
+        return f"id:{customer_id}"
+    if digits := phone_number(phone or ""):
+        return f"tel:{digits}"
+    return email if email and not email.lower().startswith(("id:", "tel:")) else None
 
 
 async def customer(conn: Connection, customer_id: str) -> Customer:
     return await one(conn, Customer, "SELECT * FROM customers WHERE id = %s", [customer_id])
 
 
-async def customers_at(conn: Connection, email: str) -> list[Customer]:
-    return await many(
-        conn, Customer, "SELECT * FROM customers WHERE lower(email) = lower(%s)", [email]
+async def customers_at(conn: Connection, address: str) -> list[Customer]:
+    scheme, _, rest = address.partition(":")
+    where = {"id": "id = %s", "tel": "phone = %s AND phone <> ''"}.get(scheme)
+    sql = (
+        f"SELECT * FROM customers WHERE {where or 'lower(email) = lower(%s)'} AND NOT is_anonymous"
     )
+    return await many(conn, Customer, sql, [rest if where else address])
+
+
+async def anonymous_among(conn: Connection, names: Sequence[str]) -> list[Customer]:
+    sql = "SELECT * FROM customers WHERE lower(id) = ANY(%s) AND is_anonymous"
+    return await many(conn, Customer, sql, [list(names)])
 
 
 async def customers_named(conn: Connection, names: Sequence[str]) -> list[Customer]:
-    """Whoever has one of these lower-case words as address, customer id or invoice id."""
+    """Whoever has one of these lower-case words as address, phone, id or a charge's id."""
     return await many(
         conn,
         Customer,
         """
         SELECT * FROM customers WHERE id IN (
             SELECT id FROM customers WHERE lower(email) = ANY(%(names)s)
+            UNION SELECT id FROM customers WHERE phone = ANY(%(phones)s) AND phone <> ''
             UNION SELECT id FROM customers WHERE lower(id) = ANY(%(names)s)
-            UNION SELECT customer_id FROM invoices WHERE lower(id) = ANY(%(names)s)
+            UNION SELECT customer_id FROM charge_ids WHERE lower(id) = ANY(%(names)s)
         ) ORDER BY id
         """,
-        {"names": list(names)},
+        {
+            "names": list(filter(None, names)),
+            "phones": [phone_number(each) for each in names if _PHONE.fullmatch(each)],
+        },
     )
 
 
 async def lock_customer(conn: Connection, customer_id: str) -> None:
-    """Make proposals for one customer take turns, since a verdict depends on other invoices."""
+    """Make proposals for one customer take turns, since a verdict depends on other charges."""
     await conn.execute("SELECT FROM customers WHERE id = %s FOR NO KEY UPDATE", [customer_id])

@@ -1,8 +1,8 @@
 """Subscriptions, and their invoices."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from decimal import Decimal
 
 from db.billing.charges import Charge
 from db.core.connection import Connection, many
@@ -43,21 +43,29 @@ async def subscriptions_of(conn: Connection, customer_id: str) -> list[Subscript
     )
 
 
-async def invoices_of(conn: Connection, customer_id: str) -> list[Invoice]:
-    """Oldest first."""
-    sql = """SELECT * FROM invoice_charges WHERE customer_id = %s
-             ORDER BY coalesce(paid_at, issued_at), id"""
-    return await many(conn, Invoice, sql, [customer_id])
+@dataclass(frozen=True, slots=True)
+class Totals:
+    currency: str
+    count: int
+    paid: Decimal | None
+    given_back: Decimal | None
 
 
-async def owners_of(conn: Connection, invoice_ids: Sequence[str] | None) -> list[tuple[str, str]]:
-    """Each invoice's id and its customer's: of those that exist, in the order given, or of all."""
-    if invoice_ids is None:
-        cursor = await conn.execute("SELECT id, customer_id FROM invoices ORDER BY customer_id, id")
-    else:
-        cursor = await conn.execute(
-            "SELECT id, customer_id FROM unnest(%s::text[]) WITH ORDINALITY given (typed, place)"
-            " JOIN invoices ON lower(id) = lower(typed) ORDER BY place",
-            [list(invoice_ids)],
-        )
-    return [(row["id"], row["customer_id"]) for row in await cursor.fetchall()]
+async def matching(
+    conn: Connection, customer_id: str, status: str | None, days: tuple[date, date], limit: int
+) -> tuple[list[Invoice], list[Totals]]:
+    """The newest that match, and the totals of all that do."""
+    source = """FROM invoice_charges
+                WHERE customer_id = %s AND status = coalesce(%s, status)
+                AND day BETWEEN %s AND %s"""
+    given = [customer_id, status, *days]
+    newest = f"SELECT * {source} ORDER BY coalesce(paid_at, issued_at) DESC, id DESC LIMIT %s"
+    was_paid = "FILTER (WHERE status IN ('paid', 'partially_refunded', 'refunded'))"
+    totals = f"""
+        SELECT currency, count(*), sum(amount) {was_paid} AS paid,
+               sum(CASE status WHEN 'refunded' THEN amount
+                   ELSE greatest(refunded_amount, refunded_by_us) END) {was_paid} AS given_back
+        {source} GROUP BY 1 ORDER BY 1"""
+    return await many(conn, Invoice, newest, [*given, limit]), await many(
+        conn, Totals, totals, given
+    )

@@ -53,7 +53,7 @@ class Money:
 
     def __str__(self) -> str:
         """For people: "¥1,200.00"."""
-        decimals = self._decimals(least=_DECIMALS.get(self.currency, 2))
+        decimals = self._decimals(least=decimals_of(self.currency))
         return f"{_SYMBOLS.get(self.currency, self.currency + ' ')}{self.value:,.{decimals}f}"
 
     def __bool__(self) -> bool:
@@ -77,5 +77,9 @@ class Money:
         return max(least, -int(self.value.normalize().as_tuple().exponent))
 
 
+def decimals_of(currency: str) -> int:
+    return _DECIMALS.get(currency, 2)
+
+
 def _minor_unit(currency: str) -> Decimal:
-    return Decimal(1).scaleb(-_DECIMALS.get(currency, 2))
+    return Decimal(1).scaleb(-decimals_of(currency))

@@ -1,10 +1,12 @@
 """Paying an approved refund. A verb that takes a refund expects its row to be locked."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
+from db.approvals import interactions
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.billing import charges
@@ -21,13 +23,13 @@ class Controls:
 
     gateways: frozenset[str]
     day_began: datetime
-    daily_cap: Decimal | None
+    daily_caps: Mapping[str, Decimal]  # by currency
     recent_since: datetime
-    customer_cap: Decimal | None
+    customer_caps: Mapping[str, Decimal]
 
     def method_for(self, charge: Charge) -> str:
         """Its own gateway, or else the company's webhook, or else a person."""
-        if charge.gateway == "bank_transfer":
+        if charge.gateway in ("bank_transfer", "marketplace"):
             return BY_HAND
         own = (charge.gateway or "").lower() if charge.payment_ref else ""
         return next((each for each in (own, "webhook") if each in self.gateways), BY_HAND)
@@ -38,10 +40,19 @@ async def release(conn: Connection, refund: Refund, controls: Controls) -> Refun
     now = await _charges_of(conn, refund)
     method = controls.method_for(now[refund.charge_id])
     if objection := _change_in(now, refund) or await _limit_on(conn, refund, controls):
+        if objection is Reason.AWAITING_RETURN:
+            await interactions.ask_for_goods(conn, refund.ticket_id, refund.id)
         return await move(conn, refund, "held", reason=objection, payout_method=method)
     if method != BY_HAND:
         await jobs.pay(conn, refund.id)
     return await _update(conn, refund, "payout_method = %s, released_at = now()", method)
+
+
+async def confirm_return(conn: Connection, refund: Refund, by: Actor, controls: Controls) -> None:
+    """Support has the goods back."""
+    refund = await _update(conn, refund, "awaits_return = false")
+    if refund.reason is Reason.AWAITING_RETURN:
+        await release(conn, await move(conn, refund, "approved", by=by), controls)
 
 
 async def begin(conn: Connection, refund: Refund, controls: Controls) -> Refund:
@@ -98,6 +109,7 @@ async def mark_paid_by_hand(conn: Connection, refund: Refund, by: Actor) -> Refu
 async def cancel(conn: Connection, refund: Refund, by: Actor) -> Refund:
     if refund.state == "approved":
         refund = await move(conn, refund, "held", by=by, reason=Reason.STOPPED)
+    await interactions.stop_asking_for_goods(conn, refund.id, by)
     return await move(conn, refund, "cancelled", by=by)
 
 
@@ -164,11 +176,13 @@ async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> Rea
 async def _limit_on(conn: Connection, refund: Refund, controls: Controls) -> Reason | None:
     if await is_stopped(conn):
         return Reason.STOPPED
-    for reason, cap, since, customer_id in (
-        (Reason.DAILY_CAP, controls.daily_cap, controls.day_began, None),
-        (Reason.CUSTOMER_CAP, controls.customer_cap, controls.recent_since, refund.customer_id),
+    if refund.awaits_return:
+        return Reason.AWAITING_RETURN
+    for reason, caps, since, customer_id in (
+        (Reason.DAILY_CAP, controls.daily_caps, controls.day_began, None),
+        (Reason.CUSTOMER_CAP, controls.customer_caps, controls.recent_since, refund.customer_id),
     ):
-        if cap is None:
+        if (cap := caps.get(refund.amount.currency)) is None:
             continue
         # Until we commit, so that two refunds cannot each take the last of the room.
         await lock_until_commit(conn, "caps")
@@ -176,8 +190,8 @@ async def _limit_on(conn: Connection, refund: Refund, controls: Controls) -> Rea
             conn,
             "SELECT coalesce(sum(amount), 0) FROM refunds WHERE released_at >= %s AND id <> %s"
             " AND state IN ('approved', 'paying', 'unknown', 'paid')"
-            " AND customer_id = coalesce(%s, customer_id)",
-            [since, refund.id, customer_id],
+            " AND customer_id = coalesce(%s, customer_id) AND currency = %s",
+            [since, refund.id, customer_id, refund.amount.currency],
         )
         if released + refund.amount.value > cap:
             return reason
@@ -196,6 +210,8 @@ def _change_in(now: dict[str, Charge], refund: Refund) -> Reason | None:
     then = (refund.customer_id, refund.charge_amount, refund.payment_ref)
     if not charge.was_paid or (charge.customer_id, charge.amount, charge.payment_ref) != then:
         return Reason.CHARGE_CHANGED
+    if charge.usage != refund.usage:
+        return Reason.CHARGE_USED
     twin = now[refund.twin_id] if refund.twin_id else None
     if twin and not (twin.is_twin_of(charge) and twin.still_stands):
         return Reason.TWIN_CHANGED

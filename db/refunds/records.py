@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal, Self
 
 from db.approvals.approvals import Approval, Signers
-from db.billing.charges import Charge
+from db.billing.charges import Cause, Charge, ChargeKind
 from db.billing.customers import Customer
 from db.core.languages import Language
 from db.core.money import Money
@@ -38,6 +38,8 @@ class Reason(StrEnum):
     STOPPED = "stopped"
     DAILY_CAP = "daily_cap"
     CUSTOMER_CAP = "customer_cap"
+    AWAITING_RETURN = "awaiting_return"
+    CHARGE_USED = "charge_used"  # the order has shipped, or the package has been drawn on
     REFUNDED_ELSEWHERE = "refunded_elsewhere"
     REFUNDED_SINCE = "refunded_since"  # perhaps by finance, who had been asked to pay it by hand
     CHARGE_CHANGED = "invoice_changed"
@@ -53,9 +55,18 @@ class Reason(StrEnum):
 PASSING_HOLDS = (Reason.STOPPED, Reason.DAILY_CAP, Reason.CUSTOMER_CAP)
 
 
+@dataclass(frozen=True, slots=True)
+class Returned:
+    """Units of one line of an order."""
+
+    line_id: str
+    quantity: int
+    gone_before: int  # which an export may later forget
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Particulars:
-    """A refund as it is put to finance. None of this changes afterwards."""
+    """A refund as it is put to finance. Its terms never change."""
 
     ticket_id: int
     message_id: int
@@ -75,13 +86,19 @@ class Particulars:
     customer_words: str
     warnings: list[str]
     language: Language
+    kind: ChargeKind
+    cause: Cause
+    usage: str | None
+    units: tuple[Returned, ...]
+    goods: Money  # what was paid for those units
+    awaits_return: bool  # until support has the goods back
 
     def as_dict(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(Particulars)}
 
-    def is_within(self, limit: Decimal) -> bool:
+    def is_within(self, limit: Decimal | None) -> bool:
         """With the customer's recent refunds, so that splitting one gains nothing."""
-        return (self.amount + self.recent_total).value <= limit
+        return limit is not None and (self.amount + self.recent_total).value <= limit
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

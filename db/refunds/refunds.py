@@ -12,7 +12,7 @@ from db.audit.actors import Actor
 from db.billing.charges import Charge
 from db.billing.customers import Customer
 from db.core import telemetry
-from db.core.connection import Connection, insert, many, maybe, nested, one
+from db.core.connection import Connection, as_jsonb, insert, many, maybe, nested, one
 from db.queue import jobs
 from db.refunds import transitions
 from db.refunds.records import Case, Proposal, Reason, Refund
@@ -49,8 +49,13 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
     amount, signers = proposal.amount, proposal.signers
     terms = [proposal.charge_id, amount.figure, amount.currency]
     await approvals.request(conn, refund_id, terms, signers)
-    row = {"id": refund_id, "currency": amount.currency, "trace": telemetry.traceparent()}
-    await insert(conn, "refunds", **row, **proposal.as_dict())
+    row = {
+        "id": refund_id,
+        "currency": amount.currency,
+        "trace": telemetry.traceparent(),
+        "units": as_jsonb(proposal.units),
+    }
+    await insert(conn, "refunds", **proposal.as_dict() | row)
     await audit_log.record(
         conn,
         "refund.pending",

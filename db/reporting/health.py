@@ -22,7 +22,7 @@ class Backlog:
 @dataclass(frozen=True, slots=True)
 class Stock:
     version: str
-    invoices: int
+    charges: int
     passages: int
 
 
@@ -54,7 +54,8 @@ async def stock(conn: Connection) -> Stock:
         conn,
         Stock,
         "SELECT split_part(current_setting('server_version'), ' ', 1) AS version,"
-        " (SELECT count(*) FROM invoices) AS invoices, (SELECT count(*) FROM passages) AS passages",
+        " (SELECT count(*) FROM charge_ids) AS charges,"
+        " (SELECT count(*) FROM passages) AS passages",
     )
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from db.approvals.approvals import Approval, Signature
+from db.billing.charges import ChargeKind
 from db.core.connection import Connection, many
 from db.refunds.records import RefundState
 from db.refunds.refunds import WAITS_FOR_PEOPLE
@@ -37,6 +38,8 @@ class RefundRow:
     ticket_id: int
     customer_id: str
     invoice_id: str
+    charge_id: str
+    kind: ChargeKind
     amount: Decimal
     currency: str
     state: RefundState
@@ -71,6 +74,7 @@ class AuditRow:
 _SEARCH = """
     (lower(%(search)s) IN (lower(label), lower(external_id), lower(customers.id))
      OR strpos(lower(concat_ws(' ', customers.name, customers.company, customers.email,
+                               customers.phone,
                                tickets.email, subject)), lower(%(search)s)) > 0
      OR tickets.id IN (SELECT ticket_id FROM refunds
                        WHERE lower(%(search)s) IN (lower(id), lower(charge_id)))
@@ -133,7 +137,8 @@ async def refunds(
         RefundRow,
         f"""
         SELECT * FROM (
-            SELECT id, ticket_id, customer_id, charge_id AS invoice_id, amount, currency,
+            SELECT id, ticket_id, customer_id, charge_id AS invoice_id, charge_id, kind,
+                   amount, currency,
                    refunds.state, rule, grounds, arithmetic, warnings, roles, signatures,
                    requester_names AS requested_by, json_array_length(signatures) + 1 AS step,
                    automatic, coalesce(note, reason) AS note, payout_method, refunds.created_at,

@@ -7,6 +7,7 @@ from decimal import Decimal
 from psycopg.rows import DictRow
 
 from db.core.connection import Connection, many, one, value
+from db.core.money import Money
 from db.refunds.records import Refund
 
 
@@ -15,9 +16,9 @@ class Day:
     tickets: int
     handovers: int
     paid: int
-    paid_amount: Decimal
+    paid_amounts: list[Money]
     waiting: int
-    waiting_amount: Decimal
+    waiting_amounts: list[Money]
     drafts: int
     model_cost: Decimal
 
@@ -26,16 +27,14 @@ async def day(conn: Connection, start: datetime) -> Day:
     return await one(
         conn,
         Day,
-        """
+        f"""
         SELECT * FROM
         (SELECT count(DISTINCT ticket_id) AS tickets,
                 count(DISTINCT ticket_id) FILTER (WHERE outcome = 'escalated') AS handovers
          FROM turns JOIN messages ON id = message_id
          WHERE created_at >= %(start)s AND created_at < %(end)s) handled,
-        (SELECT count(*) AS paid, coalesce(sum(amount), 0) AS paid_amount FROM refunds
-         WHERE state = 'paid' AND changed_at >= %(start)s AND changed_at < %(end)s) paid,
-        (SELECT count(*) AS waiting, coalesce(sum(amount), 0) AS waiting_amount FROM refunds
-         WHERE is_open) waiting,
+        {_counted("paid", "state = 'paid' AND changed_at >= %(start)s AND changed_at < %(end)s")},
+        {_counted("waiting", "is_open")},
         (SELECT count(*) AS drafts FROM interactions
          WHERE state = 'open' AND content ->> 'kind' = 'reply') drafts,
         (SELECT coalesce(sum(cost), 0) AS model_cost FROM model_calls
@@ -43,6 +42,14 @@ async def day(conn: Connection, start: datetime) -> Day:
         """,
         {"start": start, "end": start + timedelta(days=1)},
     )
+
+
+def _counted(name: str, where: str) -> str:
+    """How many refunds, and their sum in each currency."""
+    return f"""(SELECT coalesce(sum(count), 0) AS {name},
+                       coalesce(json_agg(sums), '[]') AS {name}_amounts
+                FROM (SELECT count(*), sum(amount) AS value, currency FROM refunds WHERE {where}
+                      GROUP BY currency ORDER BY currency) sums) {name}"""
 
 
 async def approved_refunds(conn: Connection, within: timedelta) -> list[Refund]:
@@ -83,7 +90,7 @@ async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
     cursor = await conn.execute(
         """
         SELECT refunds.id, tickets.external_id AS ticket_id, refunds.customer_id,
-               customers.name AS customer, charge_id AS invoice_id,
+               customers.name AS customer, charge_id AS invoice_id, charge_id, kind,
                refunds.amount::text, refunds.currency,
                refunds.state, rule, policy_version, requester_names AS requested_by,
                coalesce(signed.names, '{}') AS approved_by,
@@ -93,7 +100,8 @@ async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
                CASE WHEN refunds.state = 'paid' THEN changed_at END AS paid_at
         FROM refunds JOIN tickets ON tickets.id = ticket_id
         JOIN customers ON customers.id = refunds.customer_id
-        JOIN invoices ON invoices.id = charge_id JOIN approvals ON approvals.id = refunds.id,
+        LEFT JOIN invoices ON invoices.id = charge_id
+        JOIN approvals ON approvals.id = refunds.id,
         LATERAL (SELECT array_agg(name ORDER BY step) AS names,
                         array_agg(signed_at ORDER BY step) AS times
                  FROM signatures WHERE approval_id = refunds.id AND approved) signed

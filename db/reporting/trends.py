@@ -25,7 +25,7 @@ class Gap:
     ticket_id: int  # the latest
 
 
-async def by_day(conn: Connection, since: datetime, zone: str) -> list[Figures]:
+async def by_day(conn: Connection, since: datetime, zone: str, currency: str) -> list[Figures]:
     """Each day on which anything happened, and the whole period."""
     return await many(
         conn,
@@ -46,7 +46,7 @@ async def by_day(conn: Connection, since: datetime, zone: str) -> list[Figures]:
             WHERE approved AND step = cardinality(roles) AND signed_at >= %(since)s
             UNION ALL
             SELECT changed_at, NULL, NULL, amount, 0 FROM refunds
-            WHERE state = 'paid' AND changed_at >= %(since)s
+            WHERE state = 'paid' AND changed_at >= %(since)s AND currency = %(currency)s
             UNION ALL
             SELECT at, NULL, NULL, 0, cost FROM model_calls WHERE at >= %(since)s
         )
@@ -56,7 +56,7 @@ async def by_day(conn: Connection, since: datetime, zone: str) -> list[Figures]:
         FROM facts, LATERAL (SELECT (at AT TIME ZONE %(zone)s)::date AS day) local
         GROUP BY ROLLUP (day)
         """,
-        {"since": since, "zone": zone, "staff": STAFF_ORIGINS},
+        {"since": since, "zone": zone, "currency": currency, "staff": STAFF_ORIGINS},
     )
 
 

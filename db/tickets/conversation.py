@@ -5,11 +5,14 @@ from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 
+from db.billing.charges import Cause
+
 
 class About(StrEnum):
     """What our question is about."""
 
     WHICH_CHARGE = "which_charge"
+    WHICH_ITEM = "which_item"
     REFUND = "refund"  # shall we submit this one?
     OFFER = "offer"  # we said what it would come to, and that they can ask for it
     WITHDRAWAL = "withdrawal"
@@ -21,6 +24,8 @@ class About(StrEnum):
 class Choice:
     invoice_id: str
     amount: Decimal | None = None  # the refund that our question named
+    units: dict[str, int] | None = None  # of an order, if it was clear which
+    cause: Cause = "customer"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +41,7 @@ class OpenQuestion:
 
     @property
     def offers_a_refund(self) -> bool:
-        return self.about in (About.WHICH_CHARGE, About.REFUND, About.OFFER)
+        return self.about in (About.WHICH_CHARGE, About.WHICH_ITEM, About.REFUND, About.OFFER)
 
     @property
     def is_about_money(self) -> bool:

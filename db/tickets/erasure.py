@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from db.audit import audit_log
-from db.billing.customers import Customer
+from db.billing.customers import Customer, address_of
 from db.core.connection import Connection, value
 from db.tickets.tickets import STAFF_ORIGINS
 
@@ -34,7 +34,8 @@ _QUOTES = (
 _THE_REST = (
     # Never empty, or the next person to write would become the ticket's owner.
     "UPDATE tickets SET subject = '', erased_at = now(), email = CASE WHEN email IS NOT NULL THEN"
-    " coalesce((SELECT email FROM customers WHERE id = customer_id), 'nobody@erased.invalid') END"
+    " coalesce((SELECT coalesce(nullif(email, ''), 'id:' || id) FROM customers"
+    " WHERE id = customer_id), 'nobody@erased.invalid') END"
     " WHERE id = ANY(%(ids)s)",
     "UPDATE messages SET body = %(erased)s, email = NULL WHERE ticket_id = ANY(%(ids)s)",
     "UPDATE turns SET reply = %(erased)s"
@@ -64,21 +65,33 @@ async def erase_person(
     conn: Connection, customer: Customer | None, email: str, actor: str
 ) -> Erased:
     """A customer, or an address that wrote without being one. Call it in a transaction."""
+    addresses = [
+        email,
+        *(
+            [address_of(phone=customer.phone), address_of(customer_id=customer.id)]
+            if customer
+            else []
+        ),
+    ]
     who = {
         "id": customer.id if customer else None,
-        "email": email.lower(),
+        "addresses": [each.lower() for each in addresses if each],
         "address": _whole(email),
-        "any_name": _whole(email, customer.id, customer.name) if customer else _whole(email),
+        "any_name": _whole(email, customer.id, customer.name, customer.phone or email)
+        if customer
+        else _whole(email),
         "erased": ERASED,
     }
     cursor = await conn.execute(
         f"""
         SELECT id, {_IS_LIVE} AS is_live, is_theirs FROM tickets, LATERAL (SELECT
-            customer_id = %(id)s OR lower(email) = %(email)s OR origin = ANY(%(staff)s) AND id IN (
+            customer_id = %(id)s OR lower(email) = ANY(%(addresses)s)
+            OR origin = ANY(%(staff)s) AND id IN (
                 SELECT ticket_id FROM messages LEFT JOIN turns ON message_id = id
                 WHERE customer_id = %(id)s OR customer_id IS NULL AND body ~* %(address)s
             ) AS is_theirs) whose
-        WHERE is_theirs OR id IN (SELECT ticket_id FROM messages WHERE lower(email) = %(email)s)
+        WHERE is_theirs
+           OR id IN (SELECT ticket_id FROM messages WHERE lower(email) = ANY(%(addresses)s))
         ORDER BY id FOR NO KEY UPDATE OF tickets
         """,
         who | {"staff": STAFF_ORIGINS},
@@ -87,10 +100,12 @@ async def erase_person(
     if any(each["is_live"] for each in found):
         raise StillOpen
     for statement in (
-        "UPDATE customers SET name = %(erased)s, company = '', email = id || '@erased.invalid',"
+        "UPDATE customers SET name = %(erased)s, company = '', phone = '',"
+        " email = id || '@erased.invalid',"
         " is_erased = true WHERE id = %(id)s",
         # On somebody else's ticket, only what they wrote themselves.
-        "UPDATE messages SET body = %(erased)s, email = NULL WHERE lower(email) = %(email)s",
+        "UPDATE messages SET body = %(erased)s, email = NULL"
+        " WHERE lower(email) = ANY(%(addresses)s)",
         # Answers to commands, copies for robots and dry runs belong to no ticket.
         f"UPDATE outbox SET {_BLANKED} WHERE ticket_id IS NULL"
         " AND payload ->> 'text' ~* %(any_name)s",

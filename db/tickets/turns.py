@@ -12,7 +12,7 @@ from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
 
 Category = Literal[
-    "refund", "billing", "invoice", "bug", "account", "complaint", "chitchat", "other"
+    "refund", "order", "billing", "invoice", "bug", "account", "complaint", "chitchat", "other"
 ]
 
 

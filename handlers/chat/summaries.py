@@ -29,11 +29,12 @@ async def refund_line(conn: Connection, config: Config, say: Phrasebook, refund_
 
 async def digest_text(conn: Connection, config: Config, say: Phrasebook, day: datetime) -> str:
     figures = await reports.day(conn, day.replace(hour=0, minute=0, second=0, microsecond=0))
+    nothing = [Money.zero(config.approval.currency)]
     return say(
         "notice.digest",
         day=day.date(),
         figures=figures,
         head=await audit_chain.head(conn),
-        paid=Money(figures.paid_amount, config.approval.currency),
-        waiting=Money(figures.waiting_amount, config.approval.currency),
+        paid=say.listing(map(str, figures.paid_amounts or nothing)),
+        waiting=say.listing(map(str, figures.waiting_amounts or nothing)),
     )

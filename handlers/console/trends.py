@@ -44,7 +44,12 @@ async def charts(
     midnight = datetime.now(config.timezone).replace(hour=0, minute=0, second=0, microsecond=0)
     since = midnight - timedelta(days - 1)
     async with context.db.connection() as conn:
-        found = {each.day: each for each in await trends.by_day(conn, since, config.timezone.key)}
+        found = {
+            each.day: each
+            for each in await trends.by_day(
+                conn, since, config.timezone.key, config.approval.currency
+            )
+        }
         gaps = await trends.gaps(conn, since, limit=30)
     period = [since.date() + timedelta(offset) for offset in range(days)]
     drawn = [

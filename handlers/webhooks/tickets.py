@@ -6,7 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, StringConstraints, ValidationError
 
-from db.core.connection import Database
+from db.billing import customers
+from db.billing.customers import address_of
+from db.core.connection import Connection, Database
 from db.tickets import messages
 from handlers.http.bodies import Text
 from handlers.http.errors import BadRequest, faults_in
@@ -17,8 +19,10 @@ log = logging.getLogger(__name__)
 _MESSAGE_EVENTS = ("ticket.message", "ticket.created")
 
 
-class Requester(BaseModel):
+class Requester(BaseModel, coerce_numbers_to_str=True):
     email: Annotated[Text, StringConstraints(strip_whitespace=True, max_length=320)] | None = None
+    phone: Annotated[Text, StringConstraints(max_length=40)] | None = None
+    customer_id: Annotated[Text, StringConstraints(max_length=128)] | None = None
     verified: bool = True
 
 
@@ -54,9 +58,23 @@ def router(db: Database, secret: str) -> APIRouter:
                 external_id=message.ticket_id,
                 subject=message.subject or "",
                 body=message.body,
-                email=message.requester.email,
+                email=await _address_of(conn, message.requester),
                 verified=message.requester.verified,
             )
         return {"status": "accepted" if is_new else "duplicate"}
 
     return routes
+
+
+async def _address_of(conn: Connection, requester: Requester) -> str | None:
+    """Of several ways to name them, the first that names a customer."""
+    ways = (
+        address_of(requester.email),
+        address_of(customer_id=requester.customer_id),
+        address_of(phone=requester.phone),
+    )
+    given = list(filter(None, ways))
+    for address in given if len(given) > 1 else ():
+        if len(await customers.customers_at(conn, address)) == 1:
+            return address
+    return next(iter(given), None)

@@ -8,11 +8,21 @@ from functools import lru_cache
 from typing import Any
 
 from db.billing.imports import Table
+from db.core.money import decimals_of
 from handlers.webhooks.billing import values
 from handlers.webhooks.billing.values import Clock, one_of
 
 _NOTHING = frozenset({"", "-", "--", "—", "null", "NULL", "None", "N/A", "n/a", "NA", "\\N", "无"})
 _REQUIRED = object()
+_SUMS = (
+    "amount",
+    "paid_amount",
+    "refunded_amount",
+    "unit_price",
+    "list_price",
+    "shipping_fee",
+    "discount",
+)
 
 _PLAN = one_of(
     {
@@ -47,11 +57,29 @@ _STATUS = one_of(
         "partially_refunded": "部分退款 已部分退款",
     }
 )
+_PROGRESS = one_of(
+    {
+        "unpaid": "pending 待支付 未支付 待付款 未付款",
+        "paid": "unfulfilled 已支付 已付款 待发货 未发货",
+        "shipped": "已发货 运输中 待收货",
+        "delivered": "completed 已签收 已收货 已完成 交易成功",
+        "cancelled": "canceled 已取消 已关闭 交易关闭",
+        "refunded": "已退款 全额退款",
+    }
+)
+_UNIT = one_of(
+    {
+        "sessions": "session lessons 次 节 课时 次卡",
+        "money": "元 金额 储值 储值卡",
+        "days": "day 天 期限卡",
+    }
+)
 _GATEWAY = one_of(
     {
         "stripe": "",
         "wechat": "wechatpay wechat_pay wxpay 微信 微信支付",
         "alipay": "支付宝",
+        "marketplace": "平台",
         "bank_transfer": "bank wire transfer 银行转账 对公转账 转账 汇款",
     },
     or_any=True,
@@ -77,11 +105,36 @@ class BadValue(Exception):
 def columns_of(table: Table, clock: Clock) -> list[Column]:
     name, text, truth = values.identifier, values.text, values.truth
     customer = Column("customer_id", "customer 客户编号 客户id 客户号", name)
+    currency = Column("currency", "币种 货币", values.currency)
+    paid_at = Column(
+        "paid_at", "paid_date payment_date 支付时间 支付日期 付款时间 付款日期", clock.moment, None
+    )
+    payment = [
+        Column(
+            "payment_ref",
+            "payment_id payment_reference 支付流水号 流水号 支付单号 交易号 交易单号",
+            name,
+            None,
+        ),
+        Column("gateway", "payment_method channel 支付方式 支付渠道", _GATEWAY, None),
+        Column(
+            "refunded_amount",
+            "amount_refunded 已退金额 退款金额 已退款金额",
+            values.amount,
+            Decimal(0),
+        ),
+    ]
     columns: dict[Table, list[Column]] = {
         "customers": [
             Column("id", customer.also.replace("customer", "customer_id") + " 编号", name),
             Column("name", "customer_name 姓名 名称 客户名称 客户姓名 联系人", text),
-            Column("email", "email_address 邮箱 电子邮箱 电子邮件 邮箱地址", values.email),
+            Column("email", "email_address 邮箱 电子邮箱 电子邮件 邮箱地址", values.email, ""),
+            Column(
+                "phone",
+                "mobile tel phone_number 手机 手机号 手机号码 电话 联系电话",
+                values.phone,
+                "",
+            ),
             Column("company", "company_name 公司 公司名称 企业名称", text, ""),
             Column("is_vip", "vip 是否vip 重点客户", truth, False),
         ],
@@ -103,17 +156,12 @@ def columns_of(table: Table, clock: Clock) -> list[Column]:
             customer,
             Column("subscription_id", "subscription 订阅编号 订阅id 订阅号", name),
             Column("amount", "total 金额 账单金额 实付金额", values.amount),
-            Column("currency", "币种 货币", values.currency),
+            currency,
             Column("status", "状态 账单状态 支付状态", _STATUS),
             Column(
                 "issued_at", "issue_date 开具日期 账单日期 出账日期 开单日期 创建时间", clock.day
             ),
-            Column(
-                "paid_at",
-                "paid_date payment_date 支付时间 支付日期 付款时间 付款日期",
-                clock.moment,
-                None,
-            ),
+            paid_at,
             Column(
                 "period_start",
                 "周期开始 账期开始 服务开始 开始日期 周期开始日期 服务开始日期",
@@ -127,21 +175,47 @@ def columns_of(table: Table, clock: Clock) -> list[Column]:
             Column(
                 "is_first_purchase", "first_purchase 首购 是否首购 首次购买 是否首次购买", truth
             ),
-            Column(
-                "payment_ref",
-                "payment_id payment_reference 支付流水号 流水号 支付单号 交易号 交易单号",
-                name,
-                None,
-            ),
-            Column("gateway", "payment_method channel 支付方式 支付渠道", _GATEWAY, None),
-            Column(
-                "refunded_amount",
-                "amount_refunded 已退金额 退款金额 已退款金额",
-                values.amount,
-                Decimal(0),
-            ),
+            *payment,
             Column("failure_reason", "失败原因", text, None),
             Column("tax_invoice", "tax_invoice_no fapiao 发票号 发票号码", name, None),
+        ],
+        "orders": [
+            Column("id", "order_id order_no order_number 订单号 订单编号", name),
+            customer,
+            Column("status", "状态 订单状态", _PROGRESS),
+            currency,
+            paid_at,
+            Column("shipped_at", "发货时间 发货日期", clock.day, None),
+            Column("delivered_at", "签收时间 签收日期 收货时间", clock.day, None),
+            Column("shipping_fee", "shipping 运费 邮费", values.amount, Decimal(0)),
+            Column("discount", "优惠 优惠金额 折扣", values.amount, Decimal(0)),
+            Column("paid_amount", "total 实付 实付金额", values.amount),
+            *payment,
+            Column("carrier", "快递公司 物流公司", text, None),
+            Column("tracking_no", "tracking_number 快递单号 物流单号 运单号", name, None),
+            Column("line_id", "子订单号 子订单编号 行号", name),
+            Column("item", "product 商品 商品名称", text),
+            Column("options", "variant 规格 商品规格", text, ""),
+            Column("category", "分类 品类 类目", text, ""),
+            Column("quantity", "qty 数量 商品数量", values.count),
+            Column("unit_price", "price 单价 商品单价", values.amount),
+            Column("refunded_quantity", "已退数量 退货数量", values.count, 0),
+        ],
+        "packages": [
+            Column("id", "package_id 卡号 编号", name),
+            customer,
+            Column("name", "package 名称 卡名 卡种 课程名称", text),
+            Column("unit", "单位 类型", _UNIT),
+            Column("amount", "total 金额 实付金额", values.amount),
+            currency,
+            replace(paid_at, default=_REQUIRED),
+            Column("bought", "购买数量", values.number),
+            Column("gifted", "赠送 赠送数量", values.number, Decimal(0)),
+            Column("used", "已用 已使用 已消费", values.number, None),
+            Column("list_price", "原价 单次原价", values.amount, None),
+            Column("starts_at", "开始日期 开卡日期", clock.day, None),
+            Column("expires_at", "到期日 到期日期 有效期至", clock.day, None),
+            *payment,
         ],
     }
     # Most values repeat from row to row, and reading them is most of an import's time.
@@ -173,10 +247,14 @@ def places_in(
 
 
 def read_row(columns: Sequence[Column], cells: Sequence[str]) -> list[Any]:
-    row = {}
+    row: dict[str, Any] = {}
+    written = {column.name: cell for column, cell in zip(columns, cells, strict=True)}
+    in_thousandths = decimals_of(written.get("currency", "").upper()) == 3
     for column, cell in zip(columns, cells, strict=True):
         try:
-            if cell not in _NOTHING:
+            if in_thousandths and column.name in _SUMS and re.fullmatch(r"\d{1,12}\.\d{3}", cell):
+                row[column.name] = Decimal(cell)
+            elif cell not in _NOTHING:
                 row[column.name] = column.read(cell)
             elif column.is_required:
                 raise ValueError("it is empty")
@@ -186,19 +264,35 @@ def read_row(columns: Sequence[Column], cells: Sequence[str]) -> list[Any]:
             raise BadValue(
                 f"column {column.name}: {error}" + f" ({cell[:40]!r})" * bool(cell)
             ) from None
-    if "amount" in row:
-        _check_invoice(row, cells[list(row).index("amount")])
+    if "period_end" in row:
+        _check_invoice(row)
+    if "line_id" in row:
+        _check_line(row)
+    if row.get("unit") in ("sessions", "money") and row.get("used") is None:
+        raise BadValue("column used: only a package of days may leave it empty")
+    for name in {"amount", "paid_amount"} & row.keys():
+        _check_sum(row, name, written[name])
     return list(row.values())
 
 
-def _check_invoice(row: Mapping[str, Any], amount_as_written: str) -> None:
+def _check_invoice(row: Mapping[str, Any]) -> None:
     if row["period_end"] <= row["period_start"]:
         raise BadValue("column period_end: it has to be after period_start")
     if row["status"] == "paid" and row.get("paid_at") is None:
         raise BadValue("column paid_at: a paid invoice needs it")
-    if row.get("refunded_amount", 0) > row["amount"]:
+
+
+def _check_line(row: Mapping[str, Any]) -> None:
+    if row["quantity"] < max(row.get("refunded_quantity", 0), 1):
+        raise BadValue("column quantity: it has to be at least 1, and at least refunded_quantity")
+    if row["status"] in ("paid", "shipped", "delivered") and row.get("paid_at") is None:
+        raise BadValue("column paid_at: a paid order needs it")
+
+
+def _check_sum(row: Mapping[str, Any], name: str, amount_as_written: str) -> None:
+    if row.get("refunded_amount", 0) > row[name]:
         raise BadValue("column refunded_amount: it is more than the amount")
     is_bare = amount_as_written[0].isdigit() and amount_as_written[-1].isdigit()
     marked = set() if is_bare else values.currencies_marked_in(amount_as_written)
     if marked and row["currency"] not in marked:
-        raise BadValue(f"column amount: {amount_as_written!r} is not in {row['currency']}")
+        raise BadValue(f"column {name}: {amount_as_written!r} is not in {row['currency']}")

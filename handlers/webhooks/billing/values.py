@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
+from db.billing.customers import phone_number
 from db.core.text import storable
 
 DateOrder = Literal["dmy", "mdy"]
@@ -50,6 +51,17 @@ def email(cell: str) -> str:
     if not re.fullmatch(r"[^@\s]{1,64}@[^@\s]{1,255}", address := plain(text(cell))):
         raise ValueError("it is not an e-mail address")
     return address
+
+
+def phone(cell: str) -> str:
+    if not re.fullmatch(r"\+?[\d ()-]{7,24}", written := plain(identifier(cell))):
+        raise ValueError("it is not a phone number")
+    return phone_number(written)
+
+
+def number(cell: str) -> Decimal:
+    """Such as 10 lessons or 2.5 hours."""
+    return Decimal(f"{amount(cell).normalize():f}")
 
 
 def amount(cell: str) -> Decimal:
@@ -94,10 +106,10 @@ def currency(cell: str) -> str:
 
 
 def count(cell: str) -> int:
-    number = amount(cell)
-    if number % 1 or number >= 2**31:
+    whole = amount(cell)
+    if whole % 1 or whole >= 2**31:
         raise ValueError("it is not a whole number")
-    return int(number)
+    return int(whole)
 
 
 def one_of(meanings: Mapping[str, str], *, or_any: bool = False) -> Callable[[str], str]:

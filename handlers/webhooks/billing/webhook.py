@@ -19,6 +19,7 @@ _TABLES: dict[str, Table] = {
     "customer.updated": "customers",
     "subscription.updated": "subscriptions",
     "invoice.updated": "invoices",
+    "package.updated": "packages",
 }
 
 

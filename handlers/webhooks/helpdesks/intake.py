@@ -8,6 +8,7 @@ from uuid import uuid4
 from db.approvals import interactions
 from db.audit import audit_log
 from db.audit.actors import Actor
+from db.billing.customers import address_of
 from db.core.connection import Connection
 from db.outbox import deliveries
 from db.outbox.payloads import HelpdeskNote
@@ -116,7 +117,7 @@ class _Intake:
             subject=ticket.subject,
             body=post.text,
             # With no requester's address to compare it with, another's would become the ticket's.
-            email=post.email if post.author == "requester" or ticket.email else None,
+            email=address_of(post.email) if post.author == "requester" or ticket.email else None,
             verified=is_proven and post.author == "requester",
         )
 
