@@ -9,7 +9,7 @@ from agent.conversation.situation import Situation
 from agent.conversation.voice import Voice
 from agent.refunds import outcome
 from db.audit import audit_log
-from db.billing import customers, invoices
+from db.billing import books, customers
 from db.core.connection import Connection
 from db.outbox import deliveries, held_back
 from db.outbox.held_back import HeldBack
@@ -82,9 +82,10 @@ async def _release(conn: Connection, ticket_id: int, turn: Turn, outgoing: HeldB
 
 
 async def _check_the_books(conn: Connection, situation: Situation, proposal: Proposal) -> None:
-    """An invoice carries the sums of its refunds, so this covers those too."""
+    """A charge carries the sums of its refunds, so this covers those too."""
+    known = [charge.id for charge in situation.charges]
     await customers.lock_customer(conn, proposal.customer_id)
-    if await invoices.invoices_of(conn, proposal.customer_id) != situation.invoices:
+    if await books.of_customer(conn, proposal.customer_id, known) != situation.charges:
         raise Overtaken
 
 
@@ -105,14 +106,14 @@ async def _propose(
 ) -> Refund:
     config = situation.config
     await refunds.keep_policy(conn, config.policy_version, config.policy)
-    is_small = proposal.is_within(config.approval.auto_up_to)
+    is_small = config.approval.needs_nobody(proposal)
     refund = await refunds.propose(conn, proposal, automatic=effect.may_be_automatic and is_small)
     if (old := effect.withdraws) and effect.changes_an_amount:
         followers = [each.id for each in await refunds.followers(conn, old.id)]
         for ticket_id in (old.ticket_id, *followers):
             await refunds.follow(conn, refund.id, ticket_id)
     if situation.message.staff is None:
-        voice = Voice(config.language, situation.customer, to_staff=True)
+        voice = Voice(config.language, situation.customer, to_staff=True, charges=situation.charges)
         text = voice("proposed", invoice=refund.charge_id, arithmetic=refund.arithmetic)
         notice, cause = Notice(text=text, for_robots=True), f"refund:{refund.id}:proposed"
         await deliveries.add(conn, notice, cause=cause, ticket_id=refund.ticket_id)

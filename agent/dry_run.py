@@ -13,6 +13,7 @@ from agent.graph import dry_run_graph
 from agent.rehearsal import Rehearsal
 from agent.trace import Trace
 from cards.wording import mask_numbers
+from db.billing import customers
 from db.core.text import storable
 from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
@@ -43,17 +44,21 @@ class DryRun:
     async def ask(
         self,
         text: str,
-        email: str | None,
+        customer: str | None,
         on_step: Callable[[Step], None] | None = None,
         *,
         subject: str = "",
         rehearsal: Rehearsal | None = None,
     ) -> Result:
-        """Messages that are given the same `rehearsal` are one ticket."""
+        """Messages that are given the same `rehearsal` are one ticket.
+
+        `customer` is an e-mail address, a phone number or an id.
+        """
         context, rehearsal = self._context, rehearsal or Rehearsal()
         ticket = Ticket(0, "webhook", subject=storable(subject))
-        message = Message(0, 0, storable(text), datetime.now(UTC), storable(email))
         async with context.db.connection() as conn:
+            address = await customers.address_for(conn, storable(customer or ""))
+            message = Message(0, 0, storable(text), datetime.now(UTC), address)
             situation = await situation_after(
                 conn, rehearsal.history, context.config(), ticket, message, context.today
             )

@@ -64,7 +64,7 @@ async def recall(state: State, runtime: Runtime[Context]) -> State:
 def begin(context: Context, situation: Situation, trace: Trace) -> State:
     who = situation.customer.id if situation.customer else "unknown sender"
     turns = len(situation.history)
-    trace.note("recall", f"{who}, {len(situation.invoices)} invoices, {turns} turns")
+    trace.note("recall", f"{who}, {len(situation.charges)} charges, {turns} turns")
     if situation.is_suspect:
         trace.note("guardrail", "suspected prompt injection: flagged, and no model will reply")
     # A flood costs no tokens, and nor does a ticket that a person has.

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from agent.commit import Decision
 from agent.conversation.situation import History, Situation
-from db.billing.invoices import Invoice
+from agent.refunds.claims import units_in
+from db.billing.charges import Charge
+from db.billing.orders import Order
 from db.core.money import Money
 from db.refunds.records import Refund, RefundState
 from db.refunds.refunds import Origin
@@ -19,12 +21,12 @@ class Rehearsal:
     def applied_to(self, situation: Situation) -> Situation:
         """The situation as it would be, had the earlier messages been real."""
         stored = {each.id: each for each in situation.refunds}
-        invoices = situation.invoices
+        charges = situation.charges
         for refund in self.refunds.values():
-            invoices = [_after(each, refund) for each in invoices]
+            charges = [_after(each, refund) for each in charges]
         return replace(
             situation,
-            invoices=invoices,
+            charges=charges,
             refunds=list((stored | self.refunds).values()),
             origins=situation.origins | self._origins,
         )
@@ -37,7 +39,7 @@ class Rehearsal:
         if proposal := effect.proposal:
             refund = Refund.just_proposed(f"RF{len(self.refunds) + 1}", proposal)
             self._origins[refund.id] = Origin(refund.id, decision.turn.asked_on, [])
-            is_small = proposal.is_within(situation.config.approval.auto_up_to)
+            is_small = situation.config.approval.needs_nobody(proposal)
             is_automatic = effect.may_be_automatic and is_small and not proposal.warnings
             self._move(refund, "paid" if is_automatic else "pending")
 
@@ -50,14 +52,28 @@ class Rehearsal:
         self.refunds[refund.id] = replace(refund, state=state, is_open=state == "pending")
 
 
-def _after(invoice: Invoice, refund: Refund) -> Invoice:
-    if invoice.id != refund.charge_id:
-        return invoice
-    nothing = Money.zero(invoice.amount.currency)
-    paid = refund.amount if refund.state == "paid" else nothing
+def _after(charge: Charge, refund: Refund) -> Charge:
+    if charge.id != refund.charge_id:
+        return charge
+    nothing, is_paid = Money.zero(charge.amount.currency), refund.state == "paid"
+    if is_paid and isinstance(charge, Order):
+        units = units_in(refund)
+        lines = (
+            replace(
+                each,
+                gone=each.gone + units.get(each.line_id, 0),
+                returned_here=each.returned_here + units.get(each.line_id, 0),
+            )
+            for each in charge.lines
+        )
+        charge = replace(
+            charge,
+            lines=tuple(lines),
+            goods_returned_here=charge.goods_returned_here + refund.goods,
+        )
     return replace(
-        invoice,
+        charge,
         being_refunded=refund.amount if refund.is_open else nothing,
-        refunded_by_us=invoice.refunded_by_us + paid,
-        was_rejected=invoice.was_rejected or refund.state == "rejected",
+        refunded_by_us=refund.already_back + refund.amount if is_paid else charge.refunded_by_us,
+        was_rejected=charge.was_rejected or refund.state == "rejected",
     )

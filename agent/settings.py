@@ -6,11 +6,10 @@ from decimal import Decimal
 from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -22,19 +21,15 @@ from pydantic import (
 )
 
 from agent.language.examples import read_examples
+from agent.rules import RefundRule
+from agent.sections import Amount, Currency, Name, Section
 from cards.wording import Phrasebook
 from db.audit.actors import Actor
+from db.billing.charges import ChargeKind
 from db.core.languages import Language
+from db.core.money import Money
+from db.refunds.records import Particulars
 from db.tickets.turns import Category
-
-Amount = Annotated[Decimal, Field(ge=0, decimal_places=2)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Cycle = Literal["monthly", "yearly"]
-
-
-class Section(BaseModel):
-    # A misspelt condition that was ignored would widen a rule, and pay out money.
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 def _is_text(given: object) -> object:
@@ -65,14 +60,19 @@ class Person(Section):
         return any(each.name == self.name or each.account in self.accounts for each in actors)
 
 
+# One amount is in the main currency.
+ByCurrency = Amount | dict[Currency, Amount]
+
+
 class Tier(Section):
+    currency: Currency | None = None  # by default, the main one
     up_to: Amount
     roles: tuple[Name, ...] = Field(min_length=1, max_length=5)
 
 
 class Approval(Section):
-    currency: Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")] = "CNY"
-    auto_up_to: Amount = Decimal(0)
+    currency: Currency = "CNY"
+    auto_up_to: ByCurrency = Decimal(0)
     remind_after_hours: float = Field(4, gt=0)
     # Under the 13 days after which a card has to be posted anew.
     expire_after_hours: float = Field(72, gt=0, le=312)
@@ -80,40 +80,33 @@ class Approval(Section):
 
     @model_validator(mode="after")
     def _tiers_rise(self) -> Self:
-        if any(lower.up_to >= higher.up_to for lower, higher in pairwise(self.tiers)):
+        ladders = (self.tiers_in(tier.currency or self.currency) for tier in self.tiers)
+        if any(low.up_to >= high.up_to for each in ladders for low, high in pairwise(each)):
             raise ValueError("list the tiers from the lowest up_to to the highest")
         return self
 
-    def tier_for(self, amount: Decimal) -> Tier | None:
-        return next((tier for tier in self.tiers if amount <= tier.up_to), None)
+    def tiers_in(self, currency: str) -> list[Tier]:
+        return [tier for tier in self.tiers if (tier.currency or self.currency) == currency]
 
+    def tier_for(self, amount: Money) -> Tier | None:
+        fitting = (tier for tier in self.tiers_in(amount.currency) if amount.value <= tier.up_to)
+        return next(fitting, None)
 
-class Conditions(Section):
-    duplicate: bool | None = None
-    plans: tuple[Name, ...] | None = None
-    cycle: Cycle | None = None
-    first_purchase: bool | None = None
-    paid_within_days: int | None = Field(None, ge=0)
-    min_months_left: int | None = Field(None, ge=0)
+    def covers(self, currency: str) -> bool:
+        return currency == self.currency or bool(self.tiers_in(currency))
 
+    def by_currency(self, limit: ByCurrency | None) -> dict[str, Decimal]:
+        return {self.currency: limit} if isinstance(limit, Decimal) else limit or {}
 
-class RefundRule(Section):
-    id: Name
-    when: Conditions = Conditions()
-    refund: Literal["full", "prorated", "none", "human"]
-    percent: Decimal = Field(Decimal(100), gt=0, le=100)
-    ends_subscription: bool | None = None  # unless it is set: yes, but not for a duplicate
-
-    @model_validator(mode="after")
-    def _percent_needs_proration(self) -> Self:
-        if self.percent != 100 and self.refund != "prorated":
-            raise ValueError('percent only applies to refund = "prorated"')
-        return self
+    def needs_nobody(self, refund: Particulars) -> bool:
+        """With the customer's recent refunds, so that splitting one gains nothing."""
+        limit = self.by_currency(self.auto_up_to).get(refund.amount.currency, 0)
+        return (refund.amount + refund.recent_total).value <= limit
 
 
 class Limits(Section):
-    daily_cap: Amount | None = None
-    customer_cap: Amount | None = None  # within recent_days
+    daily_cap: ByCurrency | None = None
+    customer_cap: ByCurrency | None = None  # within recent_days
     recent_days: int = Field(30, ge=0, le=3650)
 
 
@@ -137,7 +130,7 @@ class ModelLimits(Section):
     seconds_per_message: float = Field(60, gt=0)
     tokens_per_ticket: int = Field(60_000, ge=0)
     tokens_per_day: int = Field(5_000_000, ge=0)
-    prices: dict[str, Price] = {}
+    prices: dict[str, Price] = Field(default_factory=dict)
 
 
 class Manner(Section):
@@ -181,11 +174,12 @@ class McpServer(Section):
         return self
 
 
-_ACCOUNT = ("get_customer", "list_subscriptions")
+_ACCOUNT = ("get_customer", "list_subscriptions", "list_orders", "list_packages")
 TOOLS_BY_CATEGORY: dict[Category, tuple[str, ...]] = {
     "refund": (*_ACCOUNT, "list_invoices", "check_refund", "propose_refund", "search_help"),
     "billing": (*_ACCOUNT, "list_invoices", "query_billing", "past_tickets", "search_help"),
-    "invoice": ("get_customer", "list_invoices", "search_help"),
+    "order": (*_ACCOUNT, "query_billing", "search_help"),
+    "invoice": ("get_customer", "list_invoices", "list_orders", "search_help"),
     "bug": ("list_subscriptions", "past_tickets", "search_help"),
     "account": (*_ACCOUNT, "search_help"),
     "other": ("search_help",),
@@ -207,7 +201,7 @@ class AgentConfig(Section):
     triage: Triage = Triage()
     knowledge: Knowledge = Knowledge()
     model: ModelLimits = ModelLimits()
-    tools: dict[Category, tuple[str, ...]] = {}
+    tools: dict[Category, tuple[str, ...]] = Field(default_factory=dict)
     mcp_servers: tuple[McpServer, ...] = ()
 
     @field_validator("tools")
@@ -243,6 +237,9 @@ class AgentConfig(Section):
     def is_approver(self, person: Person) -> bool:
         return any(role in tier.roles for tier in self.approval.tiers for role in person.roles)
 
+    def minds_the_cause(self, kind: ChargeKind) -> bool:
+        return any(rule.kind == kind and rule.reads("cause") for rule in self.refund_rules)
+
     def tools_for(self, category: Category) -> tuple[str, ...]:
         return self.tools.get(category, TOOLS_BY_CATEGORY[category])
 
@@ -255,7 +252,7 @@ class AgentConfig(Section):
     def policy(self) -> str:
         """All that prices and routes a refund, as JSON."""
         parts = {"timezone", "approval", "limits", "refund_rules"}
-        return self.model_dump_json(include=parts, exclude_defaults=True)
+        return self.model_dump_json(include=parts, exclude_defaults=True, by_alias=True)
 
     @property
     def policy_version(self) -> str:

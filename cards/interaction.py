@@ -8,13 +8,14 @@ from cards.card import Button, Card, Fact
 from cards.refund import card_expiry
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook, excerpt, mask_emails
-from db.approvals.interactions import Interaction
+from db.approvals.interactions import GoodsBack, Interaction
 from db.outbox.payloads import Handover, Reply
 
 ACTIONS: dict[str, tuple[Action, ...]] = {
     "handover": ("claim",),
     "reply": ("send", "edit", "discard"),
     "setup_test": ("test",),
+    "goods_back": ("received",),
 }
 
 
@@ -31,6 +32,12 @@ def interaction_card(
     card = Card("waiting", say(f"card_title.{content.kind}", ticket=label))
     if isinstance(content, Handover):
         card = _with_handover(card, content, say)
+    elif isinstance(content, GoodsBack):
+        card = replace(
+            card,
+            rows=((Fact(say("card.goods"), content.goods, is_quote=True),),),
+            footnote=say("card.footnote", refund=content.refund_id, ticket=label),
+        )
     elif isinstance(content, Reply):
         text = excerpt(interaction.sent_text or content.text, 5000)
         fact = Fact(say("card.reply"), text, is_quote=True, is_vital=interaction.state == "open")
@@ -43,7 +50,7 @@ def interaction_card(
         )
         return replace(
             card,
-            tone="closed" if interaction.state in ("discarded", "overtaken") else "good",
+            tone="closed" if interaction.state in ("discarded", "overtaken", "dropped") else "good",
             rows=((Fact(say("card.status"), status),), *card.rows),
             footnote="",
         )

@@ -66,14 +66,14 @@ class RefundCards:
 
     def draw(self, case: Case, candidates: Sequence[str], now: datetime) -> Card:
         """`candidates` are the names of those who can sign the waiting step."""
-        say, refund, charge = self.say, case.refund, case.charge
+        say, refund, charge = self.say.about(case.charge.kind), case.refund, case.charge
         actions = actions_on(case)
         heading = "pay_by_hand" if actions and refund.state == "approved" else refund.state
         warnings = refund.warnings + ["has_refund"] * (
             refund.is_open and charge.was_refunded_beyond(refund.already_back)
         )
         customer = [case.customer.name, case.customer.company, "VIP" * case.customer.is_vip]
-        paid = f"{say.term('plan', charge.title)} {refund.charge_amount}"
+        paid = f"{say.term('plan', excerpt(charge.title, 60))} {refund.charge_amount}"
         words = (
             say("card.staff_words", name=say.listing(case.approval.requester_names))
             if case.approval.requesters
@@ -96,7 +96,7 @@ class RefundCards:
         if status := self._status(case, heading):
             rows.append((status,))
         return Card(
-            tone=_TONES[refund.state],
+            tone="working" if refund.reason is Reason.AWAITING_RETURN else _TONES[refund.state],
             title=f"{say(f'card_title.{heading}')} · {refund.amount}",
             subtitle=excerpt(" · ".join(filter(None, customer)), 80),
             warnings=tuple(say(f"warning.{warning}") for warning in warnings),
@@ -123,7 +123,7 @@ class RefundCards:
                 yield say("card.unsigned", role=role)
 
     def _status(self, case: Case, heading: str) -> Fact | None:
-        say, refund = self.say, case.refund
+        say, refund = self.say.about(case.charge.kind), case.refund
         match heading:
             case "pending":
                 return Fact(say("card.deadline"), self._time(case.approval.expires_at))

@@ -26,6 +26,7 @@ Action = Literal[
     "edit",
     "discard",
     "test",
+    "received",
 ]
 Flaw = Literal["retired_key", "bad_signature", "expired"]
 

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from agent.settings import AgentConfig, Name, Section
+from agent.sections import Name, Section
+from agent.settings import AgentConfig
 from db.refunds.payouts import Controls
 
 Purpose = Literal["support", "finance"]
@@ -67,9 +68,9 @@ class Config(AgentConfig):
         return Controls(
             gateways=frozenset(gateways),
             day_began=now.replace(hour=0, minute=0, second=0, microsecond=0),
-            daily_cap=limits.daily_cap,
+            daily_caps=self.approval.by_currency(limits.daily_cap),
             recent_since=now - timedelta(days=limits.recent_days),
-            customer_cap=limits.customer_cap,
+            customer_caps=self.approval.by_currency(limits.customer_cap),
         )
 
     def has_group(self, platform: str, chat_id: str) -> bool:

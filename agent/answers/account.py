@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from agent.answers.purchases import describe
 from agent.answers.quoted import quote
 from agent.conversation.answer import Answer, join
 from agent.conversation.voice import Voice
@@ -13,6 +14,12 @@ from db.core.money import Money
 
 
 async def look_up(toolbox: Toolbox, request: Request) -> Answer | None:
+    if (
+        not toolbox.scope.situation.has_only_invoices
+        and request.look_up
+        and (found := describe(toolbox, request))
+    ):
+        return found
     try:
         match request.look_up:
             case LookUp.TOTAL:
@@ -48,7 +55,7 @@ async def _subscriptions(toolbox: Toolbox) -> Answer:
                 ending=voice(f"subscription_{ending}", day=each["current_period_end"]),
             )
         )
-        latest = [one for one in situation.invoices if one.subscription_id == each["id"]][-1:]
+        latest = [one for one in situation.charges if one.subscription_id == each["id"]][-1:]
         if ending == "renews" and latest:
             lines.append(voice("last_charge", amount=latest[0].amount))
     return Answer("answered", "\n".join(lines) or voice("no_subscriptions"))

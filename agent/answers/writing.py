@@ -22,6 +22,11 @@ from agent.tools.toolbox import Toolbox, as_json
 from agent.understanding.meaning import Kind
 from cards.wording import mask_numbers
 
+_LISTS = {
+    "invoice": ("list_subscriptions", "list_invoices"),
+    "order": ("list_orders",),
+    "package": ("list_packages",),
+}
 _MOST_TOOLS_AT_ONCE = 5
 _TOO_MANY = {"error": f"Call at most {_MOST_TOOLS_AT_ONCE} tools at once."}
 
@@ -59,7 +64,8 @@ async def gather(state: Writing, runtime: Runtime[Writer]) -> Command[Literal["d
         ("search_help", {"query": mask_numbers(each.question)[:2000]}) for each in brief.questions
     ]
     if any(each.kind is Kind.ACCOUNT for each in brief.questions):
-        wanted += [("list_subscriptions", {}), ("list_invoices", {})]
+        kinds = {charge.kind for charge in brief.situation.charges} or {"invoice"}
+        wanted += [(name, {}) for kind, names in _LISTS.items() if kind in kinds for name in names]
     for name, arguments in wanted:
         if name in toolbox.tools:
             sources = sources.plus(name, await toolbox.use_for_model(name, arguments))

@@ -54,10 +54,11 @@ class Answer:
 def hand_over(
     situation: Situation, reason: str, /, saying: str = "handed_over", **values: object
 ) -> Answer:
+    kind = situation.charges[-1].kind if situation.charges else "invoice"
     return Answer(
         "escalated",
         situation.voice(saying),
-        handover=situation.tell_staff(f"handover.{reason}", **values),
+        handover=situation.tell_staff.about(kind)(f"handover.{reason}", **values),
         unanswered=reason == "nothing_found",
     )
 

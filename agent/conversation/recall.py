@@ -15,7 +15,7 @@ from agent.language.mail import Mail, read_mail, unquoted
 from agent.language.patterns import matches
 from agent.language.text import language_of, normalise
 from agent.settings import AgentConfig
-from db.billing import customers, invoices
+from db.billing import books, customers
 from db.billing.customers import Customer
 from db.core.connection import Connection
 from db.refunds import refunds
@@ -25,6 +25,7 @@ from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
 
 RECENT_TURNS = 6
+_SHORTEST_ORDER_NUMBER = 8
 
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9_.+@-]{0,126}[a-z0-9])?")
 _EARLIER_SUBJECT = re.compile(r"(?i)\W*(?:re|fwd?|aw|sv|回[复覆]|答[复覆]|[转轉][发發寄])\s?[:：]")
@@ -53,6 +54,8 @@ async def situation_after(
     subject_line = "" if history or _EARLIER_SUBJECT.match(ticket.subject) else ticket.subject[:200]
     text = normalise(f"{subject_line}\n{mail.new}")
     customer, unidentified = await _identify(conn, ticket, message, text)
+    if unidentified != "not_this_ticket" and not message.staff:
+        customer = await _by_order_number(conn, text, history) or customer
     if reissues:
         customer, unidentified = await customers.customer(conn, reissues.customer_id), None
     # A turn about another customer, or with another kind of sender, is not this conversation.
@@ -66,6 +69,7 @@ async def situation_after(
     if question and question.about is About.WHICH_CUSTOMER and await _only_says_who(conn, text):
         mail = replace(mail, new=f"{question.words}\n{mail.new}")  # their request still stands
     theirs = await refunds.of_customer(conn, customer.id) if customer else []
+    named = _NAME.findall(text) + [turn.subject.invoice_id or "" for _, turn in history]
     earlier_texts = (normalise(mail_of(earlier).new) for earlier, _ in history)
     return Situation(
         config=config,
@@ -78,7 +82,7 @@ async def situation_after(
         subject_line=subject_line,
         customer=customer,
         unidentified=unidentified,
-        invoices=await invoices.invoices_of(conn, customer.id) if customer else [],
+        charges=await books.of_customer(conn, customer.id, named) if customer else [],
         refunds=theirs,
         origins=await refunds.origins(conn, theirs) if theirs else {},
         history=history,
@@ -100,7 +104,7 @@ def _names_another_address(
     others = text.replace((message.email or "@@").lower(), " ")
     is_passed_on = ticket.is_for_a_program and ticket.customer_id is not None
     if is_passed_on and customer:
-        others = others.replace(customer.email.lower(), " ")
+        others = others.replace(customer.address.lower(), " ")
     return (is_passed_on or not message.staff) and matches("another_account", others)
 
 
@@ -124,15 +128,34 @@ async def _only_says_who(conn: Connection, text: str) -> bool:
     return len(await customers.customers_named(conn, _NAME.findall(text))) == 1
 
 
+async def _by_order_number(conn: Connection, text: str, history: History) -> Customer | None:
+    """An order that came with no owner belongs, unproven, to whoever quotes its number."""
+    earlier = [(turn.customer_id or "").lower() for _, turn in history[-1:]]
+    for names in (_NAME.findall(text), earlier):
+        # A short number, such as #1001, could be guessed.
+        hard_to_guess = [name for name in names if len(name) >= _SHORTEST_ORDER_NUMBER]
+        if (
+            hard_to_guess
+            and len(found := await customers.anonymous_among(conn, hard_to_guess)) == 1
+        ):
+            return found[0]
+    return None
+
+
 async def _identify(
     conn: Connection, ticket: Ticket, message: Message, text: str
 ) -> tuple[Customer | None, Unidentified | None]:
     """A customer is whoever the ticket system says wrote. Only staff may name one in the text."""
     if message.staff is None:
         # Someone copied in, or a merged ticket: our reply would be read by the first sender.
-        if ticket.email and message.email and ticket.email.lower() != message.email.lower():
-            return None, "not_this_ticket"
         found = await customers.customers_at(conn, message.email) if message.email else []
+        is_another = (
+            ticket.email and message.email and ticket.email.lower() != message.email.lower()
+        )
+        if is_another and (
+            not found or found != await customers.customers_at(conn, ticket.email or "")
+        ):
+            return None, "not_this_ticket"
     elif ticket.is_for_a_program and ticket.customer_id:  # a program may pass on anyone's words
         found = [await customers.customer(conn, ticket.customer_id)]
     else:

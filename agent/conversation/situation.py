@@ -9,8 +9,9 @@ from agent.language.mail import Mail
 from agent.settings import AgentConfig
 from cards.wording import Phrasebook
 from db.audit.actors import Actor
+from db.billing.charges import Charge
 from db.billing.customers import Customer
-from db.billing.invoices import Invoice
+from db.billing.orders import Order
 from db.core.languages import Language
 from db.refunds.records import Refund
 from db.refunds.refunds import Origin
@@ -39,7 +40,7 @@ class Situation:
     subject_line: str = ""  # only of a ticket's first message, and not of a reply
     customer: Customer | None = None
     unidentified: Unidentified | None = None
-    invoices: list[Invoice] = field(default_factory=list)
+    charges: list[Charge] = field(default_factory=list)
     refunds: list[Refund] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)  # by refund
     history: History = field(default_factory=list)
@@ -55,11 +56,19 @@ class Situation:
 
     @property
     def voice(self) -> Voice:
-        return Voice(self.language, self.customer, to_staff=self.message.staff is not None)
+        return Voice(self.language, self.customer, self.message.staff is not None, self.charges)
 
     @property
     def tell_staff(self) -> Phrasebook:
         return self.config.say
+
+    @property
+    def orders(self) -> list[Order]:
+        return [each for each in self.charges if isinstance(each, Order)]
+
+    @property
+    def has_only_invoices(self) -> bool:
+        return all(each.kind == "invoice" for each in self.charges)
 
     @property
     def refunds_here(self) -> list[Refund]:
@@ -111,7 +120,9 @@ class Situation:
     def warnings(self) -> list[str]:
         # Staff who pass on an unverified sender's request do not verify it by doing so.
         verified = self.message.verified and self.ticket.verified
-        return ["unverified"] * (not verified) + ["injection"] * self.is_suspect
+        is_unproven = bool(self.customer and self.customer.is_anonymous)
+        flags = {"unverified": not verified, "unproven": is_unproven, "injection": self.is_suspect}
+        return [name for name, is_raised in flags.items() if is_raised]
 
     def may_change(self, refund: Refund) -> bool:
         """Someone who may not be the customer can change only what their own ticket asked for."""

@@ -1,6 +1,8 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cards.wording import Phrasebook, excerpt
+from db.billing.charges import Charge
 from db.billing.customers import Customer
 from db.core.languages import Language
 
@@ -12,6 +14,7 @@ class Voice:
     language: Language
     customer: Customer | None
     to_staff: bool
+    charges: Sequence[Charge] = ()  # by whose kinds a sentence says invoice, order or package
 
     @property
     def say(self) -> Phrasebook:
@@ -20,7 +23,13 @@ class Voice:
     def __call__(self, name: str, /, **values: object) -> str:
         for_staff = self.to_staff and self.say.has(f"to_staff.{name}")
         key = f"to_staff.{name}" if for_staff else f"to_customer.{name}"
-        return self.say(key, customer=self.customer and excerpt(self.customer.name, 40), **values)
+        named = [each for each in self.charges if each.id == values.get("invoice")]
+        say = self.say.about((named or self.charges)[-1].kind) if self.charges else self.say
+        return say(
+            key,
+            customer=self.customer and excerpt(self.customer.name or self.customer.id, 40),
+            **values,
+        )
 
 
 def customer_line(say: Phrasebook, customer: Customer | None, email: str | None = None) -> str:

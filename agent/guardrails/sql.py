@@ -22,6 +22,12 @@ _COLUMNS = {
     " current_period_end auto_renew",
     "invoices": "id customer_id subscription_id amount currency status issued_at paid_at"
     " period_start period_end is_first_purchase",
+    "orders": "id customer_id status currency paid_at shipped_at delivered_at"
+    " shipping_fee discount paid_amount",
+    "order_lines": "order_id customer_id item options category quantity unit_price"
+    " refunded_quantity",
+    "packages": "id customer_id name unit amount currency paid_at bought gifted used"
+    " starts_at expires_at",
 }
 _SYNTAX = """
     Select From Join Where Group Having Order Ordered Limit Offset Distinct With CTE Union Subquery

@@ -12,8 +12,9 @@ from enum import Enum, auto
 
 from agent.conversation.situation import Situation
 from agent.refunds.choice import Chosen, choose
-from agent.refunds.terms import Terms, amount_offered, terms_of, verdicts_for
+from agent.refunds.terms import Terms, amount_offered, offer_of, terms_of, verdicts_for
 from agent.understanding.meaning import Certainty, Kind, Request, Understanding
+from db.tickets.conversation import About
 
 
 class Consent(Enum):
@@ -58,18 +59,20 @@ def _has_agreed(terms: Terms, request: Request, situation: Situation) -> bool:
     question = situation.open_question
     if situation.reissues or question is None:
         return situation.reissues is not None
-    charge_id = terms.verdict.charge.id
     # A yes covers what our question named, or the smaller sum that they give with it.
     return (
-        any(choice.invoice_id == charge_id for choice in question.choices)
+        question.about is not About.WHICH_ITEM
+        and offer_of(terms.verdict, situation) is not None
         and (terms.replaces and terms.replaces.id) == question.replaces
-        and not terms.amount > (amount_offered(terms.verdict.charge, situation) or terms.amount)
+        and not terms.amount > (amount_offered(terms.verdict, situation) or terms.amount)
     )
 
 
 def _is_plain_demand(terms: Terms, request: Request, situation: Situation) -> bool:
     # "Yes, but the Pro one" is no yes to what we offered. It is a demand for what it names.
-    names_its_own = request.certainty is Certainty.AGREED and (request.charge or request.amount)
+    names_its_own = request.certainty is Certainty.AGREED and (
+        request.charge or request.kept.items or request.amount
+    )
     return (
         request.kind is Kind.REFUND
         and (request.certainty is Certainty.PLAIN or bool(names_its_own and not terms.replaces))
@@ -83,9 +86,12 @@ def _same_demand(
     """The local reader's demand, if it comes to the same refund."""
     for second in understanding.second_opinion:
         if second.kind is Kind.REFUND:
-            choice = choose(second, verdicts_for(situation), situation)
+            choice = choose(second, verdicts_for(situation, second), situation)
             if isinstance(choice, Chosen) and choice.verdict.charge.id == terms.verdict.charge.id:
                 is_same = terms_of(second, choice.verdict, situation).amount == terms.amount
-                is_sure = not choice.is_doubtful
+                is_sure = (
+                    not choice.is_doubtful
+                    and choice.verdict.facts.units == terms.verdict.facts.units
+                )
                 return second if is_same and is_sure else None
     return None

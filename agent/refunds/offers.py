@@ -1,25 +1,52 @@
 """The questions that come before money. Each names the charge and the amount."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 from agent.conversation.answer import Answer
 from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.terms import Terms, day_of_request
+from agent.understanding.meaning import Request
+from cards.wording import excerpt
+from db.billing.charges import Cause
+from db.billing.orders import Order
 from db.refunds.records import Refund
 from db.tickets.conversation import About, Choice, OpenQuestion
 
 MOST_CHOICES = 5
 
 
-def ask_which(situation: Situation, several: Sequence[Terms]) -> Answer:
+def ask_which(situation: Situation, several: Sequence[Terms], *, names_items: bool) -> Answer:
     voice = situation.voice
     lines = (
         voice("choice", number=number, **_figures(situation, terms))
         for number, terms in enumerate(several, start=1)
     )
     text = voice("which", choices="\n".join(lines))
-    return Answer("asked", text, question=question_about(About.WHICH_CHARGE, situation, several))
+    question = question_about(About.WHICH_CHARGE, situation, several)
+    # Picking an order does not yet say which of its lines.
+    choices = (
+        replace(each, units=None) if len(each.units or ()) > 1 and not names_items else each
+        for each in question.choices
+    )
+    return Answer("asked", text, question=replace(question, choices=tuple(choices)))
+
+
+def ask_which_item(situation: Situation, order: Order, request: Request, cause: Cause) -> Answer:
+    lines = (
+        f"- {excerpt(f'{each.item} {each.options}', 60)} ×{each.left}"
+        for each in order.lines
+        if each.left
+    )
+    text = situation.voice("which_item", invoice=order.id, choices="\n".join(islice(lines, 20)))
+    question = replace(
+        question_about(About.WHICH_ITEM, situation, []),
+        choices=(Choice(order.id, cause=cause),),
+        wanted=request.amount,
+    )
+    return Answer("asked", text, question=question, invoice_id=order.id)
 
 
 def ask_to_confirm(situation: Situation, terms: Terms) -> Answer:
@@ -29,6 +56,10 @@ def ask_to_confirm(situation: Situation, terms: Terms) -> Answer:
         lines = [voice("policy_gives", reason=explain.reason(voice.say, terms.verdict), **figures)]
     elif original := terms.verdict.facts.original:
         lines = [voice("duplicate_found", twin=original.id, **figures)]
+    elif terms.verdict.rule and terms.verdict.rule.pay:  # whose sum nobody could guess
+        lines = [
+            voice("can_refund_because", reason=explain.reason(voice.say, terms.verdict), **figures)
+        ]
     else:
         lines = [voice("can_refund", **figures)]
     if old:
@@ -55,8 +86,15 @@ def question_about(about: About, situation: Situation, offered: Sequence[Terms])
         about,
         day_of_request(situation),
         words,
-        choices=tuple(Choice(each.verdict.charge.id, each.amount.value) for each in offered),
+        choices=tuple(_choice(each) for each in offered),
         replaces=next((each.replaces.id for each in offered if each.replaces), None),
+    )
+
+
+def _choice(terms: Terms) -> Choice:
+    facts = terms.verdict.facts
+    return Choice(
+        facts.charge.id, terms.amount.value, dict(facts.units) or None, facts.values["cause"]
     )
 
 

@@ -47,6 +47,8 @@ def _for_the_books(config: AgentConfig, case: Case) -> Iterator[Payload]:
         yield RefundPaid(
             refund_id=refund.id,
             invoice_id=charge.id,
+            charge_kind=charge.kind,
+            lines={each.line_id: each.quantity for each in refund.units},
             subscription_id=charge.subscription_id,
             amount=refund.amount.figure,
             currency=refund.amount.currency,
@@ -70,20 +72,22 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
     is_passing = refund.reason in (*PASSING_HOLDS, Reason.REPLACED, Reason.AMOUNT_CHANGED)
     if refund.state not in _FOR_THE_CUSTOMER or is_passing:
         return
-    to_staff = Voice(config.language, case.customer, to_staff=True)
+    to_staff = Voice(config.language, case.customer, to_staff=True, charges=[case.charge])
     terms = {
         "refund": refund.id,
         "invoice": refund.charge_id,
         "amount": refund.amount,
     }
     saying, is_settled = _FOR_THE_CUSTOMER[refund.state], refund.state in ("paid", "withdrawn")
+    if refund.reason is Reason.AWAITING_RETURN:
+        saying, is_settled = "send_back", True
     if refund.reason is Reason.FAILED_LATE:
         saying = "failed_late"
     told = ""
     if not ticket.began_with_staff:
-        discreet = saying == "paid" and not ticket.verified
-        to_customer = Voice(refund.language, case.customer, to_staff=False)
-        told = to_customer("paid_unverified" if discreet else saying, **terms)
+        discreet = is_settled and saying != "closed" and not ticket.verified
+        to_customer = Voice(refund.language, case.customer, to_staff=False, charges=[case.charge])
+        told = to_customer(f"{saying}_unverified" if discreet else saying, **terms)
         outcome: Outcome = "answered" if is_settled else "escalated"
         yield Reply(text=told, outcome=outcome, refund_state=refund.state)
 

@@ -1,151 +1,133 @@
-"""The refund policy: a pure function of an invoice, its twins, the rules and the day."""
+"""The refund policy: a pure function of a charge, its twins, the claim, the rules and the day."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from dateutil.relativedelta import relativedelta
-
-from agent.settings import AgentConfig, Conditions, Cycle, RefundRule
+from agent.language.expressions import evaluate
+from agent.refunds.facts import Claim, Facts, Twins, facts_of
+from agent.rules import Conditions, RefundRule
+from agent.settings import AgentConfig
 from db.billing.charges import Charge
-from db.billing.invoices import Invoice
+from db.billing.orders import Order
 from db.core.money import Money
 
-_DAYS_IN_A_MONTH = 365.25 / 12
-_CYCLES: dict[int, Cycle] = {1: "monthly", 12: "yearly"}
-
-
-@dataclass(frozen=True, slots=True)
-class Facts:
-    """An invoice as the rules see it on one day."""
-
-    invoice: Invoice
-    original: Invoice | None  # the earlier payment, if this one duplicates it
-    same_payment_as: Invoice | None
-    days_since_paid: int
-    months_left: int
-    months_in_period: int
-
-    @property
-    def cycle(self) -> Cycle | None:
-        return _CYCLES.get(self.months_in_period)
-
-    def is_of_kind(self, when: Conditions) -> bool:
-        plan = self.invoice.plan.casefold()
-        return (
-            when.duplicate in (None, self.original is not None)
-            and (when.plans is None or plan in map(str.casefold, when.plans))
-            and when.cycle in (None, self.cycle)
-            and when.first_purchase in (None, self.invoice.is_first_purchase)
-        )
-
-    def is_in_time(self, when: Conditions) -> bool:
-        return when.paid_within_days is None or self.days_since_paid <= when.paid_within_days
-
-    def has_enough_left(self, when: Conditions) -> bool:
-        return when.min_months_left is None or self.months_left >= when.min_months_left
+Decision = Literal["refund", "decline", "person"]
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     facts: Facts
-    decision: Literal["refund", "decline", "person"]
+    decision: Decision
     rule_id: str
     amount: Money
     rule: RefundRule | None = None  # None for the checks that come before and after the rules
     missed: tuple[RefundRule, ...] = ()  # would have refunded it, had the customer asked sooner
 
     @property
-    def invoice(self) -> Invoice:
-        return self.facts.invoice
-
-    @property
     def charge(self) -> Charge:
-        """All that is needed of the invoice from here on."""
-        return self.facts.invoice
+        return self.facts.charge
 
     @property
     def eligible(self) -> bool:
         return self.decision == "refund"
 
 
-def assess(invoice: Invoice, others: Sequence[Invoice], config: AgentConfig, day: date) -> Verdict:
-    """`others` are the customer's invoices, and `day` is the day on which they asked."""
-    facts, nothing = _facts(invoice, others, day), Money.zero(invoice.amount.currency)
-    if not invoice.was_paid:
-        return Verdict(facts, "decline", "not_paid", nothing)
-    if invoice.has_refund:
-        return Verdict(facts, "decline", "already_refunded", nothing)
-    if invoice.being_refunded:
-        return Verdict(facts, "decline", "already_requested", nothing)
-    if invoice.was_rejected:
-        return Verdict(facts, "person", "rejected_before", nothing)
-    if invoice.amount.currency != config.approval.currency:
-        return Verdict(facts, "person", "other_currency", nothing)
-    if facts.same_payment_as:
-        return Verdict(facts, "person", "same_payment", nothing)
+def assess(
+    charge: Charge,
+    others: Iterable[Charge],
+    config: AgentConfig,
+    day: date,
+    claim: Claim | None = None,
+) -> Verdict:
+    """`others` are the customer's charges, and `day` is the day on which they asked."""
+    return judge(facts_of(charge, Twins(others), claim or Claim(), day), config)
+
+
+def assess_all(
+    charges: Sequence[Charge],
+    config: AgentConfig,
+    day: date,
+    claim_on: Callable[[Charge], Claim] = lambda charge: Claim(),
+) -> list[Verdict]:
+    twins = Twins(charges)
+    return [judge(facts_of(each, twins, claim_on(each), day), config) for each in charges]
+
+
+def judge(facts: Facts, config: AgentConfig) -> Verdict:
+    nothing = Money.zero(facts.charge.amount.currency)
+    if obstacle := _obstacle(facts, config):
+        return Verdict(facts, *obstacle, nothing)
 
     missed: list[RefundRule] = []
     for rule in config.refund_rules:
-        if not facts.is_of_kind(rule.when):
+        if not _applies(rule, facts):
             continue
-        if facts.is_in_time(rule.when) and facts.has_enough_left(rule.when):
-            if rule.refund == "human":
+        if is_in_time(rule.when, facts) and has_enough_left(rule.when, facts):
+            if rule.refund == "human" or (amount := _price(rule, facts)) is None:
                 return Verdict(facts, "person", rule.id, nothing, rule)
-            amount = _price(facts, rule)
-            decision: Literal["refund", "decline"] = "refund" if amount else "decline"
-            return Verdict(facts, decision, rule.id, amount, rule, tuple(missed))
-        if rule.refund in ("full", "prorated"):
+            return Verdict(
+                facts, "refund" if amount else "decline", rule.id, amount, rule, tuple(missed)
+            )
+        if rule.pays:
             missed.append(rule)
     return Verdict(facts, "person", "no_rule", nothing)
 
 
-def assess_all(invoices: Sequence[Invoice], config: AgentConfig, day: date) -> list[Verdict]:
-    return [assess(invoice, invoices, config, day) for invoice in invoices]
+def is_in_time(when: Conditions, facts: Facts) -> bool:
+    return when.paid_within_days is None or facts.values["days_since_paid"] <= when.paid_within_days
 
 
-def months_left(period_start: date, period_end: date, day: date) -> int:
-    """Whole months that fit between the day and the period's end. The 31st clamps to the 28th."""
-    start = max(day, period_start)
-    months = (period_end.year - start.year) * 12 + period_end.month - start.month
-    if start + relativedelta(months=months) > period_end:
-        months -= 1
-    return max(months, 0)
+def has_enough_left(when: Conditions, facts: Facts) -> bool:
+    return when.min_months_left is None or facts.values["months_left"] >= when.min_months_left
 
 
-def earlier_twins(invoice: Invoice, others: Sequence[Invoice]) -> list[Invoice]:
-    """Earliest first. Of two that were paid at one moment, the lower id is the earlier."""
-    twins = [other for other in others if other.is_twin_of(invoice)]
-    return sorted((twin for twin in twins if _order(twin) < _order(invoice)), key=_order)
+def _obstacle(facts: Facts, config: AgentConfig) -> tuple[Decision, str] | None:
+    """What comes before any rule."""
+    charge = facts.charge
+    if not charge.was_paid:
+        return "decline", "not_paid"
+    if isinstance(charge, Order):  # which can be returned in parts
+        if not (charge.left and facts.units) and charge.has_refund:
+            return "decline", "already_refunded"
+        if charge.refunded_amount > charge.refunded_by_us and not any(
+            each.gone > each.returned_here for each in charge.lines
+        ):
+            return "person", "refunded_in_part"
+    elif charge.has_refund:
+        return "decline", "already_refunded"
+    if charge.being_refunded:
+        return "decline", "already_requested"
+    if charge.was_rejected:
+        return "person", "rejected_before"
+    if not config.approval.covers(charge.amount.currency):
+        return "person", "other_currency"
+    return ("person", "same_payment") if facts.same_payment_as else None
 
 
-def _order(invoice: Invoice) -> tuple[object, ...]:
-    return (invoice.day, invoice.paid_at is not None, invoice.paid_at, invoice.id)
-
-
-def _facts(invoice: Invoice, others: Sequence[Invoice], day: date) -> Facts:
-    same_payment = (
-        other
-        for other in others
-        if other.is_twin_of(invoice)
-        and other.payment_ref
-        and other.payment_ref == invoice.payment_ref
+def _applies(rule: RefundRule, facts: Facts) -> bool:
+    when, values = rule.when, facts.values
+    return (
+        rule.kind == facts.charge.kind
+        and when.duplicate in (None, values.get("duplicate"))
+        and (when.plans is None or values["plan"].casefold() in map(str.casefold, when.plans))
+        and when.cycle in (None, values.get("cycle"))
+        and when.first_purchase in (None, values.get("first_purchase"))
+        and (rule.condition is None or bool(evaluate(rule.condition, values)))
     )
-    return Facts(
-        invoice=invoice,
-        original=next((twin for twin in earlier_twins(invoice, others) if twin.still_stands), None),
-        same_payment_as=next(same_payment, None),
-        days_since_paid=max((day - invoice.day).days, 0),
-        months_left=months_left(invoice.period_start, invoice.period_end, day),
-        months_in_period=round((invoice.period_end - invoice.period_start).days / _DAYS_IN_A_MONTH),
-    )
 
 
-def _price(facts: Facts, rule: RefundRule) -> Money:
-    paid = facts.invoice.amount
-    if rule.refund == "full":
-        return paid
-    if rule.refund == "none" or facts.months_left == 0:
-        return Money.zero(paid.currency)
-    return min(paid.share(facts.months_left * rule.percent, facts.months_in_period * 100), paid)
+def _price(rule: RefundRule, facts: Facts) -> Money | None:
+    """None if it needs a fact that is missing."""
+    paid, values = facts.charge.amount, facts.values
+    nothing = Money.zero(paid.currency)
+    if rule.pay:
+        if (exact := evaluate(rule.pay, values)) is None:
+            return None
+        amount = Money.rounded(min(max(exact, nothing.value), paid.value), paid.currency)
+    elif rule.refund == "prorated" and values["months_left"]:
+        amount = paid.share(values["months_left"] * rule.percent, values["months"] * 100)
+    else:
+        amount = paid if rule.refund == "full" else nothing
+    return min(amount, facts.charge.left)

@@ -103,7 +103,7 @@ def _meant(situation: Situation, request: Request, refunds: list[Refund]) -> lis
     clues = request.charge
     if clues.names_unknown_id:
         return []
-    if clues.ids or clues.plans or clues.paid or clues.rank:
+    if clues.ids or clues.plans or clues.items or clues.paid or clues.rank:
         described = {each.charge.id for each in narrow(verdicts_for(situation), clues)[0]}
         fitting = [each for each in refunds if described & {each.charge_id, each.twin_id}]
         # A sum may also be the refund's own.

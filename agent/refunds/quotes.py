@@ -4,6 +4,7 @@ from agent.conversation.answer import Answer
 from agent.conversation.situation import Situation
 from agent.refunds import explain, offers
 from agent.refunds.choice import Chosen, Several, choose
+from agent.refunds.claims import claim_on
 from agent.refunds.policy import Verdict, assess_all
 from agent.refunds.states import state_of
 from agent.refunds.terms import Terms
@@ -14,9 +15,14 @@ from db.tickets.conversation import About
 def answer_quote(situation: Situation, request: Request) -> Answer | None:
     """None if there is nothing that this sender may be told."""
     may_tell = situation.message.verified and "check_refund" in situation.config.tools_for("refund")
-    if not (may_tell and situation.invoices):
+    if not (may_tell and situation.charges):
         return None
-    verdicts = assess_all(situation.invoices, situation.config, situation.today)
+    verdicts = assess_all(
+        situation.charges,
+        situation.config,
+        situation.today,
+        lambda each: claim_on(each, request, situation),
+    )
     match choose(request, verdicts, situation):
         case Chosen(verdict):
             meant = [verdict]

@@ -3,14 +3,17 @@
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 from agent.conversation.situation import Situation
 from agent.refunds.choice import narrow
+from agent.refunds.claims import choice_of, claim_on
 from agent.refunds.policy import Verdict, assess, assess_all
 from agent.understanding.meaning import Request
 from db.billing.charges import Charge
 from db.core.money import Money
 from db.refunds.records import Refund
+from db.tickets.conversation import Choice
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,25 +40,27 @@ def day_of_request(situation: Situation) -> date:
     return question.asked_on if question and is_ours else situation.today
 
 
-def verdicts_for(situation: Situation) -> list[Verdict]:
-    return assess_all(situation.invoices, situation.config, day_of_request(situation))
+def verdicts_for(situation: Situation, request: Request | None = None) -> list[Verdict]:
+    claims = partial(claim_on, request=request, situation=situation)
+    return assess_all(situation.charges, situation.config, day_of_request(situation), claims)
 
 
-def verdict_behind(refund: Refund, situation: Situation) -> Verdict:
-    """What the policy gave for its invoice on the day that it was asked for."""
-    (now,) = (each for each in situation.invoices if each.id == refund.charge_id)
+def verdict_behind(refund: Refund, situation: Situation, request: Request | None = None) -> Verdict:
+    """What the policy gives for its charge on the day that it was asked for."""
+    (now,) = (each for each in situation.charges if each.id == refund.charge_id)
     nothing, day = Money.zero(now.amount.currency), situation.day_asked(refund)
-    then = replace(now, being_refunded=nothing, refunded_by_us=nothing, was_rejected=False)
-    return assess(then, situation.invoices, situation.config, day)
+    before = now.refunded_by_us if refund.is_open else nothing
+    then = replace(now, being_refunded=nothing, refunded_by_us=before, was_rejected=False)
+    return assess(then, situation.charges, situation.config, day, claim_on(now, request, situation))
 
 
 def terms_of(request: Request, verdict: Verdict, situation: Situation) -> Terms:
-    """For an invoice with a refund under way, these are the terms of changing that one."""
+    """For a charge with a refund under way, these are the terms of changing that one."""
     charge, day = verdict.charge, day_of_request(situation)
     theirs = [each for each in situation.refunds if each.charge_id == charge.id]
     replaces = next((each for each in theirs if each.is_open), None)
     if replaces:
-        verdict = verdict_behind(replaces, situation)
+        verdict = verdict_behind(replaces, situation, request)
         day = situation.day_asked(replaces)
     terms = Terms(verdict, None, day, replaces or _given_up_for_it(request, situation))
 
@@ -65,25 +70,37 @@ def terms_of(request: Request, verdict: Verdict, situation: Situation) -> Terms:
         )
     if request.amount:
         return replace(terms, wanted=_sum_of(charge, request.amount))
-    if request.share:
+    # All of an order or a package means all that can be refunded.
+    if request.share and not (request.share == 1 and charge.kind != "invoice"):
         # Half of what they paid, or half of what they could get?
         is_ambiguous = request.share < 1 and verdict.amount != charge.amount
         return replace(terms, wanted=charge.amount.share(request.share), is_inferred=is_ambiguous)
-    if offered := amount_offered(charge, situation):
+    if offered := amount_offered(verdict, situation):
         return replace(terms, wanted=offered)
     # "I still want it" after a part of the money was asked for may mean that part.
-    if theirs and "part" in theirs[-1].warnings and theirs[-1] in situation.refunds_here:
+    if (
+        theirs
+        and theirs[-1].state != "paid"
+        and "part" in theirs[-1].warnings
+        and theirs[-1] in situation.refunds_here
+    ):
         return replace(terms, wanted=_sum_of(charge, theirs[-1].amount.value), is_inferred=True)
     return terms
 
 
-def amount_offered(charge: Charge, situation: Situation) -> Money | None:
-    question = situation.open_question
+def offer_of(verdict: Verdict, situation: Situation) -> Choice | None:
+    """What our open question offered, if it was of these very units and for this cause."""
+    choice, facts = choice_of(verdict.charge, situation), verdict.facts
+    is_same = choice and (choice.units or {}, choice.cause) == (facts.units, facts.values["cause"])
+    return choice if is_same else None
+
+
+def amount_offered(verdict: Verdict, situation: Situation) -> Money | None:
+    question, offer = situation.open_question, offer_of(verdict, situation)
     if not (question and question.offers_a_refund):
         return None
-    offered = (each.amount for each in question.choices if each.invoice_id == charge.id)
-    amount = next(offered, question.wanted)
-    return _sum_of(charge, amount) if amount else None
+    amount = offer.amount if offer else question.wanted
+    return _sum_of(verdict.charge, amount) if amount else None
 
 
 def _sum_of(charge: Charge, figure: Decimal) -> Money:

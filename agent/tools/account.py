@@ -1,6 +1,5 @@
 """Tools that read this customer's account."""
 
-from collections import defaultdict
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -88,18 +87,11 @@ async def list_subscriptions(scope: Scope, arguments: Arguments) -> Subscription
 async def list_invoices(scope: Scope, arguments: InvoiceFilter) -> Invoices:
     """The customer's invoices, newest first. `total` and the sums cover all that match, even if
     fewer are `returned`."""
-    matching = [
-        invoice
-        for invoice in reversed(scope.situation.invoices)
-        if arguments.status in (None, invoice.status)
-        and arguments.since <= invoice.day <= arguments.until
-    ]
-    paid: dict[str, Decimal] = defaultdict(Decimal)
-    given_back: dict[str, Decimal] = defaultdict(Decimal)
-    for invoice in matching:
-        if invoice.was_paid:
-            paid[invoice.amount.currency] += invoice.amount.value
-            given_back[invoice.amount.currency] += invoice.given_back.value
+    async with scope.db.connection() as conn:
+        days = (arguments.since, arguments.until)
+        newest, totals = await invoices.matching(
+            conn, scope.customer.id, arguments.status, days, arguments.limit
+        )
     shown = [
         InvoiceLine(
             id=invoice.id,
@@ -112,13 +104,15 @@ async def list_invoices(scope: Scope, arguments: InvoiceFilter) -> Invoices:
             period=[invoice.period_start, invoice.period_end],
             failure_reason=invoice.failure_reason,
         )
-        for invoice in matching[: arguments.limit]
+        for invoice in newest
     ]
     return Invoices(
-        total=len(matching),
+        total=sum(each.count for each in totals),
         returned=len(shown),
-        sum_paid=paid,
-        sum_given_back=given_back,
+        sum_paid={each.currency: each.paid for each in totals if each.paid is not None},
+        sum_given_back={
+            each.currency: each.given_back for each in totals if each.given_back is not None
+        },
         invoices=shown,
     )
 
@@ -141,7 +135,12 @@ async def query_billing(scope: Scope, arguments: Query) -> Rows:
     subscriptions(id, plan, billing_cycle, status, seats, started_at, current_period_end,
     auto_renew)
     invoices(id, subscription_id, amount, currency, status, issued_at, paid_at, period_start,
-    period_end, is_first_purchase)"""
+    period_end, is_first_purchase)
+    orders(id, status, currency, paid_at, shipped_at, delivered_at, shipping_fee, discount,
+    paid_amount)
+    order_lines(order_id, item, options, category, quantity, unit_price, refunded_quantity)
+    packages(id, name, unit, amount, currency, paid_at, bought, gifted, used, starts_at,
+    expires_at)"""
     from agent.guardrails import sql  # sqlglot is large, and most workers never need it
 
     customer_id = scope.customer.id

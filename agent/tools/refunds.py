@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from agent.conversation.situation import Situation
 from agent.refunds import explain
+from agent.refunds.facts import Claim
 from agent.refunds.policy import Verdict, assess
 from agent.tools.tool import Arguments, Scope, ToolError, tool
 
@@ -23,18 +24,21 @@ class Ruling(BaseModel):
 
 @tool()
 async def check_refund(scope: Scope, arguments: OneInvoice) -> Ruling:
-    """What the refund policy says about one of the customer's invoices. It changes nothing."""
+    """What the refund policy says about a whole invoice, order or package. It changes nothing."""
     verdict = verdict_on(scope.situation, arguments.invoice_id)
     return Ruling(
-        invoice_id=verdict.invoice.id,
+        invoice_id=verdict.charge.id,
         eligible=verdict.eligible,
         amount=Decimal(verdict.amount.figure),
         reason=explain.reason(scope.situation.voice.say, verdict),
     )
 
 
-def verdict_on(situation: Situation, invoice_id: str) -> Verdict:
-    for invoice in situation.invoices:
-        if invoice.id.lower() == invoice_id.strip().lower():
-            return assess(invoice, situation.invoices, situation.config, situation.today)
-    raise ToolError("That invoice does not exist. Take an id from list_invoices.")
+def verdict_on(situation: Situation, charge_id: str) -> Verdict:
+    claim = Claim(is_vip=bool(situation.customer and situation.customer.is_vip))
+    for charge in situation.charges:
+        if charge.id.lower() == charge_id.strip().lower():
+            return assess(charge, situation.charges, situation.config, situation.today, claim)
+    raise ToolError(
+        "That invoice does not exist. Take an id from list_invoices, list_orders or list_packages."
+    )

@@ -1,4 +1,4 @@
-from agent.tools import account, calculator, help_centre, refunds
+from agent.tools import account, calculator, help_centre, purchases, refunds
 from agent.tools.tool import Tool
 
 TOOLS: dict[str, Tool] = {
@@ -7,6 +7,8 @@ TOOLS: dict[str, Tool] = {
         account.get_customer,
         account.list_subscriptions,
         account.list_invoices,
+        purchases.list_orders,
+        purchases.list_packages,
         account.past_tickets,
         account.query_billing,
         refunds.check_refund,

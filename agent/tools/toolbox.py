@@ -19,6 +19,8 @@ from db.tickets.turns import Category
 if TYPE_CHECKING:
     from agent.tools.remote import ToolServer
 
+# These are offered only to a customer who has such a charge.
+_KIND_READ_BY = {"list_orders": "order", "list_packages": "package"}
 LARGEST_RESULT = 6000  # characters
 
 
@@ -39,8 +41,10 @@ class Toolbox:
         situation = scope.situation
         tools: dict[str, Tool] = {}
         may_read_account = situation.customer is not None and situation.message.verified
+        kinds = {None, *(charge.kind for charge in situation.charges)}
         for category in categories:
-            names = (*situation.config.tools_for(category), "calculate")
+            names = [*situation.config.tools_for(category), "calculate"]
+            names = [name for name in names if _KIND_READ_BY.get(name) in kinds]
             ours = (TOOLS[name] for name in names if name in TOOLS)
             tools |= {
                 each.name: each for each in ours if may_read_account or not each.reads_account
@@ -112,7 +116,12 @@ def masked(value: Any, key: str = "") -> Any:
         return {name: masked(inner, name) for name, inner in value.items()}
     if isinstance(value, list):
         return [masked(inner) for inner in value]
-    is_id = key in ("id", "invoice_id", "subscription_id")  # which may be one long number
+    is_id = key in (
+        "id",
+        "invoice_id",
+        "subscription_id",
+        "tracking_no",
+    )  # which may be one long number
     return mask_numbers(value) if isinstance(value, str) and not is_id else value
 
 

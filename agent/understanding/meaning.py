@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from agent.language.dates import Span
+from db.billing.charges import Cause
 from db.core.languages import Language
 from db.tickets.turns import Category
 
@@ -24,7 +25,7 @@ class Kind(StrEnum):
     NO = "no"  # to our question
 
     QUESTION = "question"
-    ACCOUNT = "account"  # a question about their own subscriptions or invoices
+    ACCOUNT = "account"  # a question about their own subscriptions, invoices, orders or packages
     GREETING = "greeting"
     THANKS = "thanks"
     GOODBYE = "goodbye"
@@ -47,17 +48,33 @@ class LookUp(StrEnum):
     TOTAL = "total"
     SUBSCRIPTIONS = "subscriptions"
     INVOICES = "invoices"
+    ORDERS = "orders"
+    PACKAGES = "packages"
     FAILED_PAYMENT = "failed_payment"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """Something in one of their orders, spelt as it is there."""
+
+    name: str
+    options: str = ""
+    quantity: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name}×{self.quantity}" if self.quantity else self.name
 
 
 @dataclass(frozen=True, slots=True)
 class Clues:
     """What they said about which charge they mean."""
 
-    ids: tuple[str, ...] = ()  # of their own invoices
+    ids: tuple[str, ...] = ()  # of their own charges
     names_unknown_id: bool = False
     paid: tuple[Decimal, ...] = ()
-    plans: tuple[str, ...] = ()
+    plans: tuple[str, ...] = ()  # or the names of packages
+    items: tuple[Item, ...] = ()
+    is_whole: bool = False  # all of an order
     cycles: tuple[str, ...] = ()
     days: tuple[Span, ...] = ()  # dates that they gave
     period: Span | None = None  # something looser, like "last month"
@@ -89,7 +106,7 @@ class Request:
     amount: Decimal | None = None  # what they want back
     share: Decimal | None = None  # the same as a part of what they paid: 1 is all of it
     replaces: bool = False  # this charge, and not the one that they asked for before
-    cause: Literal["customer", "merchant"] = "customer"
+    cause: Cause = "customer"
     question: str = ""  # in its standalone form
     follows: str = ""  # the earlier question, if the reader could not make this one stand alone
     look_up: LookUp | None = None
@@ -100,6 +117,7 @@ class Request:
         details = [
             self.certainty if self.certainty is not Certainty.PLAIN else "",
             self.look_up or "",
+            "our fault" * (self.cause == "merchant"),
             f"charge: {self.charge}" if self.charge else "",
             f"keeps: {self.kept}" if self.kept else "",
             f"wants {self.amount}" if self.amount else "",

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -15,12 +15,14 @@ from agent.language.text import normalise
 from agent.llm.errors import ModelFailed, StepLimit
 from agent.llm.session import ModelSession
 from agent.llm.structured import read_json
-from agent.understanding.meaning import Certainty, Clues, Kind, LookUp, Request, Understanding
+from agent.understanding.meaning import Certainty, Clues, Item, Kind, LookUp, Request, Understanding
 from cards.wording import mask_numbers
+from db.billing.charges import Cause, Charge
+from db.billing.orders import Order
 from db.tickets.conversation import About, OpenQuestion
 from db.tickets.turns import Category
 
-_MOST_CHARGES, _MOST_REQUESTS = 8, 5
+_MOST_CHARGES, _MOST_LINES, _MOST_REQUESTS = 8, 20, 5
 
 _INSTRUCTIONS = """\
 You read the newest `message` to a company's support desk and say what its sender means. You do \
@@ -31,18 +33,21 @@ Answer with one JSON object. Leave out every field that does not apply.
 {"language": "zh" if they write Chinese, else "en",
  "requests": [one for each thing that they want, the main one first:
   {"kind": see below,
-   "category": "refund" | "billing" | "invoice" (tax invoice, fapiao) | "bug" | "account" \
-(signing in, members) | "complaint" | "chitchat" | "other",
+   "category": "refund" | "order" (goods, delivery) | "billing" | "invoice" (tax invoice, \
+fapiao) | "bug" | "account" (signing in, members) | "complaint" | "chitchat" | "other",
    "words": the few words of the message that show it, copied exactly,
    "doubt": true if a careful person would ask back before acting on money,
    "agrees": true if it says yes to `our_question`, or picks one of its choices,
-   "charge": only what they say or plainly imply about which charge: {"id", "plan" (as spelt in \
-`charges`), "paid", "since", "until" (YYYY-MM-DD), "duplicate": true, "several": true}. Never \
-guess between charges,
+   "charge": only what they say or plainly imply about which charge: {"id", "plan" (a plan or a \
+package, as spelt in `charges`), "paid", "since", "until" (YYYY-MM-DD), "duplicate": true, \
+"several": true, "items": [{"name" and "options" as spelt in `charges`, "quantity" if they say or \
+plainly imply it}] for the goods that they mean, "whole": true for all of an order}. Never guess \
+between charges or items,
    "amount": a number that they want back. "I paid 950" and "the 374 one" only pick a charge,
    "share": 1 if they insist on all that they paid, 0.5 for half, and so on,
    "instead": true if this charge replaces the one in their pending refund,
-   "cause": "merchant" if they say that the fault is ours,
+   "cause": "merchant" if they say that the fault is ours: broken, wrong or missing goods, a \
+closed shop, a service that we stopped,
    "question": for question and account, the question complete in itself, in Chinese or \
 English as `language` says, with "it" and the like spelt out}]}
 
@@ -58,20 +63,22 @@ never_mind: drops something, and it is not clear what. waiting: will wait for th
 news: asks for news of something other than a refund. no: says no to `our_question`.
 question: anything for the help centre, faults and the refund rules included, on any subject. \
 A reason for a refund is not a question.
-account: a question about their own subscriptions, invoices or payments. Add "look_up": \
-"total" | "subscriptions" | "invoices" | "failed_payment", if one of these answers it.
+account: a question about their own subscriptions, invoices, payments, orders or packages. Add \
+"look_up": "orders" | "packages" | "total" | "subscriptions" | "invoices" | "failed_payment", \
+if one of these answers it.
 person: complains, or wants a person or an exception. not_helped: our last answer did not work.
 greeting, thanks, goodbye (also a bare "ok"), chat: only if there is nothing else.
 unsure: you cannot tell what they need."""
 
 _ASKED = {
     About.WHICH_CHARGE: "Which charge shall we refund? An answer is of the kind refund.",
+    About.WHICH_ITEM: "Which goods of this order shall we refund? An answer is of the kind refund.",
     About.REFUND: "Shall we submit this refund? A yes is of the kind refund.",
     About.OFFER: "They can ask for this refund. A clear go-ahead is of the kind refund.",
     About.WITHDRAWAL: "Shall we withdraw this refund request? A yes is of the kind withdraw.",
 }
 
-_Sum = Annotated[Decimal, Field(gt=0, lt=10**12, decimal_places=2)]
+_Sum = Annotated[Decimal, Field(gt=0, lt=10**12, decimal_places=3)]
 
 
 class _Lenient(BaseModel, coerce_numbers_to_str=True):
@@ -83,6 +90,12 @@ class _Lenient(BaseModel, coerce_numbers_to_str=True):
         return {name: each for name, each in given.items() if each} if is_object else given
 
 
+class _Item(_Lenient):
+    name: str = ""
+    options: str = ""
+    quantity: int | None = Field(None, gt=0)
+
+
 class _Charge(_Lenient):
     id: str | None = None
     plan: str | None = None
@@ -91,6 +104,8 @@ class _Charge(_Lenient):
     until: date | None = None
     duplicate: bool = False
     several: bool = False
+    items: list[_Item] = []
+    whole: bool = False
 
 
 class _Request(_Lenient):
@@ -103,7 +118,7 @@ class _Request(_Lenient):
     amount: _Sum | None = None
     share: Decimal | None = Field(None, gt=0, le=1)
     instead: bool = False
-    cause: Literal["customer", "merchant"] = "customer"
+    cause: Cause = "customer"
     question: str = Field("", max_length=1000)
     look_up: LookUp | None = None
 
@@ -135,16 +150,29 @@ def _account(situation: Situation) -> dict[str, Any]:
         return {}
     states = {each.charge_id: f"{each.state}, {each.amount.figure}" for each in situation.refunds}
     charges = [
-        f"{each.id}: plan {each.plan}, {each.amount.figure} {each.amount.currency}"
-        f" on {each.day}, {each.status}"
+        f"{each.id}: {_bought(each)}, {each.amount.figure} {each.amount.currency}"
+        f" on {each.day}, {each.progress if isinstance(each, Order) else each.status}"
         + (f"; its refund is {states[each.id]}" if each.id in states else "")
-        for each in situation.invoices[-_MOST_CHARGES:]
+        for each in situation.charges[-_MOST_CHARGES:]
     ]
     shown: dict[str, Any] = {"charges": charges}
     if (question := situation.open_question) and question.is_about_money:
-        choices = [f"{each.invoice_id}, refund {each.amount}" for each in question.choices]
+        choices = [
+            f"{each.invoice_id}, refund {each.amount or 'to be worked out'}"
+            for each in question.choices
+        ]
         shown["our_question"] = {"asks": _ASKED[question.about], "choices": choices}
     return shown
+
+
+def _bought(charge: Charge) -> str:
+    if not isinstance(charge, Order):
+        return f"{'plan' if charge.kind == 'invoice' else 'package'} {charge.title}"
+    lines = (
+        f"{each.item} [{each.options}] ×{each.left} of {each.quantity} left"
+        for each in charge.lines[:_MOST_LINES]
+    )
+    return f"order of {'; '.join(lines)}"
 
 
 def _checked(given: _Request, situation: Situation) -> Request:
@@ -189,11 +217,11 @@ def _answers(kind: Kind, question: OpenQuestion | None) -> bool:
 
 def _clues(charge: _Charge, situation: Situation) -> Clues:
     written = _letters(normalise(charge.id or ""))
-    own = [each.id for each in situation.invoices if _letters(normalise(each.id)) == written]
+    own = [each.id for each in situation.charges if _letters(normalise(each.id)) == written]
     # An id that nobody has mentioned would be the model's own choice of charge.
     talk = [situation.words, *(turn.reply for _, turn in situation.history)]
     was_mentioned = bool(written) and written in _letters(normalise(" ".join(talk)))
-    plans = {each.plan for each in situation.invoices}
+    plans = {each.title for each in situation.charges}
     first, last = charge.since or charge.until, charge.until or charge.since
     return Clues(
         ids=tuple(own) if was_mentioned else (),
@@ -202,9 +230,11 @@ def _clues(charge: _Charge, situation: Situation) -> Clues:
         plans=tuple(
             [each for each in plans if each.lower() == charge.plan.lower()] or [charge.plan]
         )
-        if charge.plan
+        if charge.plan and not (charge.items or charge.whole)
         else (),
         days=((first, last),) if first and last else (),
+        items=tuple(Item(each.name, each.options, each.quantity) for each in charge.items),
+        is_whole=charge.whole,
         is_duplicate=charge.duplicate,
         is_every_one=charge.several,
     )
@@ -219,7 +249,10 @@ def _with_one_about_money(requests: list[Request]) -> tuple[Request, ...]:
     main = next((each for kind in about_money for each in requests if each.kind is kind), None)
     if main is None:
         return tuple(rest)
-    if len({each.charge for each in demands or withdrawals}) > 1:
+    if len(demands) > 1 and all(each.charge.items for each in demands):  # several lines, one refund
+        items = tuple(item for each in demands for item in each.charge.items)
+        main = replace(main, charge=replace(main.charge, items=items), certainty=Certainty.DOUBTFUL)
+    elif len({each.charge for each in demands or withdrawals}) > 1:
         main = replace(main, charge=Clues(is_every_one=True))
     if demands and withdrawals:
         is_doubtful = any(each.certainty is Certainty.DOUBTFUL for each in withdrawals)

@@ -12,7 +12,7 @@ from db.tickets.turns import Step
 @command
 async def ask(
     text: Annotated[str | None, typer.Argument(help="What the customer writes.")] = None,
-    customer: Annotated[str | None, typer.Option(help="Their e-mail address.")] = None,
+    customer: Annotated[str | None, typer.Option(help="Their e-mail address, phone or id.")] = None,
     file: Annotated[Path | None, typer.Option(help="Lines of {id, text, customer}.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -28,8 +28,8 @@ async def ask(
     async with open_agent_alone(environment()) as context:
         agent = DryRun(context)
         for row in rows:
-            email = str(row.get("customer") or customer or "").strip()
-            result = await agent.ask(str(row["text"]), email or None, None if as_json else _show)
+            sender = str(row.get("customer") or customer or "").strip()
+            result = await agent.ask(str(row["text"]), sender or None, None if as_json else _show)
             if as_json:
                 print_json({"id": row.get("id"), **asdict(result)})
             else:

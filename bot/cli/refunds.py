@@ -8,15 +8,17 @@ from bot.cli.running import AsJson, command, print_rows, transaction
 from db.core.errors import SetupError
 
 app = typer.Typer(
-    help="Check invoices against the policy, and keep the books.", no_args_is_help=True
+    help="Check charges against the policy, and keep the books.", no_args_is_help=True
 )
 
 
 @app.command()
 @command
 async def check(
-    invoices: Annotated[list[str] | None, typer.Argument(help="Invoice ids.")] = None,
-    every: Annotated[bool, typer.Option("--all", help="Check every invoice.")] = False,
+    invoices: Annotated[
+        list[str] | None, typer.Argument(help="Ids of invoices, orders or packages.")
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Check every charge.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what the policy would refund today."""
@@ -35,7 +37,9 @@ async def check(
     async with transaction() as conn:
         rows = [
             {
-                "invoice_id": verdict.invoice.id,
+                "invoice_id": verdict.charge.id,
+                "charge_id": verdict.charge.id,
+                "kind": verdict.charge.kind,
                 "eligible": verdict.eligible,
                 "rule": verdict.rule_id,
                 "amount": verdict.amount.figure,
@@ -47,6 +51,45 @@ async def check(
     found = {str(row["invoice_id"]).lower() for row in rows}
     if missing := [each for each in invoices or () if each.lower() not in found]:
         raise SetupError(f"No such invoice: {', '.join(missing)}. Check the id, or import it.")
+
+
+@app.command()
+@command
+async def simulate(
+    file: Annotated[Path, typer.Argument(help="A changed copy of supportpilot.toml.")],
+    as_json: AsJson = False,
+) -> None:
+    """Show which charges would get another verdict today under that policy, and the difference."""
+    from agent.refunds.lookup import verdicts_on
+    from agent.refunds.policy import judge
+    from bot.config.environment import PolicySettings, environment
+    from bot.config.file import load_config
+    from db.core.money import Money
+
+    policy = PolicySettings.of(environment())
+    current, proposed = load_config(policy.supportpilot_config), load_config(file)
+    today = policy.supportpilot_today or datetime.now(current.timezone).date()
+    rows, totals = [], dict[str, Money]()
+    async with transaction() as conn:
+        async for old in verdicts_on(conn, None, current, today):
+            new, currency = judge(old.facts, proposed), old.amount.currency
+            if (new.decision, new.amount) == (old.decision, old.amount):
+                continue
+            totals[currency] = totals.get(currency, Money.zero(currency)) + new.amount - old.amount
+            row = {"charge_id": old.charge.id, "kind": old.charge.kind, "currency": currency}
+            for name, each in (("old", old), ("new", new)):
+                row |= {
+                    f"{name}_decision": each.decision,
+                    f"{name}_rule": each.rule_id,
+                    f"{name}_amount": each.amount.figure,
+                }
+            rows.append(row)
+    print_rows(
+        rows, ["charge_id", "old_rule", "old_amount", "new_rule", "new_amount"], as_json=as_json
+    )
+    if rows and not as_json:
+        change = ", ".join(f"{each.value:+} {each.currency}" for each in totals.values())
+        print(f"\n{len(rows)} would change. Were all asked for today, the difference is {change}.")
 
 
 @app.command("list")

@@ -65,5 +65,6 @@ class BillingWebhook(Endpoint):
 
     async def send(self, event: RefundPaid, key: str) -> None:
         kind = "refund.failed" if event.reversed else "refund.paid"
-        data = event.model_dump(exclude={"kind", "reversed"})
+        data = event.model_dump(exclude={"kind", "charge_kind", "reversed"})
+        data |= {"charge_id": event.invoice_id, "kind": event.charge_kind}
         self._check(await self.post(f"msg_{key}", kind, **data))

@@ -35,7 +35,7 @@ class Payer:
             refund = await refunds.lock(conn, refund_id)
             if refund is None or refund.state != "pending":
                 return
-            if refund.is_within(config.approval.auto_up_to) and not refund.warnings:
+            if config.approval.needs_nobody(refund) and not refund.warnings:
                 await decisions.approve_automatically(
                     conn, refund, self.config().controls(self.gateways)
                 )

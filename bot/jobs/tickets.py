@@ -8,7 +8,6 @@ from dataclasses import asdict, fields
 
 from agent.dry_run import DryRun
 from agent.runner import Agent
-from db.billing import customers
 from db.core.connection import Database
 from db.outbox import deliveries
 from db.outbox.payloads import Notice
@@ -66,13 +65,10 @@ async def dry_run(
     async with db.connection() as conn:
         if (stored := await runs.get(conn, run_id)) is None:
             return
-        sender = stored.request.customer
-        found = await customers.customers_named(conn, [sender.lower()]) if sender else []
     result = RunResult("other", "escalated", "", handover=config().say("handover.run_failed"))
     if earlier_attempts < _ATTEMPTS:
         async with _relaying(db, run_id) as on_step:
-            email = found[0].email if found else sender
-            answer = asdict(await agent.ask(stored.request.text, email, on_step))
+            answer = asdict(await agent.ask(stored.request.text, stored.request.customer, on_step))
         result = RunResult(
             **{each.name: answer[each.name] for each in fields(RunResult) if each.name in answer}
         )

@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from db.billing.charges import ChargeKind
 from db.core.languages import Language
 
 _COUNTED = re.compile(r"(\{(\w+)\}[a-z ]+)\(s\)")  # "{days} day(s)"
@@ -28,12 +29,17 @@ def catalogue() -> dict[str, dict[str, dict[str, str]]]:
 @dataclass(frozen=True, slots=True)
 class Phrasebook:
     language: Language
+    kind: ChargeKind = "invoice"  # of the charge that {noun} names
+
+    def about(self, kind: ChargeKind) -> "Phrasebook":
+        return Phrasebook(self.language, kind)
 
     def __call__(self, key: str, /, **values: Any) -> str:
         section, name = key.split(".")
         sentence = catalogue()[section][name][self.language[:2]]
         agreeing = _COUNTED.sub(lambda found: found[1] + "s" * (values[found[2]] != 1), sentence)
-        return agreeing.format(**values)
+        noun = catalogue()["noun"][self.kind][self.language[:2]]
+        return agreeing.format(noun=noun, Noun=noun.capitalize(), **values)
 
     def has(self, key: str) -> bool:
         section, name = key.split(".")

@@ -29,6 +29,7 @@ class GoodsBack(BaseModel, frozen=True):
 
     kind: Literal["goods_back"] = "goods_back"
     refund_id: str
+    goods: str
 
 
 Content = Handover | Reply | SetupTest | GoodsBack
@@ -79,10 +80,8 @@ async def hold_as_draft(conn: Connection, key: UUID, ticket_id: int, reply: Repl
     )
 
 
-async def ask_for_goods(conn: Connection, ticket_id: int, refund_id: str) -> None:
-    asking = await open_once(
-        conn, uuid5(NAMESPACE_OID, refund_id), ticket_id, GoodsBack(refund_id=refund_id)
-    )
+async def ask_for_goods(conn: Connection, ticket_id: int, goods: GoodsBack) -> None:
+    asking = await open_once(conn, uuid5(NAMESPACE_OID, goods.refund_id), ticket_id, goods)
     await deliveries.add(conn, InteractionCard(prompt_id=asking), cause=asking, ticket_id=ticket_id)
 
 
@@ -171,7 +170,7 @@ async def renew_cards(conn: Connection, age: timedelta, key_ids: list[str]) -> N
         SELECT id, ticket_id, key_id, posted_at
         FROM interactions JOIN posted_cards ON subject_id = id
         WHERE state = 'open' AND ticket_id IS NOT NULL AND
-            CASE WHEN posted_at < now() - %s THEN content ->> 'kind' = 'reply'
+            CASE WHEN posted_at < now() - %s THEN content ->> 'kind' IN ('reply', 'goods_back')
                  ELSE key_id <> ALL(%s) END
         """,
         [age, key_ids],

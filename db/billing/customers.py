@@ -83,3 +83,11 @@ async def customers_named(conn: Connection, names: Sequence[str]) -> list[Custom
 async def lock_customer(conn: Connection, customer_id: str) -> None:
     """Make proposals for one customer take turns, since a verdict depends on other charges."""
     await conn.execute("SELECT FROM customers WHERE id = %s FOR NO KEY UPDATE", [customer_id])
+
+
+async def address_for(conn: Connection, typed: str) -> str | None:
+    """For a dry run, whose sender is typed in any of the three ways."""
+    if "@" in typed or not typed:
+        return typed or None
+    found = await customers_named(conn, [typed.lower()])
+    return address_of(customer_id=found[0].id) if len(found) == 1 else address_of(typed)

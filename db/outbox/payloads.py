@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from db.billing.charges import ChargeKind
 from db.core.languages import Language
 from db.tickets.tickets import Thread
 from db.tickets.turns import Category, Outcome
@@ -91,6 +92,8 @@ class RefundPaid(BaseModel, frozen=True):
     amount: str
     currency: str
     ends_subscription: bool
+    charge_kind: ChargeKind = "invoice"
+    lines: dict[str, int] = {}  # of an order: how many of each were returned
     reversed: bool = False  # the gateway has since reported that it failed
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from db.approvals import interactions
+from db.approvals.interactions import GoodsBack
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.billing import charges
@@ -41,7 +42,10 @@ async def release(conn: Connection, refund: Refund, controls: Controls) -> Refun
     method = controls.method_for(now[refund.charge_id])
     if objection := _change_in(now, refund) or await _limit_on(conn, refund, controls):
         if objection is Reason.AWAITING_RETURN:
-            await interactions.ask_for_goods(conn, refund.ticket_id, refund.id)
+            goods = GoodsBack(
+                refund_id=refund.id, goods=f"{refund.charge_id} · {refund.arithmetic}"
+            )
+            await interactions.ask_for_goods(conn, refund.ticket_id, goods)
         return await move(conn, refund, "held", reason=objection, payout_method=method)
     if method != BY_HAND:
         await jobs.pay(conn, refund.id)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
-from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal, Self
 
@@ -95,10 +94,6 @@ class Particulars:
 
     def as_dict(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(Particulars)}
-
-    def is_within(self, limit: Decimal | None) -> bool:
-        """With the customer's recent refunds, so that splitting one gains nothing."""
-        return limit is not None and (self.amount + self.recent_total).value <= limit
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

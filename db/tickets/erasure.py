@@ -117,7 +117,7 @@ async def erase_person(
     await _erase(conn, _QUOTES, ids)
     await _erase(conn, _THE_REST, [each["id"] for each in found if each["is_theirs"]])
     await audit_log.record(conn, "customer.erased", actor=actor, id=who["id"], tickets=len(ids))
-    return Erased(who["id"], ids)
+    return Erased(customer.id if customer else None, ids)
 
 
 async def erase_old_text(conn: Connection, age: timedelta) -> int:

@@ -1,4 +1,4 @@
-"""A button on a hand-over, a draft or the set-up test. Any of the staff may press it."""
+"""A button on a hand-over, a draft, returned goods or the set-up test, for any of the staff."""
 
 from datetime import UTC, datetime
 from typing import Self
@@ -8,9 +8,10 @@ from cards.interaction import ACTIONS, interaction_card
 from cards.signing import Signer
 from cards.wording import Phrasebook
 from db.approvals import interactions
-from db.approvals.interactions import Interaction
+from db.approvals.interactions import GoodsBack, Interaction
 from db.core.connection import Connection
 from db.outbox.payloads import Reply
+from db.refunds import payouts, refunds
 from db.tickets import tickets
 from db.tickets.tickets import Ticket
 from handlers.approvals.refusal import Refusal
@@ -46,6 +47,10 @@ class InteractionSubject(Subject):
 
         if action == "claim" and interaction.ticket_id:
             await interactions.take_over(conn, interaction.ticket_id, by)
+        elif isinstance(goods := interaction.content, GoodsBack):
+            await interactions.close(conn, interaction, "received", by)
+            if (refund := await refunds.lock(conn, goods.refund_id)) and refund.is_open:
+                await payouts.confirm_return(conn, refund, by, context.controls)
         elif action in ("send", "edit") and isinstance(interaction.content, Reply):
             # In a form, someone may type a new text and still choose Send.
             text = press.typed.strip() or None

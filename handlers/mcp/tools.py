@@ -27,7 +27,7 @@ from agent.tools.toolbox import Toolbox, masked
 from agent.trace import Trace
 from db.audit import audit_log
 from db.audit.actors import Actor
-from db.billing import customers
+from db.billing import books, customers
 from db.core.connection import Connection
 from db.refunds import refunds
 from db.tickets import messages, tickets
@@ -41,12 +41,14 @@ from handlers.http.errors import faults_in
 TOOLS = {name: tool for name, tool in registry.TOOLS.items() if name != "calculate"}
 _PROPOSE = "propose_refund"
 _HOW_TO_PROPOSE = """\
-Put the refund of one invoice to finance, in your person's name. The policy sets the amount.
-This sends the usual approval card: it approves nothing and pays nothing."""
+Put the refund of one invoice, order or package to finance, in your person's name.
+The policy sets the amount. This sends the usual approval card: it approves and pays nothing."""
 
 
 class _Whose(BaseModel):
-    customer: Text = Field(max_length=320, description="E-mail address, customer id or invoice id.")
+    customer: Text = Field(
+        max_length=320, description="E-mail address, phone, or any id of theirs."
+    )
 
 
 class _Proposal(OneInvoice, _Whose):
@@ -90,7 +92,9 @@ async def _read(context: Context, by: Actor | None, tool: Tool, given: dict[str,
     by, customer = by or Actor("command line", "stdio"), given.pop("customer", None)
     async with context.db.connection() as conn:
         customer_id = None if customer is None else await _identify(conn, customer)
-        message = Message(0, 0, "", datetime.now(UTC), None, True, by.name, by.account)
+        message = Message(
+            0, 0, given.get("invoice_id", ""), datetime.now(UTC), None, True, by.name, by.account
+        )
         ticket = Ticket(0, "api", customer_id=customer_id)
         situation = await recall(conn, context.config(), ticket, message, context.today)
         await audit_log.record(
@@ -107,6 +111,8 @@ async def _propose(context: Context, by: Actor, given: _Proposal) -> Proposed:
         ticket = await tickets.open_for_staff(conn, key, await _identify(conn, given.customer))
         message = await messages.receive_from_api(conn, ticket, key, given.reason, by, run_id=None)
         situation = await recall(conn, context.config(), ticket, message, context.today)
+        charges = await books.of_customer(conn, ticket.customer_id or "", [given.invoice_id])
+        situation = replace(situation, charges=charges)
         try:
             refund_id = await commit(conn, situation, _decide(situation, given.invoice_id))
         except Overtaken:
@@ -134,7 +140,7 @@ def _decide(situation: Situation, invoice_id: str) -> Decision:
     proposal = replace(answer.effect.proposal, warnings=["by_mcp"])
     answer = replace(answer, effect=replace(answer.effect, proposal=proposal))
     trace = Trace()
-    trace.note("tool", f"{_PROPOSE} {verdict.invoice.id}")
+    trace.note("tool", f"{_PROPOSE} {verdict.charge.id}")
     return Decision(answer, turn_of(situation, "refund", answer), Workings(tuple(trace.steps)))
 
 

@@ -166,7 +166,12 @@ def token_of(card, label):
 async def spawn(env, *arguments, cwd="/"):
     return await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "bot", *map(str, arguments)),
-        env={"PATH": os.environ["PATH"], "HOME": os.environ.get("HOME", "/"), **env},
+        env={
+            "PATH": os.environ["PATH"],
+            "HOME": os.environ.get("HOME", "/"),
+            "PYTHONPATH": str(DATA.parents[1]),
+            **env,
+        },
         cwd=cwd,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,

@@ -8,10 +8,13 @@ import math
 import re
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from types import MappingProxyType
+from typing import Self
 
 import numpy as np
 from cachetools import LRUCache
@@ -53,6 +56,8 @@ class Chances:
 
 
 class Classifier:
+    _merged: Mapping[str, str] = MappingProxyType({})
+
     def __init__(self, examples: Sequence[Example]) -> None:
         found = [_features(text) for text, _ in examples]
         counts = Counter(feature for features in found for feature in features)
@@ -72,7 +77,16 @@ class Classifier:
         """Text that is unlike any example comes out nearly even."""
         places, values = self._encode(_features(text))
         chances = _softmax(values @ self._weights[places])
-        return Chances(dict(zip(LABELS, map(float, chances), strict=True)))
+        by_label = dict(zip(LABELS, map(float, chances), strict=True))
+        for label, into in self._merged.items():
+            by_label[into], by_label[label] = by_label[into] + by_label[label], 0
+        return Chances(by_label)
+
+    def for_a_shop(self) -> Self:
+        """The examples take talk of goods and lessons to be about some other business."""
+        shops = copy(self)
+        shops._merged = {"refund_elsewhere": "refund_demand", "off_topic": "other"}
+        return shops
 
     def has_only_words_of(self, text: str, *labels: str) -> bool:
         """Whether it names nothing that the examples of these labels do not often name."""

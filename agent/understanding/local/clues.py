@@ -8,11 +8,12 @@ from typing import Literal
 from agent.conversation.situation import Situation
 from agent.language.amounts import amounts_in
 from agent.language.dates import relative_span, take_dates
-from agent.language.patterns import keeps_something, matches, without
+from agent.language.patterns import keeps_something, matches, mentions_refund, without
 from agent.language.text import clauses, normalise
+from agent.understanding.local.goods import items_in, packages_in, without_goods
 from agent.understanding.meaning import Clues
 from cards.wording import Phrasebook
-from db.billing.invoices import Invoice
+from db.billing.charges import Charge
 
 _ID = re.compile(r"[a-z0-9]+(?:[-_][a-z0-9]+)*")
 _INVOICE_LIKE = re.compile(r"inv[-_]?\d[\d_-]{2,}")
@@ -32,6 +33,13 @@ def charge_and_kept(text: str, situation: Situation) -> tuple[Clues, Clues]:
         return clues_in(", ".join(some), situation)
 
     charge = clues_of(meant)
+    if charge.items:  # of the goods that a story names, those in the demand are meant
+        demanded = clues_of([part for part in meant if mentions_refund(part)]).items
+        is_one_of_them = len(charge.items) == 1 or demanded == charge.items
+        items = (
+            demanded if any(each.name for each in demanded) and not is_one_of_them else charge.items
+        )
+        return replace(charge, items=items, is_from_story=not is_one_of_them), clues_of(keeping)
     direct = clues_of([part for part in meant if only_points(part, situation)])
     if charge.ids or charge.is_duplicate or charge.is_every_one or charge == direct:
         return charge, clues_of(keeping)
@@ -46,14 +54,17 @@ def only_points(clause: str, situation: Situation) -> bool:
     for amount in reversed(amounts_in(rest)):
         before = without("wanted_before", rest[: amount.start])
         rest = f"{before} {without('wanted_after', rest[amount.end :])}"
-    for invoice in situation.invoices:
-        rest = _name_of(invoice.plan).sub(" ", rest)
+    for plan in _plans_of(situation.charges):
+        rest = _name_of(plan).sub(" ", rest)
+    if not situation.has_only_invoices:
+        rest = without("pointing_at_goods", rest)
     return not any(map(str.isalpha, without("pointing", rest)))
 
 
 def without_ids_and_dates(text: str, situation: Situation) -> str:
     """Their digits are not amounts."""
-    return take_dates(_take_ids(text, situation.invoices)[0], situation.today)[0]
+    rest = take_dates(_take_ids(text, situation.charges)[0], situation.today)[0]
+    return without_goods(rest, situation.charges)
 
 
 def _as_corrected(text: str, situation: Situation) -> list[str]:
@@ -64,16 +75,18 @@ def _as_corrected(text: str, situation: Situation) -> list[str]:
 
 
 def clues_in(text: str, situation: Situation) -> Clues:
-    own = situation.invoices
+    own = situation.charges
     rest, ids = _take_ids(text, own)
     names_unknown_id = _has_an_id(rest, own)
     rest, days = take_dates(rest, situation.today)
-    paid = {each.value for each in amounts_in(rest)} & {invoice.amount.value for invoice in own}
+    paid = {each.value for each in amounts_in(rest)} & {charge.amount.value for charge in own}
     return Clues(
         ids=ids,
         names_unknown_id=names_unknown_id,
         paid=tuple(sorted(paid)),
-        plans=_plans_in(rest, own),
+        plans=packages_in(rest, own) or _plans_in(rest, own),
+        items=items_in(rest, situation.orders),
+        is_whole=bool(situation.orders) and matches("whole_order", rest),
         cycles=tuple(cycle for cycle in ("yearly", "monthly") if matches(cycle, rest)),
         days=tuple(days),
         period=relative_span(rest, situation.today),
@@ -85,27 +98,27 @@ def clues_in(text: str, situation: Situation) -> Clues:
     )
 
 
-def _take_ids(text: str, own: Sequence[Invoice]) -> tuple[str, tuple[str, ...]]:
-    """The text without the ids of their own invoices, and those ids."""
+def _take_ids(text: str, own: Sequence[Charge]) -> tuple[str, tuple[str, ...]]:
+    """The text without the ids of their own charges, and those ids."""
     named = []
-    for invoice in own:
+    for charge in own:
         # Dashes may be left out, or typed as spaces.
-        spelling = "[-_ ]?".join(map(re.escape, re.split(r"[-_ ]", normalise(invoice.id))))
+        spelling = "[-_ ]?".join(map(re.escape, re.split(r"[-_ ]", normalise(charge.id))))
         text, count = re.subn(rf"(?<![a-z0-9]){spelling}(?![a-z0-9]|-\d)", " ", text)
         if count:
-            named.append(invoice.id)
+            named.append(charge.id)
     # People also say just the last part: "the 0026 one".
-    for invoice in own:
-        ending = re.split(r"[-_ ]", invoice.id)[-1]
+    for charge in own:
+        ending = re.split(r"[-_ ]", charge.id)[-1]
         if ending.isdigit() and ending.startswith("0") and len(ending) > 3:
             text, count = re.subn(rf"(?<![\w.-]){ending}(?![\w.-])", " ", text, flags=re.ASCII)
-            named += [invoice.id] * bool(count)
+            named += [charge.id] * bool(count)
     return text, tuple(dict.fromkeys(named))
 
 
-def _has_an_id(text: str, own: Sequence[Invoice]) -> bool:
+def _has_an_id(text: str, own: Sequence[Charge]) -> bool:
     """Judged by shape alone, so our answer cannot tell whether such an invoice exists."""
-    shapes = {_shape(normalise(invoice.id)) for invoice in own if len(invoice.id) > 5}
+    shapes = {_shape(normalise(charge.id)) for charge in own if len(charge.id) > 5}
     with_digits = (word for word in _ID.findall(text) if any(map(str.isdigit, word)))
     return any(_shape(word) in shapes or _INVOICE_LIKE.fullmatch(word) for word in with_digits)
 
@@ -114,12 +127,19 @@ def _shape(word: str) -> str:
     return re.sub(r"\d", "0", word)
 
 
-def _plans_in(text: str, own: Sequence[Invoice]) -> tuple[str, ...]:
+def _plans_in(text: str, own: Sequence[Charge]) -> tuple[str, ...]:
     """One that they do not have counts only in full, since "team" is also just a word."""
-    theirs = {each.plan for each in own if _name_of(each.plan).search(text)}
+    plans = _plans_of(own)
+    if own and not plans:
+        return ()
+    theirs = {plan for plan in plans if _name_of(plan).search(text)}
     usual = Phrasebook("zh-CN").section("plan")
     others = {plan for plan, chinese in usual.items() if chinese in text or f"{plan} plan" in text}
     return tuple(sorted(theirs or others))
+
+
+def _plans_of(own: Sequence[Charge]) -> set[str]:
+    return {each.title for each in own if each.kind == "invoice"}
 
 
 def _name_of(plan: str) -> re.Pattern[str]:

@@ -16,6 +16,7 @@ from agent.understanding.local.classifier import (
     Chances,
     Classifier,
 )
+from agent.understanding.local.clues import clues_in
 from agent.understanding.local.parts import parts_of
 from agent.understanding.meaning import Clues, Kind, LookUp, Request
 from db.tickets.turns import Category
@@ -77,6 +78,27 @@ def questions_beside(text: str, situation: Situation, classifier: Classifier) ->
             request = _question(asking, chances, situation, situation.subject.question)
             asked.append(replace(request, is_aside=not part.is_announced))
     return asked
+
+
+def about_a_purchase(text: str, situation: Situation) -> Request | None:
+    """Where their parcel is, or what is left of their package."""
+    kinds = {charge.kind for charge in situation.charges}
+    is_general = matches("supposing", text) or (
+        matches("how_to", text) and not matches("my_parcel", text)
+    )
+    is_chasing = mentions_refund(text) and any(each.is_open for each in situation.refunds)
+    if (
+        is_general
+        or is_chasing
+        or not (matches("question", text) or matches("need", text) or tells_of_trouble(text))
+    ):
+        return None
+    asking = Request(Kind.ACCOUNT, "order", text, question=text, charge=clues_in(text, situation))
+    if "order" in kinds and matches("my_parcel", text):
+        return replace(asking, look_up=LookUp.ORDERS)
+    if "package" in kinds and matches("my_balance", text):
+        return replace(asking, look_up=LookUp.PACKAGES, category="billing")
+    return None
 
 
 def is_another_matter(text: str) -> bool:

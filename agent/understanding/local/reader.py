@@ -7,6 +7,7 @@ from agent.language.patterns import matches, mentions_refund, without
 from agent.language.text import clauses, normalise
 from agent.understanding.local.classifier import LIKELY, Classifier
 from agent.understanding.local.others import (
+    about_a_purchase,
     is_another_matter,
     is_denial,
     questions_beside,
@@ -21,6 +22,7 @@ _ASKING = (Kind.QUESTION, Kind.ACCOUNT, Kind.REFUND_QUOTE, Kind.STATUS, Kind.WHY
 
 
 def read(situation: Situation, classifier: Classifier) -> Understanding:
+    classifier = classifier if situation.has_only_invoices else classifier.for_a_shop()
     written = normalise(situation.words)
     text = without("courtesy", written).strip(" ,.。!~\n")
     if not any(map(str.isalnum, text)):
@@ -58,6 +60,8 @@ def _without_other_matters(text: str) -> str:
 
 def _afresh(text: str, talk: RefundTalk) -> list[Request]:
     situation, classifier, refund = talk.situation, talk.classifier, talk.request
+    if not talk.demands and (own := about_a_purchase(text, situation)):
+        return [own]
     if refund is None:
         requests = _about_a_waiting_refund(read_others(text, situation, classifier), talk)
         return _with_its_question(requests[0], talk) + requests[1:]

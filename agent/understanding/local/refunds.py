@@ -19,8 +19,10 @@ from agent.understanding.local.classifier import (
     Classifier,
 )
 from agent.understanding.local.clues import charge_and_kept, clues_in, only_points
+from agent.understanding.local.goods import without_goods
 from agent.understanding.local.wanted import wanted_in
 from agent.understanding.meaning import Certainty, Clues, Kind, Request
+from db.billing.charges import Cause
 
 _DEMANDS = ("refund_demand", "refund_again", "refund_amount")
 _CALLING_OFF = ("refund_withdrawal", "refund_denial", "never_mind", "no", "refund_quote")
@@ -48,6 +50,7 @@ class RefundTalk:
             or self._change()
             or self._double_charge()
             or self._by_classifier()
+            or self._about_their_goods()
         )
 
     def as_request(self, kind: Kind, certainty: Certainty = Certainty.PLAIN) -> Request:
@@ -57,7 +60,7 @@ class RefundTalk:
             )
         charge, kept = charge_and_kept(self.text, self.situation)
         if kind is not Kind.REFUND:
-            return Request(kind, "refund", self.text, certainty, charge, kept)
+            return Request(kind, "refund", self.text, certainty, charge, kept, cause=self._cause)
         wanted = wanted_in(self.text, self.situation, is_an_answer=certainty is Certainty.AGREED)
         return Request(
             kind,
@@ -68,6 +71,7 @@ class RefundTalk:
             kept,
             amount=wanted.amount,
             share=wanted.share,
+            cause=self._cause,
             replaces=matches("instead", self.text),
         )
 
@@ -80,7 +84,7 @@ class RefundTalk:
             for clause in clauses(sentence):
                 is_supposed |= matches("supposing", clause) or matches("hearsay", clause)
                 is_denied = matches("denial", clause) or matches("withdrawal", clause)
-                if matches("demand", clause) and not (
+                if self._has_the_form_of_a_demand(clause) and not (
                     is_supposed or _only_asks(clause) or is_denied
                 ):
                     found.append(clause)
@@ -103,6 +107,32 @@ class RefundTalk:
     @cached_property
     def _own_words(self) -> str:
         return without("quotation", without("politeness", without("not_money", self.text)))
+
+    @property
+    def _cause(self) -> Cause:
+        said = clauses(without_goods(self.text, self.situation.charges))
+        blaming = [
+            each for each in said if matches("our_fault", each) and not matches("own_reason", each)
+        ]
+        return "merchant" if blaming and not matches("supposing", self.text) else "customer"
+
+    @property
+    def _is_cause_unclear(self) -> bool:
+        """The amount depends on whose fault it is, and they may be blaming us in other words."""
+        situation, is_own = self.situation, matches("own_reason", self.text)
+        if not any(situation.config.minds_the_cause(each.kind) for each in situation.charges):
+            return False
+        return (
+            is_own if self._cause == "merchant" else matches("blames_us", self.text) and not is_own
+        )
+
+    def _has_the_form_of_a_demand(self, clause: str) -> bool:
+        if matches("demand", clause):
+            return True
+        if self.situation.has_only_invoices:
+            return False
+        is_bare = mentions_refund(clause) and only_points(clause, self.situation)
+        return is_bare or matches("demands_a_return", clause)
 
     @cached_property
     def _whole(self) -> Chances:
@@ -152,6 +182,7 @@ class RefundTalk:
         is_bare = not self.situation.refunds and (
             only_points(demanding, self.situation) or matches("our_service", demanding)
         )
+        is_bare |= bool(request.charge.items or request.charge.is_whole)
         is_elsewhere = self._whole.of("refund_elsewhere") >= LIKELY
         is_chasing = self._whole.of("refund_status") >= LIKELY
         if not (is_heard or is_bare) or (not is_bare and (is_elsewhere or is_chasing)):
@@ -166,15 +197,19 @@ class RefundTalk:
             and self._focused.of(*_DEMANDS) >= LIKELY
             and self.demands_last
             and self._is_about_our_charge(request)
-            and not (self._is_held_back() or self._is_only_in_the_subject())
-            and not (self._is_pending_here and (request.replaces or request.kept))
+            and not (
+                self._is_held_back() or self._is_only_in_the_subject() or self._is_cause_unclear
+            )
+            and not (
+                self._is_pending_here and (request.replaces or request.kept or request.charge.items)
+            )
             and self.situation.mail.is_edge_clear
         )
         return request if is_plain else self._in_doubt(is_heard=True)
 
     def _is_about_our_charge(self, request: Request) -> bool:
         """A demand for the price of a mattress is plain, but not one that we can meet."""
-        charge, invoices = request.charge, self.situation.invoices
+        charge, invoices = request.charge, self.situation.charges
         if charge.ids or charge.is_duplicate:
             return True
         if self.is_about_others:
@@ -182,6 +217,8 @@ class RefundTalk:
         return bool(
             charge.paid
             or charge.plans
+            or charge.items
+            or charge.is_whole
             or any(first <= each.day <= last for first, last in charge.days for each in invoices)
             or self.situation.subject.invoice_id
             or self.situation.message.staff
@@ -234,10 +271,20 @@ class RefundTalk:
         is_heard = self._whole.of(*_DEMANDS) >= LIKELY
         if _only_asks(self.text) or matches("hearsay", self.text):
             return request if request.amount and is_heard else None
-        names_a_change = request.amount or request.share or (request.replaces and request.charge)
+        names_a_change = (
+            request.amount
+            or request.share
+            or (request.charge.items and mentions_refund(self.text))
+            or (request.replaces and request.charge)
+        )
         return request if names_a_change or is_heard else None
 
     def _double_charge(self) -> Request | None:
+        if (
+            not any(each.kind == "invoice" for each in self.situation.charges)
+            and self.situation.charges
+        ):
+            return None
         if not matches("duplicate", self.text):
             is_heard = self._whole.of("double_charge") >= LIKELY and not self._is_pending_here
             request = self.as_request(Kind.POSSIBLE_REFUND, Certainty.DOUBTFUL)
@@ -272,6 +319,14 @@ class RefundTalk:
         if kind is not Kind.REFUND:
             return self.as_request(kind)
         return self._perhaps_a_demand(by_kind[kind])
+
+    def _about_their_goods(self) -> Request | None:
+        """A fault in something that they bought, or talk of returning it, is worth an offer."""
+        request = self.as_request(Kind.POSSIBLE_REFUND, Certainty.DOUBTFUL)
+        is_for_something_else = self._is_held_back() or matches("wants_it_mended", self.text)
+        is_a_return = request.cause == "merchant" or mentions_refund(self.text)
+        is_offered = request.charge.items and is_a_return and not is_for_something_else
+        return request if is_offered and not _only_asks(self.text) else None
 
     def _perhaps_a_demand(self, chance: float) -> Request | None:
         if matches("denial", self.text):

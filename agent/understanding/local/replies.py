@@ -114,9 +114,17 @@ def _statements(talk: RefundTalk) -> list[str]:
 
 def _is_all_an_answer(talk: RefundTalk, stated: list[str]) -> bool:
     return all(
-        _is_yes_or_okay(each) or only_points(each, talk.situation) or talk.spares_another(each)
+        _is_yes_or_okay(each)
+        or only_points(each, talk.situation)
+        or talk.spares_another(each)
+        or _gives_the_cause(each, talk)
         for each in stated
     )
+
+
+def _gives_the_cause(clause: str, talk: RefundTalk) -> bool:
+    says_so = matches("our_fault", clause) or matches("own_reason", clause)
+    return says_so and not talk.situation.has_only_invoices
 
 
 def _is_yes_or_okay(clause: str) -> bool:

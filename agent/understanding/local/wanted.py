@@ -21,7 +21,7 @@ class Wanted:
 
 def wanted_in(text: str, situation: Situation, *, is_an_answer: bool = False) -> Wanted:
     """In an answer to our question, a number by itself is what they want."""
-    paid = {invoice.amount.value for invoice in situation.invoices}
+    paid = {invoice.amount.value for invoice in situation.charges}
     named, unexplained, is_foreign, asking = [], [], False, ""
     for clause in clauses(text):
         is_bare = only_points(clause, situation)

@@ -7,8 +7,8 @@ from agent.conversation.voice import customer_line
 from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
 from db.approvals import interactions
-from db.billing import customers, invoices
-from db.outbox.payloads import Handover
+from db.billing import books, customers, invoices
+from db.outbox.payloads import Reply
 from db.refunds import payouts, refunds
 from db.tickets import tickets, turns
 from handlers.chat.commands.call import Call, NotACommand
@@ -25,7 +25,7 @@ async def pending(call: Call) -> str:
     ]
     for interaction in sorted(asking, key=lambda each: each.content.kind != "reply")[:_MOST_LINES]:
         label = (await tickets.ticket(conn, interaction.ticket_id or 0)).label
-        kind = "handover" if isinstance(interaction.content, Handover) else "draft"
+        kind = "draft" if isinstance(interaction.content, Reply) else interaction.content.kind
         lines.append(say(f"command.open_{kind}", ticket=label))
     if await payouts.is_stopped(conn):
         return "\n".join([say("command.payouts_stopped"), *lines])
@@ -70,14 +70,14 @@ async def customer(call: Call) -> str:
             subscription_line(say, subscription)
             for subscription in await invoices.subscriptions_of(conn, each.id)
         ]
-        for invoice in (await invoices.invoices_of(conn, each.id))[-5:]:
+        for invoice in (await books.of_customer(conn, each.id))[-5:]:
             state = "given_back" if invoice.given_back else invoice.status
             lines.append(
                 say(
                     "to_customer.invoice",
                     day=invoice.day,
                     invoice=invoice.id,
-                    plan=say.term("plan", invoice.plan),
+                    plan=say.term("plan", invoice.title),
                     amount=invoice.amount,
                     status=say(
                         f"invoice_status.{state}",
@@ -93,5 +93,7 @@ async def refundable(call: Call) -> str:
     today = call.today or datetime.now(config.timezone).date()
     async for verdict in verdicts_on(call.conn, [call.argument], config, today):
         reason = explain.reason(say, verdict)
-        return say(f"command.{verdict.decision}_verdict", invoice=verdict.invoice.id, reason=reason)
+        return say.about(verdict.charge.kind)(
+            f"command.{verdict.decision}_verdict", invoice=verdict.charge.id, reason=reason
+        )
     raise NotACommand  # such as a customer's address, which the agent can look into

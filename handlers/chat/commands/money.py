@@ -13,7 +13,7 @@ from agent.refunds.proposal import NeedsAPerson, propose
 from agent.refunds.terms import Terms
 from cards.wording import excerpt
 from db.approvals import approvals
-from db.billing import customers, invoices
+from db.billing import books, customers
 from db.core.money import Money
 from db.refunds import payouts, refunds
 from db.refunds.records import Reason, Refund
@@ -43,7 +43,7 @@ async def resume_payouts(call: Call) -> str:
 async def make_exception(call: Call) -> str:
     """The one way to more than the policy gives. No model is anywhere near it."""
     conn, (invoice_id, amount, reason) = call.conn, _terms(call.argument)
-    owners = await invoices.owners_of(conn, [invoice_id])
+    owners = await books.owners_of(conn, [invoice_id])
     if not owners:
         raise Unclear("how_to_except")
     invoice_id, customer_id = owners[0]
@@ -124,7 +124,7 @@ async def _propose(
     is_known = invoice.was_paid and bool(invoice.given_back) == invoice.has_refund
     if not is_known or amount > invoice.amount - invoice.given_back:
         raise Unclear("more_than_is_left")
-    if amount.currency != call.config.approval.currency:
+    if not call.config.approval.covers(amount.currency):
         raise Unclear("other_currency")
     exceeds = amount > by_policy.amount
     try:
@@ -136,10 +136,14 @@ async def _propose(
     proposal = replace(
         proposal,
         rule="exception",
+        units=(),  # it is of the payment, and of no goods in particular
+        goods=Money.zero(amount.currency),
+        awaits_return=False,
         grounds=explain.grounds(say, by_policy),
         arithmetic=say("arithmetic.exception", amount=amount, policy=by_policy.amount),
         customer_words=excerpt(reason),
-        ends_subscription=proposal.twin_id is None
+        ends_subscription=invoice.kind == "invoice"
+        and proposal.twin_id is None
         and amount + invoice.given_back == invoice.amount,
     )
     await refunds.keep_policy(call.conn, call.config.policy_version, call.config.policy)

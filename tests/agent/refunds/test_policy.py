@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.refunds.policy import assess, assess_all, months_left
+from agent.refunds.facts import months_left
+from agent.refunds.policy import assess, assess_all
 from agent.settings import AgentConfig
 from db.billing.invoices import Invoice
 from db.core.money import Money
@@ -109,7 +110,7 @@ def test_the_cycle_comes_from_the_period_to_the_nearest_month(config, start, sla
 def test_identical_payments_are_refunded_down_to_exactly_one(config, order, refunded):
     twins = [invoice(id=str(n), status="refunded" if n in refunded else "paid") for n in order]
 
-    duplicates = {each.invoice.id for each in assess_all(twins, config, TODAY) if each.eligible}
+    duplicates = {each.charge.id for each in assess_all(twins, config, TODAY) if each.eligible}
 
     standing = sorted(set(range(4)) - refunded)
     assert duplicates == {str(n) for n in standing[1:]}

@@ -1,0 +1,191 @@
+"""The `if` and `pay` of a refund rule: an allow-list over Python's syntax, checked when it loads.
+
+A fact may be missing. Arithmetic on one is then missing too, and a comparison with one is false.
+"""
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, Literal
+
+Value = Decimal | str | bool | frozenset[str] | None
+Type = Literal["a number", "text", "true or false", "a list"]
+
+_LONGEST, _DEEPEST = 500, 20
+_TRUTHS = {"true": True, "false": False}
+_ARITHMETIC: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
+_COMPARISONS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda item, among: item in among,
+    ast.NotIn: lambda item, among: item not in among,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    type: Type
+    choices: tuple[str, ...] = ()  # all the texts that it can be, if they are few
+
+
+def check(text: str, facts: Mapping[str, Fact], wanted: Type) -> None:
+    """Raises ValueError, which names the place."""
+    if len(text) > _LONGEST:
+        raise ValueError(f"it is over {_LONGEST} characters. Split the rule")
+    try:
+        tree = _parse(text)
+    except SyntaxError as error:
+        place = f"at character {error.offset or len(text)}"
+        raise ValueError(
+            f"{place}: it cannot be read. Use ==, and, or, and straight quotes"
+        ) from None
+    _Checker(facts).expect(tree, wanted, depth=0)
+
+
+def names_in(text: str) -> set[str]:
+    return {node.id for node in ast.walk(_parse(text)) if isinstance(node, ast.Name)}
+
+
+def evaluate(text: str, values: Mapping[str, Value]) -> Any:
+    """It has been checked."""
+    return _value_of(_parse(text), {**values, **_TRUTHS})
+
+
+def spelt_out(text: str, shown: Callable[[str], str]) -> str:
+    """Arithmetic as people write it, with each name as `shown` gives it."""
+    written = re.sub(
+        r"[-*/]", lambda sign: {"-": "−", "*": "×", "/": "÷"}[sign[0]], ast.unparse(_parse(text))
+    )
+    return re.sub(r"\b[a-z_]+\b", lambda name: shown(name[0]), written)
+
+
+@lru_cache(1000)
+def _parse(text: str) -> ast.expr:
+    return ast.parse(" ".join(text.splitlines()).strip(), mode="eval").body
+
+
+def _value_of(node: ast.expr, values: Mapping[str, Value]) -> Any:
+    match node:
+        case ast.Constant(value=bool() | str() as constant):
+            return constant
+        case ast.Constant(value=number):
+            return Decimal(str(number))
+        case ast.Name(id=name):
+            return values[name]
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return [_value_of(each, values) for each in items]
+        case ast.BoolOp(op=sign, values=parts):
+            return (all if isinstance(sign, ast.And) else any)(
+                _value_of(each, values) for each in parts
+            )
+        case ast.UnaryOp(op=ast.Not(), operand=inner):
+            return not _value_of(inner, values)
+        case ast.UnaryOp(operand=inner):
+            return None if (positive := _value_of(inner, values)) is None else -positive
+        case ast.BinOp(left=left, op=how, right=right):
+            first, second = _value_of(left, values), _value_of(right, values)
+            is_missing = (
+                first is None or second is None or (isinstance(how, ast.Div) and not second)
+            )
+            return None if is_missing else _ARITHMETIC[type(how)](first, second)
+    assert isinstance(node, ast.Compare)
+    sides = [_value_of(each, values) for each in (node.left, *node.comparators)]
+    return None not in sides and all(
+        _COMPARISONS[type(sign)](*pair)
+        for sign, pair in zip(node.ops, pairwise(sides), strict=True)
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Checker:
+    facts: Mapping[str, Fact]
+
+    def expect(self, node: ast.expr, wanted: Type, depth: int) -> None:
+        if (found := self._type_of(node, depth + 1)) != wanted:
+            raise _fault(node, f"{ast.unparse(node)} is {found}, where {wanted} is needed")
+
+    def _type_of(self, node: ast.expr, depth: int) -> Type:
+        if depth > _DEEPEST:
+            raise _fault(node, f"it is nested over {_DEEPEST} deep")
+        match node:
+            case ast.Constant(value=bool()) | ast.Name(id="true" | "false"):
+                return "true or false"
+            case ast.Constant(value=int() | float() as number) if number < 10**12:
+                return "a number"
+            case ast.Constant(value=str()):
+                return "text"
+            case ast.Name(id=name) if name in self.facts:
+                return self.facts[name].type
+            case ast.Name(id=name):
+                raise _fault(
+                    node, f"there is no fact {name}. The nearest is {_nearest(name, self.facts)}"
+                )
+            case ast.BoolOp(values=parts):
+                return self._all(parts, "true or false", depth)
+            case ast.UnaryOp(op=ast.Not(), operand=inner):
+                return self._all([inner], "true or false", depth)
+            case ast.UnaryOp(op=ast.USub(), operand=inner):
+                return self._all([inner], "a number", depth)
+            case ast.BinOp(left=left, op=how, right=right) if type(how) in _ARITHMETIC:
+                return self._all([left, right], "a number", depth)
+            case ast.Compare(ops=signs) if all(type(each) in _COMPARISONS for each in signs):
+                for sign, pair in zip(signs, pairwise([node.left, *node.comparators]), strict=True):
+                    self._check_comparison(sign, *pair, depth)
+                return "true or false"
+        raise _fault(node, f"{ast.unparse(node)[:40]} is not allowed")
+
+    def _all(self, nodes: Sequence[ast.expr], wanted: Type, depth: int) -> Type:
+        for node in nodes:
+            self.expect(node, wanted, depth)
+        return wanted
+
+    def _check_comparison(
+        self, sign: ast.cmpop, left: ast.expr, right: ast.expr, depth: int
+    ) -> None:
+        if not isinstance(sign, ast.In | ast.NotIn | ast.Eq | ast.NotEq):
+            self._all([left, right], "a number", depth)
+        elif isinstance(sign, ast.Eq | ast.NotEq):
+            self._check_alike(left, right, depth)
+            self._check_alike(right, left, depth)
+        elif isinstance(right, ast.List | ast.Tuple):
+            self._type_of(left, depth + 1)
+            for item in right.elts:
+                self._check_alike(left, item, depth)
+        else:  # one of a list, or a part of a text
+            self.expect(left, "text", depth)
+            if self._type_of(right, depth + 1) != "text":
+                self.expect(right, "a list", depth)
+
+    def _check_alike(self, left: ast.expr, right: ast.expr, depth: int) -> None:
+        """A misspelt status would never hold, and a later rule would pay in its place."""
+        self.expect(right, self._type_of(left, depth + 1), depth)
+        if isinstance(left, ast.Name) and isinstance(right, ast.Constant) and left.id in self.facts:
+            choices, given = self.facts[left.id].choices, str(right.value)
+            if choices and given not in choices:
+                raise _fault(
+                    right,
+                    f"{left.id} is never {given!r}. The nearest is {_nearest(given, choices)!r}",
+                )
+
+
+def _nearest(name: str, known: Iterable[str]) -> str:
+    return get_close_matches(name, list(known), n=1, cutoff=0)[0]
+
+
+def _fault(node: ast.expr, cause: str) -> ValueError:
+    return ValueError(f"at character {node.col_offset + 1}: {cause}")
