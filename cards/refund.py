@@ -40,10 +40,14 @@ def card_expiry(now: datetime) -> datetime:
 def actions_on(case: Case) -> tuple[Action, ...]:
     """The buttons that a refund has in its present state."""
     by_hand = case.refund.is_paid_by_hand
+    if case.refund.may_be_paid:
+        return ("arrived", "unmoved")
     match case.refund.state:
         case "pending":
             return ("approve", "reject")
         case "approved" if by_hand:
+            return ("paid", "cancel")
+        case "failed" if case.refund.reason is Reason.WENT_TO_MERCHANT:
             return ("paid", "cancel")
         case "failed":
             return ("retry", "paid", "cancel")
@@ -125,13 +129,15 @@ class RefundCards:
     def _status(self, case: Case, heading: str) -> Fact | None:
         say, refund = self.say, case.refund
         match heading:
+            case _ if refund.may_be_paid:
+                heading = "may_be_paid"
             case "pending":
                 return Fact(say("card.deadline"), self._time(case.approval.expires_at))
             case "rejected":
                 return Fact(say("card.reject_reason"), excerpt(refund.note or ""), is_quote=True)
             case "approved" | "paying":
                 return None
-            case "withdrawn" if refund.reason:
+            case "withdrawn" | "paid" if refund.reason:
                 heading = refund.reason
             case "paid" if refund.is_paid_by_hand:
                 heading = "paid_by_hand"
@@ -140,8 +146,8 @@ class RefundCards:
             name=refund.changed_by,
             at=self._time(refund.changed_at),
             payment=refund.payment_ref or refund.charge_id,
-            why=say.term("objection", refund.reason or refund.note or ""),
-        )
+            why=f"{say.term('objection', refund.reason or '')} {refund.note or ''}".strip(),
+        ).strip()
         return Fact(say("card.status"), text)
 
     def _button(self, case: Case, action: Action, now: datetime) -> Button:

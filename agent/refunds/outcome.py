@@ -10,7 +10,7 @@ from db.core.connection import Connection
 from db.outbox import deliveries
 from db.outbox.payloads import Handover, Notice, Payload, RefundPaid, Reply
 from db.refunds import refunds
-from db.refunds.records import PASSING_HOLDS, Case, Reason, Refund, RefundState
+from db.refunds.records import GONE_BACK, PASSING_HOLDS, Case, Reason, Refund, RefundState
 from db.tickets.tickets import Ticket
 from db.tickets.turns import Outcome
 
@@ -68,7 +68,7 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
     refund = case.refund
     # A hold that passes by itself, or a refund that another has replaced, is no outcome.
     is_passing = refund.reason in (*PASSING_HOLDS, Reason.REPLACED, Reason.AMOUNT_CHANGED)
-    if refund.state not in _FOR_THE_CUSTOMER or is_passing:
+    if refund.state not in _FOR_THE_CUSTOMER or is_passing or refund.may_be_paid:
         return
     to_staff = Voice(config.language, case.customer, to_staff=True)
     terms = {
@@ -79,9 +79,11 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
     saying, is_settled = _FOR_THE_CUSTOMER[refund.state], refund.state in ("paid", "withdrawn")
     if refund.reason is Reason.FAILED_LATE:
         saying = "failed_late"
+    elif refund.state == "cancelled" and refund.reason in GONE_BACK:
+        saying = "gone_back"
     told = ""
     if not ticket.began_with_staff:
-        discreet = saying == "paid" and not ticket.verified
+        discreet = saying in ("paid", "gone_back") and not ticket.verified
         to_customer = Voice(refund.language, case.customer, to_staff=False)
         told = to_customer("paid_unverified" if discreet else saying, **terms)
         outcome: Outcome = "answered" if is_settled else "escalated"

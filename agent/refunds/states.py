@@ -12,12 +12,13 @@ from db.refunds.records import Refund
 
 def state_of(situation: Situation, refund: Refund, *, with_timing: bool = False) -> Answer:
     voice = situation.voice
+    state = "held" if refund.may_be_paid else refund.state
     lines = [
         voice(
             "state",
             invoice=refund.charge_id,
             amount=refund.amount,
-            state=voice.say(f"refund_state.{refund.state}"),
+            state=voice.say(f"refund_state.{state}"),
         )
     ]
     if with_timing and refund.state == "pending":

@@ -14,6 +14,7 @@ from agent.llm.completion import read_completion
 from agent.llm.errors import ModelFailed
 from bot.clients.chat.robots import RobotSettings
 from bot.clients.errors import CallFailed
+from bot.clients.gateways.gateway import QueryableGateway
 from bot.config.environment import (
     EmbeddingSettings,
     Environment,
@@ -59,6 +60,7 @@ async def examine(env: Environment, click_seconds: float | None) -> AsyncIterato
                 _models(context),
                 _tool_servers(context),
                 _helpdesks(services),
+                _gateways(services),
                 _platforms(services, click_seconds),
             ):
                 async for finding in check:
@@ -186,6 +188,16 @@ async def _helpdesks(services: Services) -> AsyncIterator[Finding]:
             yield Finding("problem", name, f"{failure}.")
         if (secret := f"{name.upper()}_WEBHOOK_SECRET") not in services.env:
             yield Finding("note", name, f"{secret} is not set, so it is only polled, each minute.")
+
+
+async def _gateways(services: Services) -> AsyncIterator[Finding]:
+    for name, gateway in services.gateways.items():
+        if isinstance(gateway, QueryableGateway):
+            try:
+                await gateway.check_credentials()
+                yield Finding("ok", name, "The credentials work.")
+            except CallFailed as failure:
+                yield Finding("problem", name, f"{failure}. Check the {name.upper()}_* settings.")
 
 
 async def _platforms(services: Services, click_seconds: float | None) -> AsyncIterator[Finding]:

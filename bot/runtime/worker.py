@@ -15,6 +15,7 @@ from bot.jobs.delivery.posting import Poster
 from bot.jobs.delivery.robots import RobotNews
 from bot.jobs.delivery.routing import Router
 from bot.jobs.helpdesks import HelpdeskSync
+from bot.jobs.payout_checks import PayoutCheck
 from bot.jobs.payouts import Payer
 from bot.jobs.reconciliation import Reconciler
 from bot.runtime.agents import open_agent
@@ -46,8 +47,8 @@ async def working(services: Services) -> AsyncIterator[None]:
             "deliver": Task(partial(attempts.deliver, db, config, _router(services, helpdesks))),
             "read_conversation": Task(helpdesks.read_conversation, counts_attempts=True),
             "approve_automatically": Task(payer.approve_automatically),
-            "pay": Task(payer.pay),
-            "check_payout": Task(payer.check),
+            "pay": Task(payer.pay, counts_attempts=True),
+            "check_payout": Task(PayoutCheck(db, config, services.gateways).run),
             "sweep": Task(partial(maintenance.sweep, services.context), timedelta(seconds=5)),
             "sweep_helpdesks": Task(helpdesks.poll, timedelta(minutes=1)),
             "sweep_vectors": Task(

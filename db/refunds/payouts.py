@@ -11,7 +11,8 @@ from db.billing import charges
 from db.billing.charges import Charge
 from db.core.connection import Connection, lock_until_commit, many, one, value
 from db.queue import jobs
-from db.refunds.records import BY_HAND, PASSING_HOLDS, Reason, Refund
+from db.refunds import restores
+from db.refunds.records import BY_HAND, GONE_BACK, PASSING_HOLDS, Reason, Refund
 from db.refunds.transitions import move, show_card
 
 
@@ -62,7 +63,7 @@ async def retry(conn: Connection, refund: Refund, by: Actor, controls: Controls)
         conn,
         refund,
         "earlier_keys = earlier_keys || payout_key, payout_key = %s, released_at = now()",
-        f"{refund.id}R{len(refund.earlier_keys) + 2}",
+        refund.key_of_attempt(len(refund.earlier_keys) + 2),
     )
     await jobs.pay(conn, refund.id)
     return await move(conn, refund, "paying", by=by)
@@ -71,16 +72,21 @@ async def retry(conn: Connection, refund: Refund, by: Actor, controls: Controls)
 async def settle(
     conn: Connection,
     refund: Refund,
-    state: Literal["paid", "failed", "unknown"],
+    state: Literal["paid", "failed", "held", "unknown"],
     detail: str = "",
     by: Actor | None = None,
+    reason: Reason | None = None,
 ) -> Refund:
-    can_follow = ("paying",) if state == "unknown" else ("paying", "unknown", "paid", "failed")
-    if refund.state == state or refund.state not in can_follow:
+    if refund.may_be_paid and by:
+        confirm = restores.confirm_paid if state == "paid" else restores.confirm_unpaid
+        return await confirm(conn, refund, by)
+    can_follow = ("paying", "unknown") + (("paid", "failed") if state in ("paid", "failed") else ())
+    explains_the_unknown = state == "unknown" and reason not in (None, refund.reason)
+    if refund.state not in can_follow or (refund.state == state and not explains_the_unknown):
         return refund
     if refund.state == "paid":
         return await move(conn, refund, state, reason=Reason.FAILED_LATE, by=by)
-    return await move(conn, refund, state, note=detail or None, by=by)
+    return await move(conn, refund, state, reason=reason, note=detail or None, by=by)
 
 
 async def ask_again(conn: Connection, key: str) -> None:
@@ -98,17 +104,12 @@ async def mark_paid_by_hand(conn: Connection, refund: Refund, by: Actor) -> Refu
 async def cancel(conn: Connection, refund: Refund, by: Actor) -> Refund:
     if refund.state == "approved":
         refund = await move(conn, refund, "held", by=by, reason=Reason.STOPPED)
-    return await move(conn, refund, "cancelled", by=by)
+    reason = refund.reason if refund.reason in GONE_BACK else None
+    return await move(conn, refund, "cancelled", by=by, reason=reason)
 
 
 async def is_stopped(conn: Connection) -> bool:
     return bool(await value(conn, "SELECT stopped FROM payout_switch"))
-
-
-async def predates_a_restore(conn: Connection, refund: Refund) -> bool:
-    """Then it may have been paid after the backup was made, and only the gateway knows."""
-    sql = "SELECT restored_at > %s FROM payout_switch"
-    return bool(await value(conn, sql, [refund.created_at]))
 
 
 async def set_stopped(conn: Connection, actor: str, *, stopped: bool) -> None:

@@ -42,15 +42,26 @@ class Reason(StrEnum):
     REFUNDED_SINCE = "refunded_since"  # perhaps by finance, who had been asked to pay it by hand
     CHARGE_CHANGED = "invoice_changed"
     TWIN_CHANGED = "twin_changed"
+    REFUNDED_AT_GATEWAY = "refunded_at_gateway"
+    DISPUTED = "disputed"
     # It is withdrawn.
     REPLACED = "replaced"  # by an exception
     AMOUNT_CHANGED = "changed"
     # It has failed.
     FAILED_LATE = "failed_late"  # after it was reported as paid
+    PAYMENT_DIFFERS = "payment_differs"  # from the charge, in currency or total
+    WENT_TO_MERCHANT = "went_to_merchant"
+    NO_SUCH_PAYMENT = "no_such_payment"  # or its outcome is unknown, if a call had been made
+    # Its outcome is unknown.
+    CARD_UNUSABLE = "card_unusable"
+    # It is paid.
+    PAID_BEFORE_RESTORE = "paid_before_restore"
 
 
 # These pass by themselves, unlike a recheck that has failed.
 PASSING_HOLDS = (Reason.STOPPED, Reason.DAILY_CAP, Reason.CUSTOMER_CAP)
+# The customer has had money back, though not through this refund.
+GONE_BACK = (Reason.REFUNDED_AT_GATEWAY, Reason.DISPUTED)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,6 +113,7 @@ class Refund(Particulars):
     paid_through: str | None = None
     payout_key: str | None = None
     earlier_keys: tuple[str, ...] = ()
+    may_be_paid: bool = False  # it ended unpaid after a restore, and is yet to be checked
     trace: str | None = None
     created_at: datetime
     changed_at: datetime
@@ -114,6 +126,9 @@ class Refund(Particulars):
     @property
     def is_paid_by_hand(self) -> bool:
         return self.payout_method == BY_HAND
+
+    def key_of_attempt(self, number: int) -> str:
+        return self.id if number == 1 else f"{self.id}R{number}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from db.refunds.records import Reason, Refund, RefundState
 
 # Steps on the way to an outcome, which the card shows and the ticket sleeps through.
 _PASSING: tuple[RefundState, ...] = ("approved", "paying", "unknown")
+_ENDS_UNPAID: tuple[RefundState, ...] = ("rejected", "expired", "withdrawn", "cancelled")
 
 
 async def move(
@@ -33,8 +34,9 @@ async def move(
         conn,
         Refund,
         "UPDATE refunds SET state = %s, reason = %s, note = %s, changed_by = %s,"
+        " may_be_paid = %s AND EXISTS (SELECT FROM payout_switch WHERE restored_at > created_at),"
         f" changed_at = now(), revision = revision + 1{along} WHERE id = %s RETURNING *",
-        [state, reason, note, by and by.name, *payout.values(), refund.id],
+        [state, reason, note, by and by.name, state in _ENDS_UNPAID, *payout.values(), refund.id],
     )
     await audit_log.record(
         conn,
@@ -49,6 +51,8 @@ async def move(
         payout_key=moved.payout_key,
     )
     await show_card(conn, moved, delay=AFTER_A_CLICK if by else None)
+    if moved.may_be_paid:
+        await jobs.check_payout(conn, moved.id)
     if state not in _PASSING:
         await jobs.resume_ticket(conn, moved.ticket_id, moved.id)
     return moved

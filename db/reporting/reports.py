@@ -56,18 +56,6 @@ async def approved_refunds(conn: Connection, within: timedelta) -> list[Refund]:
     )
 
 
-async def unsent_from_before_a_restore(conn: Connection, within: timedelta) -> list[Refund]:
-    """Those that the restored backup had as open, and that we have not sent since."""
-    return await many(
-        conn,
-        Refund,
-        "SELECT refunds.* FROM refunds, payout_switch WHERE payout_key IS NULL"
-        " AND created_at < restored_at"
-        " AND (is_open OR changed_at > greatest(restored_at, now() - %s))",
-        [within],
-    )
-
-
 async def is_reconciled(conn: Connection, day: date) -> bool:
     return bool(await value(conn, "SELECT true FROM reconciliations WHERE day = %s", [day]))
 

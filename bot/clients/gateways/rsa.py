@@ -1,6 +1,7 @@
 """RSA PKCS#1 v1.5 over SHA-256, in base64, as both WeChat Pay and Alipay sign."""
 
 import base64
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from cryptography.hazmat.primitives.asymmetric.padding import PKCS1v15
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey, RSAPublicKey
 
 from db.core.errors import SetupError
+
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
+_RSA_SIGNATURES = "1.2.840.113549.1.1."
 
 
 def sign(key: RSAPrivateKey, message: bytes) -> str:
@@ -33,6 +37,7 @@ def private_key(path: Path) -> RSAPrivateKey:
 
 
 def public_key(path: Path) -> RSAPublicKey:
+    """On its own, or in the first certificate of a chain."""
     for load in (
         serialization.load_der_public_key,
         lambda der: x509.load_der_x509_certificate(der).public_key(),
@@ -43,7 +48,21 @@ def public_key(path: Path) -> RSAPublicKey:
     raise SetupError(f"{path} should hold an RSA public key or a certificate.")
 
 
+def certificates(path: Path) -> list[x509.Certificate]:
+    """Those that are signed with RSA. Alipay's file of roots holds other kinds too."""
+    found = []
+    with suppress(OSError):
+        for block in _CERTIFICATE.findall(path.read_bytes()):
+            with suppress(ValueError):
+                certificate = x509.load_pem_x509_certificate(block)
+                if certificate.signature_algorithm_oid.dotted_string.startswith(_RSA_SIGNATURES):
+                    found.append(certificate)
+    if not found:
+        raise SetupError(f"{path} should hold RSA certificates, in PEM.")
+    return found
+
+
 def _der(path: Path) -> bytes:
-    """From PEM, or from the bare base64 that Alipay's console gives."""
-    lines = path.read_text("utf-8-sig").splitlines()
+    """From the first block of PEM, or from the bare base64 that Alipay's console gives."""
+    lines = path.read_text("utf-8-sig").partition("-----END")[0].splitlines()
     return base64.b64decode("".join(line for line in lines if "-----" not in line))

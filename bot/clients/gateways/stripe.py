@@ -4,22 +4,42 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from datetime import datetime
 from typing import Any
 
 import stripe
 from pydantic import Field
 
 from bot.clients.errors import OutcomeUnknown, Refused, WaitYourTurn
-from bot.clients.gateways.gateway import Gateway, Payout, Report
+from bot.clients.gateways.gateway import (
+    Declined,
+    NoSuchPayment,
+    PastPayout,
+    Payment,
+    Payout,
+    QueryableGateway,
+    Report,
+)
 from bot.clients.http import DEADLINE_SECONDS, Http
 from bot.config.environment import BaseUrl, Environment, Settings
 from db.core import telemetry
 from db.core.money import Money
 from db.queue import leases
+from db.refunds.records import Reason
 from handlers.webhooks.gateways import Reader
 
 _KEY = "supportpilot_key"
 _BUSY = ("rate_limit", "lock_timeout", "idempotency_key_in_use")
+# Codes of errors and of failures that mean that the customer has the money already.
+_GONE_BACK = {
+    "charge_already_refunded": Reason.REFUNDED_AT_GATEWAY,
+    "amount_too_large": Reason.REFUNDED_AT_GATEWAY,
+    "charge_disputed": Reason.DISPUTED,
+    "refund_disputed_payment": Reason.DISPUTED,
+    "charge_for_pending_refund_disputed": Reason.DISPUTED,
+}
+# In these currencies Stripe takes only multiples of so many minor units.
+_STEPS = {"ISK": 100, "UGX": 100, **dict.fromkeys(("BHD", "JOD", "KWD", "OMR", "TND"), 10)}
 
 
 class StripeSettings(Settings):
@@ -28,38 +48,80 @@ class StripeSettings(Settings):
     stripe_base_url: BaseUrl = "https://api.stripe.com"
 
 
-class Stripe(Gateway):
+class Stripe(QueryableGateway):
     def __init__(self, env: Environment, http: Http) -> None:
         settings = StripeSettings.of(env)
         self._webhook_secret = settings.stripe_webhook_secret
         self._http = stripe.HTTPXClient(timeout=DEADLINE_SECONDS)
-        self._refunds = stripe.StripeClient(
+        self.api = stripe.StripeClient(
             settings.stripe_api_key,
             base_addresses={"api": settings.stripe_base_url},
             max_network_retries=0,  # we look it up before we send anything again
             http_client=self._http,
-        ).v1.refunds
+        ).v1
 
     async def aclose(self) -> None:
         await self._http.close_async()  # type: ignore[no-untyped-call]
 
-    async def send(self, payout: Payout) -> Report:
+    async def check_credentials(self) -> None:
+        async with sorted_errors():  # a restricted key needs the right to each
+            await self.api.refunds.list_async({"limit": 1})
+            await self.api.charges.list_async({"limit": 1})
+            await self.api.payment_intents.list_async({"limit": 1})
+
+    async def payment(self, reference: str) -> Payment:
+        async with _asking_about(reference):
+            if _kind_of(reference) == "charge":
+                charge = await self.api.charges.retrieve_async(reference)
+            else:
+                intent = await self.api.payment_intents.retrieve_async(
+                    reference, {"expand": ["latest_charge"]}
+                )
+                if not isinstance(intent.latest_charge, stripe.Charge):  # it was never paid
+                    return Payment(id=reference, total=_money(0, intent.currency))
+                charge = intent.latest_charge
+        return Payment(
+            id=charge.id,
+            total=_money(charge.amount_captured, charge.currency),
+            refunded=_money(charge.amount_refunded, charge.currency),
+            is_disputed=charge.disputed,
+        )
+
+    async def refund(self, payment: Payment, payout: Payout) -> Report:
+        units, key = _units_in(payout.amount), payout.key
+        params: Any = {"charge": payment.id, "amount": units, "metadata": {_KEY: key}}
         try:
-            units, key = payout.amount.minor_units, payout.key
-        except ValueError as error:
-            raise Refused(str(error)) from None
-        params: Any = {**_payment(payout), "amount": units, "metadata": {_KEY: key}}
-        async with _sorted_errors():
-            return _report(await self._refunds.create_async(params, {"idempotency_key": key}))
+            async with sorted_errors():
+                created = await self.api.refunds.create_async(params, {"idempotency_key": key})
+        except Declined as refusal:
+            if refusal.code not in _GONE_BACK:
+                raise
+            return Report("held", reason=_GONE_BACK[refusal.code])
+        return _report(created)
 
     async def look_up(self, payout: Payout) -> Report | None:
         # By our metadata: Stripe forgets an idempotency key after a day, and would refund again.
-        params: Any = {**_payment(payout), "limit": 100}
-        async with _sorted_errors():
-            async for each in (await self._refunds.list_async(params)).auto_paging_iter():
-                if each.to_dict().get("metadata", {}).get(_KEY) == payout.key:
+        reference = payout.payment_ref or ""
+        params: Any = {_kind_of(reference): reference, "limit": 100}
+        async with _asking_about(reference):
+            async for each in (await self.api.refunds.list_async(params)).auto_paging_iter():
+                if _key_of(each) == payout.key:
                     return _report(each)
         return None
+
+    async def payouts_between(self, start: datetime, end: datetime) -> list[PastPayout]:
+        created = {"gte": int(start.timestamp()), "lte": int(end.timestamp())}
+        params: Any = {"created": created, "limit": 100}
+        async with sorted_errors():
+            return [
+                PastPayout(
+                    key,
+                    _money(each.amount, each.currency),
+                    tuple(str(name) for name in (each.payment_intent, each.charge) if name),
+                )
+                async for each in (await self.api.refunds.list_async(params)).auto_paging_iter()
+                if (key := _key_of(each)) and _report(each).status in ("paid", "pending")
+            ]
 
     def notifications(self) -> Reader | None:
         return self._key_in if self._webhook_secret else None
@@ -76,20 +138,50 @@ class Stripe(Gateway):
         return key
 
 
-def _payment(payout: Payout) -> dict[str, str]:
-    reference = payout.payment_ref or ""
-    return {"charge" if reference.startswith(("ch_", "py_")) else "payment_intent": reference}
+def _kind_of(reference: str) -> str:
+    return "charge" if reference.startswith(("ch_", "py_")) else "payment_intent"
+
+
+def _key_of(refund: stripe.Refund) -> str | None:
+    return (refund.to_dict().get("metadata") or {}).get(_KEY)
+
+
+def _money(units: int, currency: str) -> Money:
+    return Money.of_minor_units(units, currency.upper())
+
+
+def _units_in(amount: Money) -> int:
+    """Never rounded, since finance signed for this amount and no other."""
+    step = Money.of_minor_units(_STEPS.get(amount.currency, 1), amount.currency)
+    if amount.value % step.value:
+        raise Refused(f"Stripe refunds only multiples of {step}")
+    return amount.minor_units
 
 
 def _report(found: stripe.Refund) -> Report:
-    amount = Money.of_minor_units(found.amount, found.currency.upper())
+    amount = _money(found.amount, found.currency)
     if found.status in ("failed", "canceled"):
-        return Report("failed", amount, str(found.to_dict().get("failure_reason") or found.status))
+        cause = str(found.to_dict().get("failure_reason") or found.status)
+        if cause in _GONE_BACK:
+            return Report("held", amount, reason=_GONE_BACK[cause])
+        return Report("failed", amount, cause)
     return Report("paid" if found.status == "succeeded" else "pending", amount)
 
 
 @asynccontextmanager
-async def _sorted_errors() -> AsyncIterator[None]:
+async def _asking_about(reference: str) -> AsyncIterator[None]:
+    try:
+        async with sorted_errors():
+            yield
+    except Declined as refusal:
+        if refusal.code == "resource_missing":
+            raise NoSuchPayment("Stripe", reference) from None
+        raise
+
+
+@asynccontextmanager
+async def sorted_errors() -> AsyncIterator[None]:
+    """Around each call of the SDK: gives it a deadline, and turns its errors into ours."""
     try:
         with telemetry.span("call Stripe"), leases.waiting():
             async with asyncio.timeout(DEADLINE_SECONDS):
@@ -98,13 +190,15 @@ async def _sorted_errors() -> AsyncIterator[None]:
         raise OutcomeUnknown("Stripe did not answer") from None
     except stripe.StripeError as error:
         # Its code only: its message can hold part of the API key.
-        message = f"Stripe: {error.code or type(error).__name__}"
+        code = error.code or type(error).__name__
         if error.code in _BUSY or isinstance(error, stripe.RateLimitError):
-            raise WaitYourTurn(message) from None
+            raise WaitYourTurn(f"Stripe {code}") from None
         is_definite = (
             stripe.InvalidRequestError
             | stripe.AuthenticationError
             | stripe.PermissionError
             | stripe.CardError
         )
-        raise (Refused if isinstance(error, is_definite) else OutcomeUnknown)(message) from None
+        if isinstance(error, is_definite):
+            raise Declined("Stripe", code) from None
+        raise OutcomeUnknown(f"Stripe {code}") from None

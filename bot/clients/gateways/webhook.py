@@ -9,7 +9,6 @@ from bot.config.environment import Environment, WebhookSettings
 
 class PayoutWebhook(Endpoint, Gateway):
     setting = "PAYOUT_WEBHOOK_URL"
-    can_look_up = False
 
     def __init__(self, env: Environment, http: Http) -> None:
         settings = WebhookSettings.of(env)

@@ -1,34 +1,13 @@
-"""19.99 of a payment of 950.00 goes back, so the gateway would allow a second refund."""
+"""Whatever becomes of a call, the money leaves once and the books say where it went."""
 
 import asyncio
 
 import pytest
-from psycopg.rows import dict_row
 
-from bot.runtime.server import address_of, listen, serving
-from db.core.connection import Connection
 from tests.support.gateway_servers import Alipay, Stripe, WeChat
-from tests.support.harness import AMY, APPROVE, LIN
+from tests.support.harness import AMY, APPROVE, CANCEL, MARK_PAID
 
-ONCE = [("pay_0005", 1999)]
-
-
-@pytest.fixture(params=[Stripe, WeChat, Alipay])
-async def gateway(request, stopped_world, tmp_path):
-    server, listener = request.param({"pay_0005": 95000}), listen()
-    server.name = request.param.__name__.lower()
-    await stopped_world.sql("UPDATE invoices SET gateway = %s", server.name)
-    async with serving(server.app, listener):
-        await stopped_world.start(**server.settings(address_of(listener), tmp_path))
-        yield server
-        server.may_answer.set()
-
-
-@pytest.fixture
-async def card(stopped_world, gateway):
-    await stopped_world.mention(LIN, "特批 INV-202605-0005 19.99 停机补偿")
-    (card,) = stopped_world.sandbox.finance
-    return card
+ONCE = [1999]
 
 
 async def until_money_moves(gateway):
@@ -77,7 +56,7 @@ async def test_a_refused_payout_can_be_retried_from_its_card(stopped_world, gate
     await stopped_world.click(AMY, card, APPROVE)
     assert (gateway.paid, await stopped_world.states()) == ([], ["failed"])
 
-    gateway.has_balance = True
+    gateway.has_balance, gateway.calls_to_throttle = True, 2  # a rate limit is no failure
     await stopped_world.click(AMY, card, "重试")
 
     assert (gateway.paid, await stopped_world.states()) == (ONCE, ["paid"])
@@ -85,7 +64,7 @@ async def test_a_refused_payout_can_be_retried_from_its_card(stopped_world, gate
 
 @pytest.mark.parametrize("gateway", [WeChat, Alipay], indirect=True)
 async def test_an_answer_that_cannot_be_verified_settles_nothing(stopped_world, gateway, card):
-    gateway.signer = "somebody else"
+    gateway.meanwhile = lambda: setattr(gateway, "signer", "somebody else")
     await stopped_world.sandbox.click(AMY, card, APPROVE, None)
     await stopped_world.until("SELECT state = 'unknown' FROM refunds")
 
@@ -113,31 +92,51 @@ async def test_a_late_failure_reopens_the_refund(stopped_world, gateway, card):
 
 
 @pytest.mark.parametrize("gateway", [Stripe], indirect=True)
-async def test_the_reconciliation_shows_what_the_gateway_disputes(stopped_world, gateway, card):
-    await stopped_world.click(AMY, card, APPROVE)
-    gateway.refunds[0]["failed"] = True
-
-    async with stopped_world.process("refunds", "reconcile") as process:
-        said = (await process.stdout.read()).decode()
-
-    assert "支付渠道显示已退 0.00，我们的记录是 19.99" in said
-
-
-async def test_a_restored_backup_does_not_pay_again_what_was_paid_since(
-    world, gateway, card, new_database, tmp_path
+async def test_a_pending_refund_is_waited_for_and_the_daily_check_finds_its_late_failure(
+    stopped_world, gateway, card
 ):
-    await world.cli("backup", tmp_path / "backup")
-    as_it_was = card.content
-    await world.click(AMY, card, APPROVE)
-    gateway.let_a_day_pass()
-    await world.stop()
+    world, gateway.status = stopped_world, "pending"
+    await world.sandbox.click(AMY, card, APPROVE, None)
+    await world.until("SELECT count(*) = 1 FROM jobs WHERE task = 'pay' AND attempts > 1")
+    assert await world.states() == ["paying"]
 
-    url = world.env["DATABASE_URL"] = new_database("template0")
-    await world.cli("restore", tmp_path / "backup")
-    assert "difference(s)" in (await world.cli("refunds", "reconcile")).stderr
-    await world.cli("payouts", "resume")
-    await world.start()
-    card.content = as_it_was
-    async with await Connection.connect(url, autocommit=True, row_factory=dict_row) as world.conn:
-        await world.click(AMY, card, APPROVE)
-        assert (gateway.paid, await world.states()) == (ONCE, ["paid"])
+    gateway.refunds[0]["status"] = "succeeded"
+    await world.settle()
+    assert (gateway.paid, await world.states()) == (ONCE, ["paid"])
+
+    gateway.refunds[0]["failed"] = True
+    await world.until("SELECT count(*) = 1 FROM reconciliations")  # the one made on starting
+    await world.sql("DELETE FROM reconciliations")
+    await world.sweep("books")
+    assert any("已退 0.00，我们的记录是 19.99" in each.text for each in world.sandbox.finance)
+    assert await world.states() == ["failed"]
+
+
+@pytest.mark.parametrize("gateway", [WeChat], indirect=True)
+async def test_an_abnormal_refund_that_ends_with_the_merchant_is_not_paid(
+    stopped_world, gateway, card
+):
+    world, gateway.status = stopped_world, "ABNORMAL"
+    await world.sandbox.click(AMY, card, APPROVE, None)
+    await world.until("SELECT state = 'unknown' FROM refunds")
+    await world.until("SELECT bool_and(state = 'sent') FROM outbox")
+    assert "请到商户平台处理" in card.text
+
+    gateway.refunds[0].update(status="SUCCESS", account="商户基本账户")
+    await world.settle()
+
+    assert (await world.states(), set(card.buttons)) == (["failed"], {MARK_PAID, CANCEL})
+    assert "客户没有收到" in card.text
+
+
+@pytest.mark.parametrize("gateway", [Stripe], indirect=True)
+async def test_a_payment_that_goes_missing_after_a_lost_answer_is_left_to_finance(
+    stopped_world, gateway, card
+):
+    gateway.faults.answers_to_lose = 1
+    gateway.meanwhile = lambda: setattr(gateway, "reference", "in another account")
+
+    await stopped_world.click(AMY, card, APPROVE)
+
+    assert (gateway.paid, await stopped_world.states()) == (ONCE, ["unknown"])
+    assert "查不到这笔付款" in card.text

@@ -1,0 +1,48 @@
+"""The ways in which a merchant's account can be set up."""
+
+import json
+
+import pytest
+
+from tests.support.gateway_servers import Alipay, WeChat, certificate, key_of
+from tests.support.harness import AMY, APPROVE
+
+
+@pytest.mark.parametrize("gateway", [WeChat], indirect=True)
+async def test_wechat_signs_with_any_valid_key_and_notifies_us_if_asked(
+    stopped_world, gateway, card, tmp_path
+):
+    world, file = stopped_world, tmp_path / "platform.pem"
+    serial, url = "0A" * 20, "https://support.example.com/webhooks/gateways/wechat"
+    newer = certificate(key_of("somebody else"), int(serial, 16))
+    file.write_bytes(certificate(key_of("gateway"), 1) + newer)
+    await world.start(WECHAT_PLATFORM_CERTS_FILE=str(file), WECHAT_NOTIFY_URL=url)
+    gateway.meanwhile = lambda: vars(gateway).update(signer="somebody else", serial=serial)
+
+    await world.click(AMY, card, APPROVE)
+
+    assert (await world.states(), gateway.refunds[0]["notify_url"]) == (["paid"], url)
+
+
+@pytest.mark.parametrize("gateway", [Alipay], indirect=True)
+async def test_alipay_in_certificate_mode_answers_in_gbk(stopped_world, gateway, card, tmp_path):
+    await stopped_world.start(**gateway.use_certificates(tmp_path))
+    gateway.encoding = "gbk"
+
+    await stopped_world.click(AMY, card, APPROVE)
+
+    assert (gateway.paid, await stopped_world.states()) == ([1999], ["paid"])
+
+
+async def test_doctor_tries_the_credentials(stopped_world, gateway):
+    async def finding():
+        lines = (await stopped_world.cli("doctor", "--json")).stdout.splitlines()
+        (found,) = [each for each in map(json.loads, lines) if each["topic"] == gateway.name]
+        return found
+
+    await stopped_world.stop()
+    assert (await finding())["level"] == "ok"
+
+    name = {"stripe": "STRIPE_API_KEY", "wechat": "WECHAT_SERIAL_NO", "alipay": "ALIPAY_APP_ID"}
+    stopped_world.env[name[gateway.name]] = "wrong"
+    assert f"Check the {gateway.name.upper()}_* settings" in (await finding())["text"]
