@@ -34,3 +34,8 @@ async def record(conn: Connection, card: PostedCard) -> None:
             DO UPDATE SET ({names}) = ({columns(PostedCard, "excluded.")})""",
         astuple(card),
     )
+
+
+async def forget_content(conn: Connection, subject_id: str) -> None:
+    """A click's answer replaces the card, so the next update must go even if it is the same."""
+    await conn.execute("UPDATE posted_cards SET digest = '' WHERE subject_id = %s", [subject_id])

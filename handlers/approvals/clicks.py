@@ -52,6 +52,7 @@ async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
             )
             tone: Literal["info", "error"] = "info" if refusal.why == "already_decided" else "error"
             return Toast(tone, refusal.worded(say)), None
+        await posted_cards.forget_content(conn, token.subject_id)
         card = (await presses.load(conn, token.subject_id) or subject).card(context)
 
     if posted and posted.is_plain:
