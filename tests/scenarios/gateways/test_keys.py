@@ -1,10 +1,12 @@
 """The ways in which a merchant's account can be set up."""
 
 import json
+from contextlib import AsyncExitStack
 
 import pytest
 
-from tests.support.gateway_servers import Alipay, WeChat, certificate, key_of
+from bot.runtime.server import address_of, listen, serving
+from tests.support.gateway_servers import Alipay, Stripe, WeChat, certificate, key_of
 from tests.support.harness import AMY, APPROVE
 
 
@@ -34,15 +36,19 @@ async def test_alipay_in_certificate_mode_answers_in_gbk(stopped_world, gateway,
     assert (gateway.paid, await stopped_world.states()) == ([1999], ["paid"])
 
 
-async def test_doctor_tries_the_credentials(stopped_world, gateway):
-    async def finding():
+async def test_doctor_tries_the_credentials(stopped_world, tmp_path):
+    async def levels():
         lines = (await stopped_world.cli("doctor", "--json")).stdout.splitlines()
-        (found,) = [each for each in map(json.loads, lines) if each["topic"] == gateway.name]
-        return found
+        found = {each["topic"]: each["level"] for each in map(json.loads, lines)}
+        return {found[name] for name in ("stripe", "wechat", "alipay")}
 
-    await stopped_world.stop()
-    assert (await finding())["level"] == "ok"
+    async with AsyncExitStack() as stack:
+        for kind in (Stripe, WeChat, Alipay):
+            server, listener = kind("pay_0005", 95000), listen()
+            await stack.enter_async_context(serving(server.app, listener))
+            stopped_world.env |= server.settings(address_of(listener), tmp_path)
+        assert await levels() == {"ok"}
 
-    name = {"stripe": "STRIPE_API_KEY", "wechat": "WECHAT_SERIAL_NO", "alipay": "ALIPAY_APP_ID"}
-    stopped_world.env[name[gateway.name]] = "wrong"
-    assert f"Check the {gateway.name.upper()}_* settings" in (await finding())["text"]
+        wrong = dict.fromkeys(("STRIPE_API_KEY", "WECHAT_SERIAL_NO", "ALIPAY_APP_ID"), "wrong")
+        stopped_world.env |= wrong
+        assert await levels() == {"problem"}

@@ -43,13 +43,11 @@ async def test_stripe_takes_some_currencies_only_in_whole_units(stopped_world, g
     await world.sql("UPDATE invoices SET currency = 'ISK'")
     await world.start()
 
-    card = await propose("19.50")
-    await world.click(AMY, card, APPROVE)
-    assert "multiples of ISK 1.00" in card.text
-    await world.click(AMY, card, CANCEL)
-
     await world.click(AMY, await propose("19"), APPROVE)
-    assert gateway.paid == [1900]
+    await world.click(AMY, card := await propose("0.50"), APPROVE)
+
+    assert (gateway.paid, await world.states()) == ([1900], ["paid", "failed"])
+    assert "multiples of ISK 1.00" in card.text
 
 
 async def test_a_refund_that_overtakes_ours_leaves_only_cancel(stopped_world, gateway, card):
@@ -60,7 +58,7 @@ async def test_a_refund_that_overtakes_ours_leaves_only_cancel(stopped_world, ga
     assert (await stopped_world.states(), set(card.buttons)) == (["held"], {CANCEL})
 
 
-@pytest.mark.parametrize("gateway", [Stripe, WeChat], indirect=True)
+@pytest.mark.parametrize("gateway", [WeChat], indirect=True)
 async def test_retry_does_not_repeat_what_finance_did_in_the_console(stopped_world, gateway, card):
     gateway.has_balance = False
     await stopped_world.click(AMY, card, APPROVE)

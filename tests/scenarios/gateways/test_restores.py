@@ -6,7 +6,7 @@ import pytest
 from psycopg.rows import dict_row
 
 from db.core.connection import Connection
-from tests.support.gateway_servers import Alipay, Stripe
+from tests.support.gateway_servers import Alipay, Stripe, WeChat
 from tests.support.harness import AMY, APPROVE, DUPLICATE, LARGE, PRORATED, REJECT
 
 
@@ -38,6 +38,7 @@ async def differences(world):
     return (await world.cli("refunds", "reconcile")).stdout
 
 
+@pytest.mark.parametrize("gateway", [Stripe, Alipay], indirect=True)
 async def test_what_was_paid_since_is_not_paid_again(stopped_world, gateway, card, back_up):
     world, restore = stopped_world, await back_up()
     gateway.has_balance = False
@@ -84,6 +85,26 @@ async def test_rejecting_what_was_paid_since_turns_nobody_down(stopped_world, ga
     assert await world.states() == ["paid", "paid", "rejected"]
     await world.cli("payouts", "resume")
     assert await differences(world) == "Nothing.\n"
+
+
+@pytest.mark.parametrize("gateway", [WeChat], indirect=True)
+async def test_a_rejection_waits_while_the_payment_shows_a_refund(stopped_world, gateway, back_up):
+    world = stopped_world
+    ticket, card = await world.propose(*PRORATED)
+    restore = await back_up()
+    gateway.record(49875)
+    await restore()
+    assert "pay_0005 有一笔我们没有记录的退款" in await differences(world)
+
+    await world.start()
+    await world.click(AMY, card, REJECT, "不符")
+    await world.write(PRORATED[0], "退款到哪了", ticket)
+    assert "需要进一步核对" in ticket.replies[-1]["text"]
+
+    gateway.refunds.clear()
+    await differences(world)
+    await world.settle()
+    assert ["未能通过" in each["text"] for each in ticket.replies] == [False, False, True]
 
 
 @pytest.mark.parametrize("gateway", [Stripe], indirect=True)
