@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.gateway_servers import Alipay, Stripe, WeChat
-from tests.support.harness import AMY, APPROVE, CANCEL, PRORATED
+from tests.support.harness import AMY, APPROVE, CANCEL, HE, PRORATED
 
 
 @pytest.mark.parametrize("gateway", [Stripe], indirect=True)
@@ -44,7 +44,9 @@ async def test_stripe_takes_some_currencies_only_in_whole_units(stopped_world, g
     await world.start()
 
     await world.click(AMY, await propose("19"), APPROVE)
-    await world.click(AMY, card := await propose("0.50"), APPROVE)
+    card = await propose("0.50")
+    for signer in (AMY, HE):
+        await world.click(signer, card, APPROVE)
 
     assert (gateway.paid, await world.states()) == ([1900], ["paid", "failed"])
     assert "multiples of ISK 1.00" in card.text
