@@ -6,6 +6,7 @@ import os
 import secrets
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import count
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -28,6 +29,7 @@ SECRET = new_secret()
 RUNS = int(os.environ.get("SEQUENCES", "40"))
 PEOPLE = st.sampled_from([AMY, HE, ZHOU, LIN])
 FAULTS = st.sampled_from(["lost answer", "no balance", None])
+NUMBERS = count(1000)
 
 
 async def billing_event(world, kind, secret=SECRET, **data):
@@ -45,7 +47,7 @@ class OneInvoice(RuleBasedStateMachine):
     def __init__(self, world, gateway, loop):
         super().__init__()
         self.world, self.gateway, self.loop = world, gateway, loop
-        self.number = len(gateway.payments) + 1000
+        self.number = next(NUMBERS)
         self.invoice, self.email = f"INV-202610-{self.number}", f"c{self.number}@example.com"
         self.first_card = len(world.sandbox.finance)
 
@@ -60,7 +62,8 @@ class OneInvoice(RuleBasedStateMachine):
     )
     def buy(self, yuan, fault, approved):
         self.yuan, self.owner = yuan, {"customer_id": f"C{self.number}"}
-        self.gateway.payments[f"pi_{self.number}"] = yuan * 100
+        self.gateway.reference, self.gateway.total = f"pi_{self.number}", yuan * 100
+        self.gateway.refunds.clear()
         self.tell("customer", id=f"C{self.number}", name="客户", email=self.email)
         self.tell(
             "subscription",
@@ -139,13 +142,14 @@ class OneInvoice(RuleBasedStateMachine):
     @invariant()
     def what_left_the_gateway_was_signed_for_once_and_by_others(self):
         signed = """
-            SELECT payment_ref, (amount * 100)::int FROM refunds JOIN approvals USING (id)
-            WHERE refunds.state = 'paid' AND cardinality(roles) = (
+            SELECT (amount * 100)::int FROM refunds JOIN approvals USING (id)
+            WHERE charge_id = %s AND refunds.state = 'paid' AND cardinality(roles) = (
                 SELECT count(DISTINCT name) FROM signatures
                 WHERE approval_id = refunds.id AND approved
                 AND name <> ALL (requester_names))
         """
-        assert sorted(self.gateway.paid) == sorted(self.run(self.world.sql(signed)))
+        rows = self.run(self.world.sql(signed, self.invoice))
+        assert sorted(self.gateway.paid) == sorted(cents for (cents,) in rows)
 
     @invariant()
     def no_invoice_has_two_open_refunds_or_promises_more_than_was_paid(self):
@@ -166,7 +170,7 @@ class OneInvoice(RuleBasedStateMachine):
 
 @pytest.mark.chaos
 async def test_the_promises_about_money_hold(stopped_world, tmp_path):
-    gateway, listener, loop = Stripe({}), listen(), asyncio.get_running_loop()
+    gateway, listener, loop = Stripe("", 0), listen(), asyncio.get_running_loop()
     limits = settings(
         max_examples=RUNS,
         stateful_step_count=8,
@@ -183,7 +187,7 @@ async def test_the_promises_about_money_hold(stopped_world, tmp_path):
             settings=limits,
         )
     print(await stopped_world.sql("SELECT state, count(*) FROM refunds GROUP BY 1"))
-    assert gateway.paid
+    assert "paid" in await stopped_world.states()
 
 
 async def test_a_billing_event_that_is_unsigned_or_incomplete_changes_nothing(stopped_world):
