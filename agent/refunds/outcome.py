@@ -10,7 +10,7 @@ from db.core.connection import Connection
 from db.outbox import deliveries
 from db.outbox.payloads import Handover, Notice, Payload, RefundPaid, Reply
 from db.refunds import refunds
-from db.refunds.records import PASSING_HOLDS, Case, Reason, Refund, RefundState
+from db.refunds.records import GONE_BACK, PASSING_HOLDS, Case, Reason, Refund, RefundState
 from db.tickets.tickets import Ticket
 from db.tickets.turns import Outcome
 
@@ -23,6 +23,11 @@ _FOR_THE_CUSTOMER: dict[RefundState, str] = {
     "expired": "delayed",
     "held": "delayed",
     "failed": "delayed",
+}
+_IF_UNVERIFIED = {
+    "paid": "paid_unverified",
+    "gone_back": "paid_unverified",
+    "send_back": "send_back_unverified",
 }
 
 
@@ -70,7 +75,7 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
     refund = case.refund
     # A hold that passes by itself, or a refund that another has replaced, is no outcome.
     is_passing = refund.reason in (*PASSING_HOLDS, Reason.REPLACED, Reason.AMOUNT_CHANGED)
-    if refund.state not in _FOR_THE_CUSTOMER or is_passing:
+    if refund.state not in _FOR_THE_CUSTOMER or is_passing or refund.may_be_paid:
         return
     to_staff = Voice(config.language, case.customer, to_staff=True, charges=[case.charge])
     terms = {
@@ -79,15 +84,18 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
         "amount": refund.amount,
     }
     saying, is_settled = _FOR_THE_CUSTOMER[refund.state], refund.state in ("paid", "withdrawn")
-    if refund.reason is Reason.AWAITING_RETURN:
+    if refund.state == "held" and refund.reason is Reason.AWAITING_RETURN:
         saying, is_settled = "send_back", True
     if refund.reason is Reason.FAILED_LATE:
         saying = "failed_late"
+    elif refund.state == "cancelled" and refund.reason in GONE_BACK:
+        saying = "gone_back"
     told = ""
     if not ticket.began_with_staff:
-        discreet = is_settled and saying != "closed" and not ticket.verified
         to_customer = Voice(refund.language, case.customer, to_staff=False, charges=[case.charge])
-        told = to_customer(f"{saying}_unverified" if discreet else saying, **terms)
+        told = to_customer(
+            saying if ticket.verified else _IF_UNVERIFIED.get(saying, saying), **terms
+        )
         outcome: Outcome = "answered" if is_settled else "escalated"
         yield Reply(text=told, outcome=outcome, refund_state=refund.state)
 
