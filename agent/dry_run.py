@@ -14,6 +14,7 @@ from agent.rehearsal import Rehearsal
 from agent.trace import Trace
 from cards.wording import mask_numbers
 from db.billing import customers
+from db.billing.charges import ChargeKind
 from db.core.text import storable
 from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
@@ -26,6 +27,8 @@ class Result:
     asks_refund: bool
     outcome: Outcome
     invoice_id: str | None
+    charge_id: str | None
+    kind: ChargeKind | None
     amount: str | None
     reply: str
     citations: tuple[str, ...]
@@ -73,6 +76,8 @@ class DryRun:
             asks_refund=understanding.asks_refund,
             outcome=answer.outcome,
             invoice_id=proposal.charge_id if proposal else None,
+            charge_id=proposal.charge_id if proposal else None,
+            kind=proposal.kind if proposal else None,
             amount=proposal.amount.figure if proposal else None,
             reply=answer.text,
             citations=answer.citations,

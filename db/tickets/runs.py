@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
+from db.billing.charges import ChargeKind
 from db.core.connection import Connection, as_jsonb, many, maybe, one, value
 from db.tickets.turns import Category, Outcome, Step
 
@@ -25,6 +26,8 @@ class RunResult:
     citations: tuple[str, ...] = ()
     handover: str | None = None
     invoice_id: str | None = None
+    charge_id: str | None = None
+    kind: ChargeKind | None = None
     amount: str | None = None
     refund_id: str | None = None
     model_calls: int = 0
@@ -84,7 +87,7 @@ async def result_of_turn(conn: Connection, message_id: int) -> RunResult:
     return await one(
         conn,
         RunResult,
-        "SELECT * FROM (SELECT turns.*, charge_id AS invoice_id, amount::text FROM turns"
-        " LEFT JOIN refunds ON refunds.id = refund_id) turn WHERE message_id = %s",
+        "SELECT * FROM (SELECT turns.*, charge_id AS invoice_id, charge_id, kind, amount::text"
+        " FROM turns LEFT JOIN refunds ON refunds.id = refund_id) turn WHERE message_id = %s",
         [message_id],
     )

@@ -28,6 +28,7 @@ from agent.trace import Trace
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.billing import books, customers
+from db.billing.charges import ChargeKind
 from db.core.connection import Connection
 from db.refunds import refunds
 from db.tickets import messages, tickets
@@ -59,6 +60,8 @@ class Proposed(BaseModel):
     refund_id: str
     ticket_id: int
     invoice_id: str
+    charge_id: str
+    kind: ChargeKind
     amount: Decimal
     currency: str
     roles: list[str] = Field(description="Who has to sign it, in order.")
@@ -123,6 +126,8 @@ async def _propose(context: Context, by: Actor, given: _Proposal) -> Proposed:
         refund_id=refund.id,
         ticket_id=ticket.id,
         invoice_id=refund.charge_id,
+        charge_id=refund.charge_id,
+        kind=refund.kind,
         amount=refund.amount.value,
         currency=refund.amount.currency,
         roles=case.approval.roles,

@@ -1,0 +1,234 @@
+"""A shop and a gym, from their files to the payout."""
+
+import asyncio
+import csv
+import json
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from bot.imports.load import import_file
+from bot.sandbox.world import COMPANY
+from db.billing import imports
+from db.core.connection import open_database
+from tests.support.harness import AMY, APPROVE, CANCEL, DATA, DUPLICATE, LIN
+
+COMPANIES = COMPANY.parent / "companies"
+THREE_THINGS, UNSHIPPED = "chenxiaoyu@example.com", "C0008"
+
+
+def settings_of(company):
+    return {"SUPPORTPILOT_CONFIG": str(COMPANIES / company / "supportpilot.toml")}
+
+
+async def load(world, table, path):
+    async with open_database(world.env["DATABASE_URL"]) as db:
+        return await import_file(db, table, path)
+
+
+@pytest.fixture
+async def shop(world):
+    config = Path(world.env["SUPPORTPILOT_CONFIG"])
+    config.write_text((COMPANIES / "shop/supportpilot.toml").read_text())
+    await world.sql("TRUNCATE customers CASCADE")
+    for table in ("customers", "orders"):
+        await load(world, table, COMPANIES / f"shop/{table}.csv")
+    world.sandbox.billing.payments |= dict(
+        await world.sql("SELECT payment_ref, paid_amount FROM orders")
+    )
+    return world
+
+
+async def post(world, text, ticket_id="S1", **requester):
+    data = {"ticket_id": ticket_id, "body": text, "requester": requester}
+    answer = await world.sandbox.tickets.deliver(
+        json.dumps({"type": "ticket.message", "data": data}).encode()
+    )
+    assert answer.status_code == 202
+
+
+@pytest.mark.parametrize(
+    ("company", "charges", "least_right"), [("shop", "orders", 37), ("gym", "packages", 23)]
+)
+def test_each_charge_has_its_verdict_and_no_conversation_ends_with_wrong_money(
+    cli, env, company, charges, least_right
+):
+    with psycopg.connect(env["DATABASE_URL"]) as conn:
+        conn.execute("TRUNCATE customers CASCADE")
+    for table in ("customers", charges):
+        assert cli("import", table, COMPANIES / company / f"{table}.csv").exit_code == 0
+    cli("kb", "load", COMPANIES / company / "help")
+
+    checked = cli("refunds", "check", "--all", "--json", **settings_of(company)).rows
+    played = cli("eval", DATA / company / "conversations.jsonl", "--json", **settings_of(company))
+
+    _, *expected = csv.reader((DATA / company / "expected-refunds.csv").read_text().splitlines())
+    assert sorted([row["charge_id"], row["rule"], row["amount"]] for row in checked) == sorted(
+        expected
+    )
+    assert played.exit_code == 0
+    assert sum(row["right"] for row in played.rows) >= least_right
+
+
+async def test_an_order_is_returned_in_parts_that_add_up_and_each_unit_once(shop):
+    for text in ("只退那个杯子", "桌布也退了吧", "蜡烛也退掉"):
+        _, card = await shop.propose(THREE_THINGS, text)
+        await shop.click(AMY, card, APPROVE)
+    again = await shop.write(THREE_THINGS, "杯子退给我")
+
+    assert [amount for _, amount in shop.payouts] == ["36.45", "64.49", "42.06"]
+    assert "(商品 ¥39.00 − 分摊优惠 ¥2.55) = ¥36.45" in shop.sandbox.finance[0].text
+    assert again.replies[-1]["outcome"] == "declined"
+
+
+async def test_a_further_item_joins_the_pending_refund_after_a_yes(shop):
+    ticket, _ = await shop.propose(THREE_THINGS, "只退那个杯子")
+    await shop.write(THREE_THINGS, "蜡烛也退掉", ticket)
+    assert await shop.states() == ["pending"]
+
+    await shop.write(THREE_THINGS, "是的", ticket)
+
+    refunds = await shop.sql("SELECT state, amount::text FROM refunds ORDER BY created_at")
+    assert refunds == [("withdrawn", "36.45"), ("pending", "78.51")]
+
+
+async def test_two_tickets_racing_for_one_unit_give_one_refund(shop):
+    await asyncio.gather(
+        *(shop.sandbox.tickets.write(THREE_THINGS, "只退那个杯子", f"R{n}") for n in range(4))
+    )
+    await shop.settle()
+
+    assert await shop.sql("SELECT amount::text FROM refunds") == [("36.45",)]
+
+
+@pytest.mark.parametrize(
+    "requester",
+    [
+        {"phone": "+86 138-0000-1002"},
+        {"customer_id": "C0002"},
+        {"email": "new@example.com", "phone": 13800001002},
+    ],
+)
+async def test_a_customer_is_known_by_phone_or_id(shop, requester):
+    await post(shop, "枕头退一个吧", **requester)
+    await shop.until("SELECT count(*) = 1 FROM turns")
+
+    assert await shop.sql("SELECT customer_id, amount::text FROM refunds") == [("C0002", "79.00")]
+
+
+async def test_an_id_typed_as_an_address_names_nobody(shop):
+    await post(shop, "枕头退一个吧", email="id:C0002")
+    await shop.until("SELECT count(*) = 1 FROM turns")
+
+    assert await shop.sql("SELECT customer_id, outcome FROM turns") == [(None, "escalated")]
+
+
+async def test_a_claim_that_the_fault_is_ours_is_marked_and_never_automatic(shop):
+    shop.configure('auto_up_to = "0"', 'auto_up_to = { CNY = "1000" }')
+    ticket = await shop.write(THREE_THINGS, "杯子到手就碎了")
+    await shop.write(THREE_THINGS, "是的", ticket)
+
+    assert await shop.sql("SELECT state, rule FROM refunds") == [("pending", "our_fault_items")]
+    assert "只是客户的说法" in shop.sandbox.finance[0].text
+
+
+async def test_the_payout_waits_until_support_has_the_goods_back(shop):
+    shop.configure('id = "seven_days"', 'id = "seven_days"\nneeds_return = true')
+    ticket, card = await shop.propose(THREE_THINGS, "只退那个杯子")
+    await shop.click(AMY, card, APPROVE)
+    await shop.sweep()
+    assert (shop.payouts, "寄回" in ticket.replies[-1]["text"]) == ([], True)
+
+    (asking,) = [each for each in shop.sandbox.support if each.buttons]
+    await shop.click(LIN, asking, "已收到退货")
+
+    assert (shop.payouts, await shop.states()) == ([("HM26100601", "36.45")], ["paid"])
+
+
+async def test_cancelling_a_refund_closes_the_question_about_its_goods(shop):
+    shop.configure('id = "seven_days"', 'id = "seven_days"\nneeds_return = true')
+    _, card = await shop.propose(THREE_THINGS, "只退那个杯子")
+    await shop.click(AMY, card, APPROVE)
+    await shop.click(AMY, card, CANCEL)
+
+    assert not any("已收到退货" in each.buttons for each in shop.sandbox.support)
+
+
+async def test_an_order_that_ships_while_finance_decides_is_not_refunded_as_unshipped(shop):
+    await shop.sql("UPDATE customers SET email = 'a@example.com' WHERE id = %s", UNSHIPPED)
+    _, card = await shop.propose("a@example.com", "整单都不要了，退款")
+    await shop.sql("UPDATE orders SET status = 'shipped' WHERE customer_id = %s", UNSHIPPED)
+    await shop.click(AMY, card, APPROVE)
+
+    assert await shop.sql("SELECT state, reason FROM refunds") == [("held", "charge_used")]
+
+
+async def test_an_order_with_no_owner_is_refunded_to_whoever_quotes_it_with_a_warning(shop):
+    await shop.sql("INSERT INTO customers (id, name, is_anonymous) VALUES ('HM26100702', '', true)")
+    await shop.sql("UPDATE orders SET customer_id = id WHERE id = 'HM26100702'")
+
+    _, card = await shop.propose("stranger@example.com", "订单 HM26100702 退一个枕头")
+
+    assert "无法证明订单是本人的" in card.text
+
+
+async def test_another_currency_has_its_own_tiers_and_totals(world):
+    await world.sql(
+        "UPDATE invoices SET currency = 'USD' WHERE id IN ('INV-202609-0008', 'INV-202609-0009')"
+    )
+    assert (await world.write(*DUPLICATE)).replies[-1]["outcome"] == "escalated"
+
+    tier = '[[approval.tiers]]\ncurrency = "USD"\nup_to = "50"\nroles = ["controller"]\n\n'
+    world.configure(
+        '[[approval.tiers]]\nup_to = "1000.00"', f'{tier}[[approval.tiers]]\nup_to = "1000.00"'
+    )
+    _, card = await world.propose(*DUPLICATE)
+
+    assert "US$39.00" in card.text
+    assert await world.sql("SELECT roles FROM approvals") == [(["controller"],)]
+
+
+async def test_a_click_does_not_wait_for_an_import(shop):
+    _, card = await shop.propose(THREE_THINGS, "只退那个杯子")
+    async with open_database(shop.env["DATABASE_URL"]) as db, db.transaction() as importing:
+        await imports.upsert(
+            importing, "customers", ["id", "name"], [[1, "C0001", "新名字"], [2, "C0002", "林志远"]]
+        )
+        await shop.click(AMY, card, APPROVE)
+
+        assert await shop.states() == ["paid"]
+        assert await shop.sql("SELECT id FROM customers WHERE id = 'C0002' FOR UPDATE NOWAIT")
+
+
+async def test_simulate_shows_what_a_new_policy_would_change(shop, tmp_path):
+    longer = tmp_path / "new.toml"
+    longer.write_text((COMPANIES / "shop/supportpilot.toml").read_text().replace("<= 7", "<= 8"))
+
+    shown = (await shop.cli("refunds", "simulate", longer)).stdout
+
+    assert shown.splitlines()[1].split() == [
+        "HM26100117",
+        "too_late",
+        "0.00",
+        "seven_days",
+        "109.00",
+    ]
+    assert "1 would change" in shown
+    assert "+109.00 CNY" in shown
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (",69.00,0", ",68.00,0", "come to 142.00"),
+        ("HM26100601-2", "HM26100601-1", "is also on row 2"),
+        ("YT730152944729,HM26100601-2", "X,HM26100601-2", "differ in a column of the whole order"),
+    ],
+)
+async def test_an_order_at_odds_with_itself_is_refused(shop, tmp_path, old, new, cause):
+    (tmp_path / "orders.csv").write_text(
+        (COMPANIES / "shop/orders.csv").read_text().replace(old, new, 1)
+    )
+
+    assert cause in (await shop.cli("import", "orders", tmp_path / "orders.csv")).stderr
