@@ -21,7 +21,7 @@ class Loaded:
 async def load_help_centre(db: Database, folder: Path) -> Loaded:
     loaded = _read(folder)
     async with db.transaction() as conn:
-        await help_centre.replace(conn, loaded.passages)
+        await help_centre.replace(conn, help_centre.FOLDER, loaded.passages)
     return loaded
 
 

@@ -7,7 +7,9 @@ from uuid import UUID
 from db.core.connection import Connection, many, value
 from db.core.languages import Language
 
-_PASSAGES = "SELECT id, article, title, heading, text, language, asked_as FROM passages"
+FOLDER = "folder"  # the source of what `kb load` reads
+_COLUMNS = "id, article, title, heading, text, language, asked_as, source, url, is_for_staff"
+_PASSAGES = f"SELECT {_COLUMNS} FROM passages"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,30 +21,51 @@ class Passage:
     text: str
     language: Language
     asked_as: str = ""  # other wordings of its question, one a line: searched, and never shown
+    source: str = FOLDER
+    url: str | None = None
+    is_for_staff: bool = False
 
     @property
     def full_title(self) -> str:
         return " > ".join(filter(None, [self.title, self.heading]))
 
 
-async def replace(conn: Connection, passages: Sequence[Passage]) -> None:
-    """Make these the help centre. One that has not changed keeps its vector."""
+async def replace(conn: Connection, source: str, passages: Sequence[Passage]) -> None:
+    """Make these all that the source holds."""
+    await put_articles(conn, passages)
+    await conn.execute(
+        "DELETE FROM passages WHERE source = %s AND article NOT IN (SELECT unnest(%s::text[]))",
+        [source, list({each.article for each in passages})],
+    )
+
+
+async def put_articles(conn: Connection, passages: Sequence[Passage]) -> None:
+    """Add or replace whole articles. A passage that has not changed keeps its vector."""
     await _touch(conn)
-    await conn.execute("DELETE FROM passages WHERE id <> ALL(%s)", [[each.id for each in passages]])
+    await conn.execute(
+        "DELETE FROM passages WHERE article IN (SELECT unnest(%s::text[]))"
+        " AND id NOT IN (SELECT unnest(%s::text[]))",
+        [list({each.article for each in passages}), [each.id for each in passages]],
+    )
     await conn.cursor().executemany(
-        """
-        INSERT INTO passages AS old
-            (position, id, article, title, heading, text, language, asked_as)
-        VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
+        f"""
+        INSERT INTO passages AS old (position, {_COLUMNS})
+        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
         ON CONFLICT (id) DO UPDATE SET
-            (position, title, heading, text, language, asked_as) = (excluded.position,
-                excluded.title, excluded.heading, excluded.text, excluded.language,
-                excluded.asked_as),
+            (position, title, heading, text, language, asked_as, source, url, is_for_staff) = (
+                excluded.position, excluded.title, excluded.heading, excluded.text,
+                excluded.language, excluded.asked_as, excluded.source, excluded.url,
+                excluded.is_for_staff),
             vector_by = CASE WHEN (old.title, old.heading, old.text) =
                 (excluded.title, excluded.heading, excluded.text) THEN old.vector_by END
         """,
         [(position, *astuple(passage)) for position, passage in enumerate(passages)],
     )
+
+
+async def remove_articles(conn: Connection, articles: Sequence[str]) -> None:
+    await _touch(conn)
+    await conn.execute("DELETE FROM passages WHERE article = ANY(%s)", [list(articles)])
 
 
 async def revision(conn: Connection) -> UUID:
@@ -51,7 +74,7 @@ async def revision(conn: Connection) -> UUID:
 
 
 async def passages(conn: Connection) -> list[Passage]:
-    return await many(conn, Passage, f"{_PASSAGES} ORDER BY position", ())
+    return await many(conn, Passage, f"{_PASSAGES} ORDER BY article, position", ())
 
 
 async def without_vector(conn: Connection, model: str) -> list[Passage]:

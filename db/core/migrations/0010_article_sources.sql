@@ -1,0 +1,6 @@
+-- Articles come from several places, and each place replaces only its own.
+ALTER TABLE passages
+    ADD source       text NOT NULL DEFAULT 'folder',  -- or 'learned', or a source's name
+    ADD url          text,                            -- where a reader finds the article
+    ADD is_for_staff boolean NOT NULL DEFAULT false;  -- never shown to a customer
+CREATE INDEX passages_by_article ON passages (article);
