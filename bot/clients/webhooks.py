@@ -32,7 +32,7 @@ class Endpoint:
         self._url = str(url)
         self._secret = settings.outbound_webhook_secret or ""
 
-    async def post(self, webhook_id: str, kind: str, **data: object) -> httpx.Response:
+    async def post(self, webhook_id: str, kind: str, /, **data: object) -> httpx.Response:
         body = json.dumps({"type": kind, "data": data}, ensure_ascii=False).encode()
         headers = signed_headers(self._secret, webhook_id, body)
         return await self._http.call(self.setting, "POST", self._url, content=body, headers=headers)

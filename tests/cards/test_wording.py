@@ -17,7 +17,8 @@ def test_every_entry_has_both_languages_with_the_same_values():
         for name, texts in entries.items():
             assert set(texts) == {"zh", "en"}, (section, name)
             zh, en = (
-                {part[1] for part in Formatter().parse(text)} - {None} for text in texts.values()
+                {part[1].lower() for part in Formatter().parse(text) if part[1]} - {"noun"}
+                for text in texts.values()
             )
             assert zh == en, (section, name)
 

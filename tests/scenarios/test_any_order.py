@@ -195,8 +195,8 @@ async def test_a_billing_event_that_is_unsigned_or_incomplete_changes_nothing(st
     customer = {"id": "C9", "name": "客户", "email": "c9@example.com"}
 
     forged = await billing_event(stopped_world, "customer", new_secret(), **customer)
-    partial = await billing_event(stopped_world, "customer", id="C9", name="客户")
+    partial = await billing_event(stopped_world, "customer", id="C9", email="c9@example.com")
 
     assert (forged.status_code, partial.status_code) == (401, 422)
-    assert "email" in partial.json()["error"]["message"]
+    assert "name" in partial.json()["error"]["message"]
     assert await stopped_world.sql("SELECT FROM customers WHERE id = 'C9'") == []

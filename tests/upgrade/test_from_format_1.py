@@ -39,6 +39,11 @@ def fields_of(new, old):
     return new
 
 
+def newest_card(sandbox):
+    """The stored refunds grow older with each day, so a reminder of them may follow it."""
+    return next(each for each in reversed(sandbox.finance) if each.buttons)
+
+
 def rows_in(printed):
     return [json.loads(line) for line in printed.splitlines()]
 
@@ -68,9 +73,9 @@ async def test_all_that_was_left_unfinished_is_finished_once(world):
     await world.click(AMY, paused, APPROVE)
     assert (await world.click(AMY, half_signed, APPROVE))["type"] == "error"
     await world.click(HE, half_signed, APPROVE)
-    await world.click(AMY, sandbox.finance[-1], APPROVE)  # of the ticket that was queued
+    await world.click(AMY, newest_card(sandbox), APPROVE)  # of the ticket that was queued
     await world.write("zhulin@example.com", "第二个", sandbox.tickets.tickets["T1045"])
-    await world.click(AMY, sandbox.finance[-1], APPROVE)
+    await world.click(AMY, newest_card(sandbox), APPROVE)
     await world.click(LIN, draft, "发送")
     assert (await world.click(LIN, hand_over, next(iter(hand_over.buttons))))["type"] == "success"
 

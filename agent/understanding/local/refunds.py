@@ -192,9 +192,14 @@ class RefundTalk:
             return self.as_request(Kind.REFUND_QUOTE)
         # With "How long will it take?" after it, a demand would read as chasing a refund.
         stated = ", ".join(each for each in clauses(self._own_words) if not matches("timing", each))
-        is_plain = (
+        is_confirmed = (
             self.classifier.classify(stated).of(*_DEMANDS, "double_charge") >= POSSIBLE
             and self._focused.of(*_DEMANDS) >= LIKELY
+        )
+        # The classifier does not know their goods, so it has nothing to say of 只退那个杯子.
+        names_only_goods = request.charge.items and only_points(self.text, self.situation)
+        is_plain = (
+            (is_confirmed or names_only_goods)
             and self.demands_last
             and self._is_about_our_charge(request)
             and not (

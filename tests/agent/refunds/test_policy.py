@@ -103,7 +103,7 @@ def test_half_a_cent_rounds_up():
 def test_the_cycle_comes_from_the_period_to_the_nearest_month(config, start, slack):
     for months, cycle in [(1, "monthly"), (3, None), (12, "yearly")]:
         bought = invoice(start, period_end=plus_months(start, months) + timedelta(slack))
-        assert assess(bought, [], config, start).facts.cycle == cycle
+        assert assess(bought, [], config, start).facts.values["cycle"] == cycle
 
 
 @given(order=st.permutations(range(4)), refunded=st.sets(st.integers(0, 3), max_size=3))

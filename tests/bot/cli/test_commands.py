@@ -69,6 +69,8 @@ def test_ask_stores_nothing(cli, env):
         "asks_refund": True,
         "outcome": "proposed",
         "invoice_id": "INV-202609-0009",
+        "charge_id": "INV-202609-0009",
+        "kind": "invoice",
         "amount": "39.00",
         "reply": "",
         "citations": [],
