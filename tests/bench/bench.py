@@ -97,6 +97,14 @@ async def latency(empty, full):
     )
 
 
+async def large_customer():
+    async with running_rig() as rig, rig.serving():
+        _, cards = await work.ticket_to_card(rig, 50)
+        slowest = max(await work.clicks_beside_a_large_customer(rig, cards, 50_000))
+    figure = f"at most {slowest * 1000:.0f} ms in 50 clicks (under 200)"
+    report("A click, beside 50,000 charges", figure, slowest < 0.2)
+
+
 async def memory():
     """On the long connection and with a model, which is when most is loaded."""
 
@@ -162,7 +170,7 @@ async def main(wanted):
             await full_database.fill(full)
             for part in compared:
                 await part(empty, full)
-    for part in chosen(memory, start_up, long_messages, importing):
+    for part in chosen(large_customer, memory, start_up, long_messages, importing):
         await part()
 
 

@@ -195,6 +195,27 @@ async def clicks_under_load(rig, cards, queued=5000):
     return answers, paid
 
 
+async def clicks_beside_a_large_customer(rig, cards, charges):
+    """Each click's seconds, while one customer with this many charges asks for refunds."""
+    (number,) = await rig.add_customers(1)
+    await rig.sql(
+        "INSERT INTO invoices SELECT id || '-' || n, customer_id, subscription_id, amount + n %% 7,"
+        " currency, status, issued_at, paid_at - n * interval '1 minute', period_start, period_end,"
+        " false FROM invoices, generate_series(1, %s) n WHERE id = %s",
+        [charges, f"L{number}-1"],
+    )
+    await rig.sql("ANALYZE")
+    answers = []
+    for place, card in enumerate(cards):
+        await rig.sandbox.tickets.write(address_of_customer(number), DUPLICATE, f"large{place}")
+        await asyncio.sleep(place % 10 * 0.02)  # to meet each stage of its run
+        began = time.perf_counter()
+        assert (await rig.sandbox.click("ou_amy", card, "批准"))["type"] == "success"
+        answers.append(time.perf_counter() - began)
+        await rig.until_idle()
+    return answers
+
+
 async def overlapping_calls(rig, count, seconds):
     """The most model calls in flight, the database connections then, and the seconds for all."""
     in_flight, peak, connections = 0, 0, 0
