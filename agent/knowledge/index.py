@@ -1,132 +1,197 @@
-"""Search in memory: BM25 over passages and their articles, and vectors where there are any."""
+"""Search in memory: BM25 over passages and their articles, and vectors where there are any.
 
-import logging
+It holds no text. What is found is read from the database, which also has the last word on who may
+see it.
+"""
+
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import reduce
 from itertools import pairwise
 
-import bm25s
 import numpy as np
 from numpy.typing import NDArray
 
-from agent.knowledge.terms import terms, words
+from agent.knowledge.postings import Places, Postings, counts_in, placed
+from agent.knowledge.terms import is_chinese, is_everyday, is_word, piece, terms
 from db.core.languages import Language
-from db.knowledge.help_centre import Passage
+from db.knowledge.search_data import Entry
 
-logging.getLogger("bm25s").setLevel(logging.WARNING)  # it turns on its own debugging
+Floats = NDArray[np.float32]
 
-Vector = NDArray[np.float32]
+# BM25's two constants. An article goes on gaining from a repeated word for longer than a passage.
+_LENGTH_MATTERS = 0.75
+_PASSAGE_SATURATION, _ARTICLE_SATURATION = 1.5, 3
+# What a term of a query counts for, against 1 for a word that names a subject.
+_EVERYDAY_WORD, _PIECE = 0.6, 0.5
+_ONE_OF_ITS_LANGUAGES = 0.1  # the share of passages from which a help centre is in a language
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
-    passage: Passage
-    score: float
-    # A score only ranks. These two say whether the passage fits at all.
-    coverage: float  # the share of the query's words that it has, weighted by their rarity
-    similarity: float | None
+class Match:
+    """How a passage matches a query. The first two are shares of the most that BM25 could give."""
+
+    by_passage: float = 0
+    by_article: float = 0
+    similarity: float | None = None  # the cosine
+    nearness: float = 0  # the same, in standard deviations above the other passages
+
+    @property
+    def by_words(self) -> float:
+        return self.by_passage + self.by_article
+
+
+@dataclass(slots=True)
+class Parts:
+    """What an index is made of. It grows in place, so nothing is held twice."""
+
+    ids: list[str] = field(default_factory=list)
+    articles: dict[str, int] = field(default_factory=dict)
+    article_of: list[int] = field(default_factory=list)
+    languages: list[bool] = field(default_factory=list)  # whether each is Chinese
+    is_for_staff: list[bool] = field(default_factory=list)
+    lengths: list[float] = field(default_factory=list)
+    numbers: bytearray = field(default_factory=bytearray)
+    vectors: bytearray = field(default_factory=bytearray)
+    with_vector: list[int] = field(default_factory=list)
+    vector_size: int = 0
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            place = len(self.ids)
+            numbers = placed(entry.terms, place)
+            self.ids.append(entry.id)
+            self.article_of.append(self.articles.setdefault(entry.article, len(self.articles)))
+            self.languages.append(entry.language == "zh-CN")
+            self.is_for_staff.append(entry.is_for_staff)
+            self.lengths.append(float(counts_in(numbers).sum()))
+            self.numbers += numbers.tobytes()
+            if entry.vector and self.vector_size in (0, len(entry.vector)):
+                self.vector_size = len(entry.vector)
+                self.vectors += entry.vector
+                self.with_vector.append(place)
 
 
 class Index:
-    def __init__(self, passages: Sequence[Passage], vectors: Vector | None = None) -> None:
-        self.passages = passages
-        self.vectors = vectors
-        # A heading says what its passage answers, so it counts twice.
-        own = [
-            terms(each.heading) * 2 + terms(f"{each.asked_as}\n{each.text}") for each in passages
-        ]
-        titles = {each.article: terms(each.title) for each in passages}
-        whole = {article: title * 2 for article, title in titles.items()}
-        for passage, found in zip(passages, own, strict=True):
-            whole[passage.article] += found
-        titled = [titles[each.article] + found for each, found in zip(passages, own, strict=True)]
+    def __init__(self, parts: Parts) -> None:
+        self.ids = parts.ids
+        self._postings = Postings(np.frombuffer(parts.numbers, np.uint64))
+        self._article_of = np.array(parts.article_of, np.intp)
+        self._is_chinese = np.array(parts.languages, bool)
+        self._is_for_staff = np.array(parts.is_for_staff, bool)
+        self._passages = _Bm25(np.array(parts.lengths), _PASSAGE_SATURATION)
+        self._articles = _Bm25(np.bincount(self._article_of, parts.lengths), _ARTICLE_SATURATION)
+        self._with_vector = np.array(parts.with_vector, np.intp)
+        self._vectors = np.frombuffer(parts.vectors, "<f4").reshape(-1, parts.vector_size // 4 or 1)
 
-        self._by_passage = _Bm25(titled)
-        self._by_article = _Bm25(list(whole.values()))
-        places = {article: place for place, article in enumerate(whole)}
-        self._article_of = np.array([places[each.article] for each in passages], dtype=int)
-        self._languages = np.array([each.language for each in passages])
-        self.characters = {character for found in titled for character in "".join(found)}
-        self._holders: dict[str, set[int]] = {}
-        for place, found in enumerate(titled):
-            for term in found:
-                self._holders.setdefault(term, set()).add(place)
+    @property
+    def has_vectors(self) -> bool:
+        """While most are still missing, the few that have one would come first unfairly."""
+        return len(self._with_vector) > len(self.ids) / 2
+
+    def holding(self, word: str) -> int:
+        """How many passages have this word, however their Chinese was cut into words."""
+        places = self._postings.of(word)[0]
+        if is_chinese(word):
+            pieces = [piece(*pair) for pair in pairwise(word)] or [piece(word)]
+            spelt = reduce(np.intersect1d, (self._postings.of(each)[0] for each in pieces))
+            places = np.union1d(places, spelt)
+        return len(places)
 
     def search(
         self,
         query: str,
-        vector: Vector | None,
+        vector: Floats | None,
         limit: int,
         *,
-        language: Language | None = None,
-        one_per_article: bool = False,
-    ) -> list[Hit]:
-        if not self.passages:
-            return []
-        weighted = self._weighted(words(query))
-        asked = list(dict.fromkeys(terms(query)))
-        lexical = self._by_passage.scores(asked) + self._by_article.scores(asked)[self._article_of]
-        scores, wanted, similarities = lexical, lexical > 0, None
-        if (
-            vector is not None
-            and self.vectors is not None
-            and vector.shape == self.vectors.shape[1:]
-        ):
-            similarities = self.vectors @ vector
+        language: Language | None,
+        for_staff: bool,
+        per_article: int,
+    ) -> dict[str, Match]:
+        """By passage id, the best first."""
+        if not self.ids:
+            return {}
+        by_passage, by_article, known = self._by_words(query)
+        scores, similarity = by_passage + by_article, self._similarity(vector)
+        nearness, wanted = np.zeros_like(scores), self._open_to(language, for_staff)
+        if similarity is None:
+            wanted &= scores > 0
+        else:
             # Words count for less if few of them are known, as in a query in another language.
-            known = sum(bool(holders) for _, holders in weighted) / max(len(weighted), 1)
-            scores = _z(lexical) * np.float32(known) + _z(similarities)
-            wanted = np.full(len(lexical), True)
-        if language:
-            wanted &= self._languages == language
-
-        places: dict[object, int] = {}
-        for place in np.flatnonzero(wanted)[np.argsort(-scores[wanted], kind="stable")]:
-            places.setdefault(self._article_of[place] if one_per_article else place, int(place))
-            if len(places) == limit:
-                break
-        return [
-            Hit(
-                self.passages[place],
-                float(scores[place]),
-                _share(weighted, place),
-                None if similarities is None else float(similarities[place]),
+            nearness = _standardised(similarity)
+            scores = _standardised(scores) * known + nearness
+        ranked = np.flatnonzero(wanted)[np.argsort(-scores[wanted])]
+        return {
+            self.ids[place]: Match(
+                float(by_passage[place]),
+                float(by_article[place]),
+                None if similarity is None else float(similarity[place]),
+                float(nearness[place]),
             )
-            for place in places.values()
-        ]
+            for place in self._spread(ranked, limit, per_article)
+        }
 
-    def _weighted(self, asked: Iterable[str]) -> list[tuple[float, set[int]]]:
-        """Each word's weight, and the passages that have it. One that none has weighs the most."""
-        holders = [self.holding(word) for word in set(asked)]
-        return [(math.log(1 + len(self.passages) / max(len(each), 1)), each) for each in holders]
+    def _by_words(self, query: str) -> tuple[Floats, Floats, float]:
+        """Each passage's two shares, and the share of the query's words that any passage has."""
+        passages, articles, is_known = [], [], []
+        for term in dict.fromkeys(terms(query)):
+            weight = _PIECE if not is_word(term) else _EVERYDAY_WORD if is_everyday(term) else 1
+            places, counts = self._postings.of(term)
+            totals = np.bincount(self._article_of[places], counts)
+            passages.append((weight, places, counts))
+            articles.append((weight, np.flatnonzero(totals), totals[totals > 0]))
+            is_known += [len(places) > 0] * is_word(term)
+        by_article = self._articles.shares(articles)[self._article_of]
+        return self._passages.shares(passages), by_article, sum(is_known) / (len(is_known) or 1)
 
-    def holding(self, word: str) -> set[int]:
-        """The places in `passages` of those that have this word."""
-        pairs = [self._holders.get(f"{a}|{b}", set()) for a, b in pairwise(word)]
-        return self._holders.get(word, set()) | (set.intersection(*pairs) if pairs else set())
+    def _similarity(self, vector: Floats | None) -> Floats | None:
+        if vector is None or not self.has_vectors or vector.shape != self._vectors.shape[1:]:
+            return None
+        found = self._vectors @ vector
+        similarity = np.full(len(self.ids), found.mean())
+        similarity[self._with_vector] = found
+        return similarity
+
+    def _open_to(self, language: Language | None, for_staff: bool) -> NDArray[np.bool_]:
+        """A help centre in both languages is searched in the reader's own."""
+        wanted: NDArray[np.bool_] = ~self._is_for_staff | for_staff
+        is_theirs = self._is_chinese == (language == "zh-CN")
+        if language and _ONE_OF_ITS_LANGUAGES <= is_theirs.mean() <= 1 - _ONE_OF_ITS_LANGUAGES:
+            wanted &= is_theirs
+        return wanted
+
+    def _spread(self, ranked: Places, limit: int, per_article: int) -> list[int]:
+        """One long article must not crowd out the rest."""
+        chosen: list[int] = []
+        taken: Counter[int] = Counter()
+        for place in ranked:
+            taken[self._article_of[place]] += 1
+            if taken[self._article_of[place]] <= per_article:
+                chosen.append(int(place))
+            if len(chosen) == limit:
+                break
+        return chosen
 
 
 class _Bm25:
-    def __init__(self, documents: list[list[str]]) -> None:
-        self._size = len(documents)
-        self._engine = bm25s.BM25()
-        self._is_empty = not any(documents)
-        if not self._is_empty:
-            self._engine.index(documents, show_progress=False)
+    def __init__(self, lengths: NDArray[np.floating], saturation: float) -> None:
+        relative = lengths / (lengths.mean() if lengths.any() else 1)
+        self._damping = saturation * (1 - _LENGTH_MATTERS + _LENGTH_MATTERS * relative)
 
-    def scores(self, asked: list[str]) -> Vector:
-        if self._is_empty or not asked:
-            return np.zeros(self._size, dtype=np.float32)
-        scores: Vector = self._engine.get_scores(asked)
-        return scores
-
-
-def _share(weighted: list[tuple[float, set[int]]], place: int) -> float:
-    total = sum(weight for weight, _ in weighted)
-    return sum(weight for weight, holders in weighted if place in holders) / total if total else 0
+    def shares(self, asked: Sequence[tuple[float, Places, NDArray[np.floating]]]) -> Floats:
+        """Of the most that one could score, so that they mean the same in any help centre."""
+        size = len(self._damping)
+        scores, most = np.zeros(size, np.float32), 0.0
+        for weight, places, counts in asked:
+            holders = max(len(places), 1)
+            worth = weight * math.log(1 + (size - holders + 0.5) / (holders + 0.5))
+            scores[places] += worth * counts / (counts + self._damping[places])
+            most += worth
+        return scores / np.float32(most or 1)
 
 
-def _z(scores: Vector) -> Vector:
-    spread: Vector = (scores - scores.mean()) / (scores.std() or 1)
+def _standardised(scores: Floats) -> Floats:
+    spread: Floats = (scores - scores.mean()) / (scores.std() or 1)
     return spread

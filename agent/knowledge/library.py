@@ -1,93 +1,140 @@
-"""The help centre as a worker holds it: reloaded when it changes, hybrid when it can be."""
+"""The help centre as a worker holds it: an index that is built aside, and then swapped in."""
 
 import asyncio
 import logging
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from uuid import UUID
 
-import numpy as np
+import psycopg
 
-from agent.knowledge.index import Hit, Index
+from agent.knowledge.index import Floats, Index, Match, Parts
+from agent.knowledge.preparing import cut_missing, text_for_a_model
 from agent.llm.errors import ModelFailed
+from agent.llm.search_models import Embeds, Reranks
 from cards.wording import mask_numbers
 from db.core.connection import Database
 from db.core.languages import Language
-from db.knowledge import help_centre
+from db.knowledge import help_centre, search_data
 from db.knowledge.help_centre import Passage
-
-if TYPE_CHECKING:
-    from agent.llm.embedder import Embedder
 
 log = logging.getLogger(__name__)
 
-_BATCH = 10  # the most that some providers take
+_SMALL = 500  # passages; such an index is built sooner than anyone would notice
+_LOOK_EVERY_SECONDS = 2
+_SECONDS_TO_EMBED, _SECONDS_TO_RERANK = 3, 5
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """Whom a search is for."""
+
+    language: Language | None = None
+    is_staff: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    passage: Passage
+    match: Match
+    relevance: float | None = None  # the reranker's log-odds
 
 
 class Library:
-    def __init__(self, db: Database, embedder: "Embedder | None" = None) -> None:
-        self._db = db
-        self.embedder = embedder
-        self._index = Index([])
-        self._loading = asyncio.Lock()
+    def __init__(
+        self, db: Database, embedder: Embeds | None = None, reranker: Reranks | None = None
+    ) -> None:
+        self.db, self.embedder, self.reranker = db, embedder, reranker
         self.revision: UUID | None = None
+        self._index = Index(Parts())
+        self._building = asyncio.Lock()
+        self._is_kept_fresh = False
+
+    @asynccontextmanager
+    async def kept_fresh(self) -> AsyncIterator[None]:
+        """Meanwhile a search waits for no large index, and uses the last one."""
+        await self._refresh()
+        watching, self._is_kept_fresh = asyncio.create_task(self._watch()), True
+        try:
+            yield
+        finally:
+            watching.cancel()
+            with suppress(asyncio.CancelledError):
+                await watching
+
+    async def index(self) -> Index:
+        async with self.db.connection() as conn:
+            now = await search_data.revision(conn, _SMALL)
+        if now.revision != self.revision and (now.is_small or not self._is_kept_fresh):
+            await self._refresh()
+        return self._index
 
     async def search(
-        self,
-        query: str,
-        limit: int,
-        *,
-        language: Language | None = None,
-        one_per_article: bool = False,
+        self, index: Index, query: str, audience: Audience, limit: int, per_article: int
     ) -> list[Hit]:
-        index, vector = await self.current(), None
-        if self.embedder and index.vectors is not None and query.strip():
-            try:
-                (vector,) = await self.embedder.embed([mask_numbers(query)], seconds=3)
-            except ModelFailed as failure:
-                log.warning("Searching by words alone: %s", failure)
-        return index.search(
-            query, vector, limit, language=language, one_per_article=one_per_article
+        found = index.search(
+            query,
+            await self._vector_of(query) if index.has_vectors else None,
+            limit,
+            language=audience.language,
+            for_staff=audience.is_staff,
+            per_article=per_article,
         )
+        passages = await self.passages(list(found), audience)
+        return [Hit(passage, found[passage.id]) for passage in passages]
 
-    async def embed_missing(self) -> None:
-        """Until every passage has its vector, search goes by words alone. Raises ModelFailed."""
-        if self.embedder is None:
-            return
-        async with self._db.connection() as conn:
-            missing = await help_centre.without_vector(conn, self.embedder.model)
-        found = {}
+    async def passages(self, ids: Sequence[str], audience: Audience) -> list[Passage]:
+        """Those that still exist, and that this audience may see."""
+        async with self.db.connection() as conn:
+            found = await help_centre.by_id(conn, ids, for_staff=audience.is_staff)
+        return [found[each] for each in ids if each in found]
+
+    async def article(self, article: str, audience: Audience) -> list[Passage]:
+        async with self.db.connection() as conn:
+            return await help_centre.of_article(conn, article, for_staff=audience.is_staff)
+
+    async def rerank(self, question: str, hits: list[Hit]) -> list[Hit]:
+        """The same hits, each with its relevance if there is a reranker and it answers."""
+        if not (self.reranker and hits):
+            return hits
+        texts = [text_for_a_model(hit.passage) for hit in hits]
         try:
-            for start in range(0, len(missing), _BATCH):
-                batch = missing[start : start + _BATCH]
-                texts = list(map(_to_embed, batch))
-                vectors = await self.embedder.embed_cutting(texts, seconds=60)
-                for passage, vector in zip(batch, vectors, strict=True):
-                    found[passage] = vector.astype("<f4").tobytes()
-        finally:
-            if found:
-                async with self._db.transaction() as conn:
-                    await help_centre.store_vectors(conn, self.embedder.model, found)
+            scores = await self.reranker.rerank(mask_numbers(question), texts, _SECONDS_TO_RERANK)
+        except ModelFailed as failure:
+            log.warning("Searching without the reranker: %s", failure)
+            return hits
+        return [replace(hit, relevance=score) for hit, score in zip(hits, scores, strict=True)]
 
-    async def current(self) -> Index:
-        async with self._loading:
-            async with self._db.connection() as conn:
-                revision = await help_centre.revision(conn)
-                if revision == self.revision:
-                    return self._index
-                passages = await help_centre.passages(conn)
-                stored = (
-                    await help_centre.vectors(conn, self.embedder.model) if self.embedder else {}
-                )
-            rows = [np.frombuffer(stored.get(each.id, b""), "<f4") for each in passages]
-            is_whole = len({len(row) for row in rows}) == 1 and len(rows[0]) > 0
-            self._index = await asyncio.to_thread(
-                Index, passages, np.stack(rows) if is_whole else None
-            )
-            self.revision = revision
-            return self._index
+    async def _vector_of(self, query: str) -> Floats | None:
+        if not (self.embedder and query.strip()):
+            return None
+        try:
+            vector: Floats = (await self.embedder.embed([mask_numbers(query)], _SECONDS_TO_EMBED))[
+                0
+            ]
+        except ModelFailed as failure:
+            log.warning("Searching by words alone: %s", failure)
+            return None
+        return vectors.reshape(-1)
 
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_EVERY_SECONDS)
+            try:
+                await self._refresh()
+            except psycopg.Error as error:
+                log.warning("The help centre's index may be out of date: %s", error)
 
-def _to_embed(passage: Passage) -> str:
-    # A file's name that stands in for a title is mostly noise to a model.
-    titled = not passage.article.endswith(passage.title)
-    return f"{passage.full_title if titled else passage.heading}\n{passage.text}".strip()
+    async def _refresh(self) -> None:
+        async with self._building:
+            async with self.db.connection() as conn:
+                now = await search_data.revision(conn, _SMALL)
+                if now.revision == self.revision:
+                    return
+                await cut_missing(conn)
+                parts, model = Parts(), self.embedder.model if self.embedder else None
+                async with conn.transaction():
+                    async for entries in search_data.entries(conn, model):
+                        await asyncio.to_thread(parts.add, entries)
+            self._index, self.revision = await asyncio.to_thread(Index, parts), now.revision

@@ -137,7 +137,7 @@ def _of_foreign_kind(text: str, found: frozenset[Word]) -> frozenset[Word]:
 
 
 def _weighed(index: Index, word: str) -> Word:
-    holders, passages = len(index.holding(word)), len(index.passages)
+    holders, passages = index.holding(word), len(index.ids)
     # Even a common noun, such as 衣服, names a subject if the help centre never uses it.
     is_subject = not is_everyday(word) or (not holders and is_chinese_noun(word))
     if word in KINDS_OF_ANSWER:
@@ -155,7 +155,7 @@ def _known_parts(index: Index, word: str) -> list[str]:
     """A Chinese compound as its parts, if the help centre knows them. Otherwise the word."""
     if not is_chinese(word):
         return [word]
-    known = [part for part in parts_of(word) if part in index.characters or index.holding(part)]
+    known = [part for part in parts_of(word) if is_filler(part) or index.holding(part)]
     if sum(map(len, known)) < max(len(word) - 1, 2):
         return [word]
     return [part for part in known if not is_filler(part)]

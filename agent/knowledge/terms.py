@@ -1,4 +1,4 @@
-"""Text as search terms: stemmed English words, Chinese words, and pairs of Chinese characters."""
+"""Text as search terms: stemmed English words, Chinese words, and pieces of Chinese."""
 
 import re
 import tomllib
@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
+from zlib import crc32
 
 import rjieba
 from Stemmer import Stemmer
 
 from agent.language.text import normalise
 
+_VERSION = 1  # raise it whenever `terms` changes
+_VOCABULARY = files("agent.knowledge") / "vocabulary.toml"
 _RUN = re.compile(r"[\u3400-\u9fff]+|[^\W_\u3400-\u9fff]+")
 
 # The dictionary's parts of speech that can name a subject: nouns, verbs and abbreviations.
@@ -57,13 +60,29 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    """The words, and the pairs that still match where two texts were cut into words differently."""
-    found = []
+    """The words, and the pieces of Chinese that match however two texts were cut into words."""
+    found, filler = [], _vocabulary().filler
     for run in _runs(text):
         found += _words_in(run)
         if is_chinese(run):
-            found += [f"{first}|{second}" for first, second in pairwise(run)]
+            found += [piece(character) for character in run if character not in filler]
+            found += [piece(*pair) for pair in pairwise(run)]
     return found
+
+
+def piece(first: str, second: str = "") -> str:
+    """The term for one Chinese character, or for two side by side."""
+    return f"|{first}{second}"
+
+
+def is_word(term: str) -> bool:
+    return not term.startswith("|")
+
+
+@cache
+def version() -> str:
+    """Stored terms of another version are made again."""
+    return f"{_VERSION}.{crc32(_VOCABULARY.read_bytes())}"
 
 
 def is_everyday(word: str) -> bool:
@@ -132,7 +151,7 @@ def stem(word: str) -> str:
 
 @cache
 def _vocabulary() -> _Vocabulary:
-    written = tomllib.loads((files("agent.knowledge") / "vocabulary.toml").read_text("utf-8"))
+    written = tomllib.loads(_VOCABULARY.read_text("utf-8"))
     usual = {
         variant.replace("_", " "): word
         for word, variants in written["synonyms"].items()

@@ -1,15 +1,13 @@
-"""The help centre's passages and their vectors."""
+"""The help centre's articles, as passages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from uuid import UUID
 
-from db.core.connection import Connection, many, value
+from db.core.connection import Connection, many
 from db.core.languages import Language
 
 FOLDER = "folder"  # the source of what `kb load` reads
 _COLUMNS = "id, article, title, heading, text, language, asked_as, source, url, is_for_staff"
-_PASSAGES = f"SELECT {_COLUMNS} FROM passages"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +39,7 @@ async def replace(conn: Connection, source: str, passages: Sequence[Passage]) ->
 
 async def put_articles(conn: Connection, passages: Sequence[Passage]) -> None:
     """Add or replace whole articles. A passage that has not changed keeps its vector."""
-    await _touch(conn)
+    await touch(conn)
     await conn.execute(
         "DELETE FROM passages WHERE article IN (SELECT unnest(%s::text[]))"
         " AND id NOT IN (SELECT unnest(%s::text[]))",
@@ -57,42 +55,39 @@ async def put_articles(conn: Connection, passages: Sequence[Passage]) -> None:
                 excluded.language, excluded.asked_as, excluded.source, excluded.url,
                 excluded.is_for_staff),
             vector_by = CASE WHEN (old.title, old.heading, old.text) =
-                (excluded.title, excluded.heading, excluded.text) THEN old.vector_by END
+                (excluded.title, excluded.heading, excluded.text) THEN old.vector_by END,
+            terms_by = CASE WHEN (old.title, old.heading, old.text, old.asked_as) =
+                (excluded.title, excluded.heading, excluded.text, excluded.asked_as)
+                THEN old.terms_by END
         """,
         [(position, *astuple(passage)) for position, passage in enumerate(passages)],
     )
 
 
 async def remove_articles(conn: Connection, articles: Sequence[str]) -> None:
-    await _touch(conn)
+    await touch(conn)
     await conn.execute("DELETE FROM passages WHERE article = ANY(%s)", [list(articles)])
 
 
-async def revision(conn: Connection) -> UUID:
-    current: UUID = await value(conn, "SELECT revision FROM help_centre")
-    return current
+async def by_id(conn: Connection, ids: Sequence[str], *, for_staff: bool) -> dict[str, Passage]:
+    found = await many(
+        conn,
+        Passage,
+        "SELECT * FROM passages WHERE id = ANY(%s) AND (%s OR NOT is_for_staff)",
+        [list(ids), for_staff],
+    )
+    return {each.id: each for each in found}
 
 
-async def passages(conn: Connection) -> list[Passage]:
-    return await many(conn, Passage, f"{_PASSAGES} ORDER BY article, position", ())
-
-
-async def without_vector(conn: Connection, model: str) -> list[Passage]:
-    return await many(conn, Passage, f"{_PASSAGES} WHERE vector_by IS DISTINCT FROM %s", [model])
-
-
-async def vectors(conn: Connection, model: str) -> dict[str, bytes]:
-    cursor = await conn.execute("SELECT id, vector FROM passages WHERE vector_by = %s", [model])
-    return {row["id"]: row["vector"] for row in await cursor.fetchall()}
-
-
-async def store_vectors(conn: Connection, model: str, found: Mapping[Passage, bytes]) -> None:
-    await _touch(conn)
-    await conn.cursor().executemany(
-        "UPDATE passages SET vector = %s, vector_by = %s WHERE id = %s AND text = %s",
-        [(vector, model, passage.id, passage.text) for passage, vector in found.items()],
+async def of_article(conn: Connection, article: str, *, for_staff: bool) -> list[Passage]:
+    return await many(
+        conn,
+        Passage,
+        "SELECT * FROM passages WHERE article = %s AND (%s OR NOT is_for_staff) ORDER BY position",
+        [article, for_staff],
     )
 
 
-async def _touch(conn: Connection) -> None:
+async def touch(conn: Connection) -> None:
+    """Has every worker build its index anew."""
     await conn.execute("UPDATE help_centre SET revision = gen_random_uuid()")

@@ -4,3 +4,8 @@ ALTER TABLE passages
     ADD url          text,                            -- where a reader finds the article
     ADD is_for_staff boolean NOT NULL DEFAULT false;  -- never shown to a customer
 CREATE INDEX passages_by_article ON passages (article);
+
+-- A passage is cut into search terms once, and not by every worker that starts.
+ALTER TABLE passages
+    ADD terms    bytea,
+    ADD terms_by text;  -- the version of the code that cut it
