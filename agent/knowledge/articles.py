@@ -2,18 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import quote, urljoin
 
-from agent.knowledge.markup import Block, Document, read_html, read_markdown
+from agent.knowledge.markup import Block, Document
 from agent.language.text import language_of
+from db.core.languages import Language
 from db.knowledge.help_centre import Passage
-
-READERS = {
-    ".md": read_markdown,
-    ".markdown": read_markdown,
-    ".mdx": read_markdown,
-    ".html": read_html,
-    ".htm": read_html,
-}
 
 _LONGEST_PASSAGE = 1500  # bytes of UTF-8: about 500 Chinese characters, or 250 English words
 _BREAK = re.compile(r"(?<=[。！？\n])|(?<=[.!?] )")
@@ -25,16 +19,26 @@ def passages_of(article: str, document: Document) -> list[Passage]:
     if blocks and blocks[0].level == 1:
         title, blocks = title or blocks[0].text, blocks[1:]
     title = title or article.rpartition("/")[2]
-    whole = " ".join([title, *(block.text for block in blocks)])
-    # Manuals are full of code and product names, so a little Chinese is enough to tell.
-    language = language_of(whole, han_weight=5) or "en"
+    language = _language(title, blocks)
+    url = document.url or (urljoin(quote(article), document.slug) if document.slug else None)
     passages: list[Passage] = []
     for heading, parts in _sections(blocks):
-        asked_as = "\n".join(part.text for part in parts if part.is_hint)
+        hints = [part.text for part in parts if part.is_hint]
+        if document.is_question_list:
+            language = _language(heading, parts)
         for text in _pack([part.text for part in parts if not part.is_hint]):
             passage_id = f"{article}#{len(passages) + 1}"
-            passages.append(Passage(passage_id, article, title, heading, text, language, asked_as))
+            asked_as = "\n".join(hints if passages else [*hints, *document.hints.splitlines()])
+            passages.append(
+                Passage(passage_id, article, title, heading, text, language, asked_as, url=url)
+            )
     return passages
+
+
+def _language(title: str, blocks: Sequence[Block]) -> Language:
+    whole = " ".join([title, *(block.text for block in blocks)])
+    # Manuals are full of code and product names, so a little Chinese is enough to tell.
+    return language_of(whole, han_weight=5) or "en"
 
 
 def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[Block]]]:

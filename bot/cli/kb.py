@@ -1,4 +1,5 @@
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +17,10 @@ app = typer.Typer(help="Load and search the help centre.", no_args_is_help=True)
 @app.command()
 @command
 async def load(
-    folder: Annotated[Path, typer.Argument(help="Markdown, MDX and HTML, at any depth.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(help="Markdown, HTML, Word, PDF, text and question lists, at any depth."),
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Make this folder the help centre. Running workers pick it up by themselves."""
@@ -29,10 +33,16 @@ async def load(
     async with open_storage(env) as db, open_library(env, db) as library:
         loaded = await load_help_centre(db, folder)
         await _embed(library)
-    for path in loaded.skipped:
-        print(f"Skipped {path}: it is a draft, or has no text.", file=sys.stderr)
+    for line in loaded.report():
+        print(line, file=sys.stderr)
     if as_json:
-        print_json({"articles": len(loaded.articles), "passages": len(loaded.passages)})
+        print_json(
+            {
+                "articles": len(loaded.articles),
+                "passages": len(loaded.passages),
+                "left_out": [asdict(each) for each in loaded.left_out],
+            }
+        )
     else:
         print(f"Loaded {len(loaded.articles)} articles as {len(loaded.passages)} passages.")
 
