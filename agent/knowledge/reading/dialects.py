@@ -17,6 +17,7 @@ _CODE = re.compile(
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
+_CODE_LABEL = re.compile(r'(?:```|~~~).{0,80}? (?:\[(.{1,200})\]|title="([^"\n]+)")')
 _SET_ASIDE = re.compile("\x00(\\d+)\x00")
 _HIGHLIGHT = re.compile(r"(?://|#|<!--) ?(?:\[!code [^\]\n]{1,30}\]|highlight-[a-z-]+)(?: -->)?")
 _VUE_SCRIPT = re.compile(r"^<script setup.*?(?:</script>|\Z)", re.MULTILINE | re.DOTALL)
@@ -48,16 +49,20 @@ _REWRITES = [
         (r"^([ \t]*+>[ \t>]*+)\[![A-Za-z]+\][+-]?[ \t]*", r"\1"),
         # Attribute lists, such as {#anchor} and {target="_blank"}.
         (rf"\\?\{{:? *{_ATTRIBUTE}(?: +{_ATTRIBUTE})* *\}}|\{{:toc\}}", ""),
+        (r"\\?\{#[^{}\s]+\}[ \t]*$", ""),
         # A footnote keeps its text and loses its marks.
         (r"^\[\^[^\[\]\s]+\]:[ \t]*", "\n"),
         (r"\[\^[^\[\]\s]+\]", ""),
         (r"\^\[([^\[\]\n]+)\]", r" (\1)"),
+        # Stars between figures are sizes or a masked number, which emphasis would run together.
+        (r"(?<=\d)\*(?=\d)", "&#42;"),
+        (r"(?<=\d)\*{4}(?=\d)", "&#42;" * 4),
         # Wiki links, highlights and the boxes of a task list.
         (r"!\[\[[^\[\]\n]+\]\]|\[\[(?:[^\[\]|\n]+\|)?([^\[\]|\n]+)\]\](?!\()", r"\1"),
         (r"(?<![=A-Za-z0-9])==([^=\s](?:[^=\n]*[^=\s])?)==(?!=)", r"\1"),
         (r"^([ \t>]*+[-*+] )\[[ xX]\] ", r"\1"),
         # Without an empty line, CommonMark reads no heading or list after such a tag.
-        (r"^([ \t]*+</?(?:div|aside|details|section|center)\b[^<>\n]*>|.*</summary>) *$", "\\1\n"),
+        (r"^([ \t]*+</?(?:div|aside|details|summary|section|center|img|hr)\b.*>) *$", "\\1\n"),
     ]
 ]
 
@@ -82,7 +87,10 @@ def as_commonmark(source: str, facts: Facts) -> str:
 
     def set_aside(found: re.Match[str]) -> str:
         code.append(_HIGHLIGHT.sub("", found["block"] or found[0]))
-        return f"{found['margin'] or ''}\x00{len(code) - 1}\x00"
+        margin = found["margin"] or ""
+        if (label := _CODE_LABEL.match(code[-1])) and not margin.strip(" \t>"):
+            margin = f"{margin}{label[1] or label[2]}\n{margin}"
+        return f"{margin}\x00{len(code) - 1}\x00"
 
     prose = without_components(_CODE.sub(set_aside, source))
     for pattern, replacement in _REWRITES:

@@ -7,9 +7,9 @@ from bs4 import BeautifulSoup
 from bs4.element import Tag
 from soupsieve import SelectorSyntaxError
 
-_NEVER_READ = frozenset(
-    "script style nav footer svg noscript template head title iframe video audio input select "
-    "textarea del s strike".split()
+_NEVER_READ = re.compile(
+    "script|style|nav|footer|svg|noscript|template|head|title|iframe|video|audio"
+    "|input|select|textarea|del|s|strike"
 )
 _FURNITURE_ROLES = ("navigation", "search", "complementary", "contentinfo")
 _STRUCK = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through", re.IGNORECASE)
@@ -51,7 +51,7 @@ def remove_furniture(content: Tag) -> None:
 
 def _is_furniture(tag: Tag) -> bool:
     classes = tag.get_attribute_list("class")
-    if tag.name in _NEVER_READ or tag.get("role") in _FURNITURE_ROLES:
+    if _NEVER_READ.fullmatch(tag.name) or tag.get("role") in _FURNITURE_ROLES:
         return True
     if "line-through" in classes or _STRUCK.search(str(tag.get("style", ""))):
         return True

@@ -54,4 +54,6 @@ def _is_title(first: Block, rest: Sequence[Block]) -> bool:
     if not first.level:
         is_field = re.search(r"[:：]|^- |^\d+[.、]", first.text)
         return could_be_heading(first.text) and not is_field
-    return not any(0 < block.level <= first.level for block in rest)
+    return first.level != QUESTION_LEVEL and not any(
+        0 < block.level <= first.level for block in rest
+    )

@@ -1,5 +1,6 @@
 """Which reader a file gets, and what is said of a file that has none."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -39,15 +40,15 @@ _SAVE_AS = {
     **dict.fromkeys([".xls", ".et", ".ods", ".numbers"], ".xlsx"),
     **dict.fromkeys([".ppt", ".pptx", ".key"], ".pdf"),
 }
-_ASSETS = frozenset(
-    ".png .jpg .jpeg .gif .webp .avif .svg .ico .bmp .mp4 .webm .mov .mp3 .css .scss .js .mjs .jsx "
-    ".ts .tsx .vue .map .woff .woff2 .ttf .otf .eot".split()
+_ASSETS = re.compile(
+    "png|jpg|jpeg|gif|webp|avif|svg|ico|bmp|mp4|webm|mov"
+    "|mp3|css|scss|js|mjs|jsx|ts|tsx|vue|map|woff|woff2|ttf|otf|eot"
 )
 _SITE_FILES = ("robots.txt", "sitemap.xml", "_category_.json", "_category_.yml", "Thumbs.db")
 
 
 def is_asset(path: Path) -> bool:
-    return path.suffix.lower() in _ASSETS or path.name in _SITE_FILES
+    return bool(_ASSETS.fullmatch(path.suffix.lower()[1:])) or path.name in _SITE_FILES
 
 
 def why_unsupported(path: Path) -> str:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(?:page |第 ?)?\d+(?: ?(?:/|of) ?\d+)?[-–— 页頁]*")
 _CONTENTS_ENTRY = re.compile(r"(?:[.·] ?){6}[; ]*\d+$|……[; ]*\d+$")
-_BULLET = re.compile(r"^[•●○◦▪■·\uf000-\uf0ff] ?")
+_BULLET = re.compile(r"^(?:[•●○◦▪■·\uf000-\uf0ff] ?|\(cid:\d+\) )")
 _ITEM = re.compile(rf"{_BULLET.pattern}|- |\d+[.)] |\d+[、．]|[(（]\d+[)）]|(?:[QA]|问|答)\d*[:：]")
 _CHINESE = re.compile("[\u3001-\u9fff\uff01-\uff5e]")
 _UNKNOWN_LETTER = re.compile(r"\(cid:\d+\)")

@@ -71,12 +71,14 @@ def _page(page: LTPage) -> Page:
             strokes[round(each.y0)].append(each)
     rows: list[list[LTChar]] = []
     for letter in drawn:
-        if not isinstance(letter, LTChar) or _is_slanted(letter) or _is_struck(letter, strokes):
+        if not isinstance(letter, LTChar) or _is_slanted(letter):
             continue
         if not rows or abs(letter.y0 - rows[-1][-1].y0) > max(letter.size, rows[-1][-1].size) * 0.6:
             rows.append([])
         rows[-1].append(letter)
-    lines = [_line(row, page) for row in rows if any(each.get_text().strip() for each in row)]
+    lines = [
+        _line(row, page, strokes) for row in rows if any(each.get_text().strip() for each in row)
+    ]
     has_marks = any(isinstance(each, LTImage | LTCurve | LTChar) for each in drawn)
     return Page([line for line in lines if line.text], is_blank=not has_marks)
 
@@ -100,7 +102,7 @@ def _is_struck(letter: LTChar, strokes: dict[int, list[LTCurve]]) -> bool:
     return any(each.x0 < centre < each.x1 for y in middle for each in strokes.get(y, ()))
 
 
-def _line(row: Sequence[LTChar], page: LTPage) -> Line:
+def _line(row: Sequence[LTChar], page: LTPage, strokes: dict[int, list[LTCurve]]) -> Line:
     letters = [each for each in row if each.get_text().strip()]
     size = median_high(each.size for each in letters)
     text, is_row, end = "", False, row[0].x0
@@ -111,7 +113,8 @@ def _line(row: Sequence[LTChar], page: LTPage) -> Line:
         elif gap > _WORD_GAP:
             text += " "
         is_raised = letter.size < size * 0.85 and letter.y0 > letters[0].y0 + size * 0.25
-        if not (is_raised and letter.get_text().isdigit()):  # a footnote's mark
+        is_footnote_mark = is_raised and letter.get_text().isdigit()
+        if not (is_footnote_mark or _is_struck(letter, strokes)):
             text += letter.get_text()
         end = letter.x1
     text = _LOOK_ALIKES.sub(lambda sign: unicodedata.normalize("NFKC", sign[0]), text)

@@ -27,8 +27,7 @@ def visible_sheets(path: Path) -> dict[str, list[Row]]:
 
 def _rows(sheet: "Worksheet") -> Iterator[Row]:
     # Only the cells that exist: one stray cell far down would make `iter_rows` create millions.
-    cells = sheet._cells  # type: ignore[attr-defined]
-    texts = {place: _shown(cell) for place, cell in cells.items() if cell.value is not None}
+    texts = {place: _shown(cell) for place, cell in sheet._cells.items() if cell.value is not None}
     for merged in sheet.merged_cells.ranges:
         if text := texts.get((merged.min_row, merged.min_col)):
             texts |= dict.fromkeys(((row, merged.min_col) for row, _ in merged.left), text)

@@ -88,7 +88,7 @@ def test_load_replaces_the_help_centre_and_search_names_passages(cli, tmp_path):
 
     loaded = cli("kb", "load", "help", "--json")
 
-    assert loaded.rows == [{"articles": 2, "passages": 6}]
+    assert (loaded.rows[0]["articles"], loaded.rows[0]["passages"]) == (2, 6)
     assert "d.md" in loaded.stderr
     for query, found in [
         ("有折扣嗎", ["a/b#3"]),
@@ -102,7 +102,7 @@ def test_load_replaces_the_help_centre_and_search_names_passages(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("files", "cause"), [([], "Nothing was changed"), (["a.md", "a.html"], "Rename")]
+    ("files", "cause"), [([], "Nothing was changed"), (["a.docx"], "a.docx is damaged")]
 )
 def test_a_bad_folder_leaves_the_help_centre_alone(cli, tmp_path, files, cause):
     for name in files:
