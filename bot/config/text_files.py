@@ -13,7 +13,10 @@ _ENCODINGS = ["utf_8", "gb18030", "utf_16"]
 
 def decoded(raw: bytes) -> str | None:
     # No threshold, since ids and figures look like noise to it.
-    found = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Accented letters in UTF-8 are valid GB18030 too, and it may prefer that reading.
+    is_utf_8 = b"\x00" not in raw and any("utf_8" in each.could_be_from_charset for each in matches)
+    found = matches["utf_8"] if is_utf_8 else matches.best()
     return None if found is None else str(found)
 
 

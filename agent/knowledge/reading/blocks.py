@@ -13,21 +13,10 @@ _BLOCKS = re.compile(
     "h[1-6]|p|div|section|article|main|header|body|html|ul|ol|li|table|pre|blockquote|details"
     "|summary|dl|dt|dd|figure|figcaption|hr|aside|form|fieldset|center|tr|td|th"
 )
-# HTML lets these go unclosed, and html.parser then puts the next one inside.
-_ENDS = {
-    "p": {"p"},
-    "li": {"li"},
-    "td": {"td", "th"},
-    "th": {"td", "th"},
-    "tr": {"tr", "td", "th"},
-}
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def blocks_of(root: Tag) -> list[Block]:
-    for tag in root.find_all(list(_ENDS)):
-        while tag.parent and tag.parent.name in _ENDS[tag.name]:
-            tag.parent.insert_after(tag, *tag.next_siblings)
     remove_furniture(root)
     return [block for block in _walk(root) if block.text]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bs4.element import Tag
 
-_WIDEST = 100  # columns that one cell may span
+_WIDEST = 50  # a merged cell reaches no further, or a few tags could ask for a huge table
 
 Row = list[Tag | None]
 
@@ -37,8 +37,9 @@ def _grid(table: Tag) -> Iterator[Row]:
         for cell in row.find_all(["th", "td"]):
             while at in covered:
                 at += 1
-            for _ in range(min(_span(cell, "colspan"), _WIDEST)):
-                covered[at] = cell, number + _span(cell, "rowspan")
+            end = number + (_span(cell, "rowspan") if at < _WIDEST else 1)
+            for _ in range(max(min(_span(cell, "colspan"), _WIDEST - at), 1)):
+                covered[at] = cell, end
                 at += 1
         if covered:
             yield [covered[at][0] if at in covered else None for at in range(max(covered) + 1)]

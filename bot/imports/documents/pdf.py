@@ -15,6 +15,8 @@ from bot.imports.documents.reading import Reading, Unreadable
 if TYPE_CHECKING:
     from bot.imports.documents.pdf_lines import Line
 
+_MARGIN = 0.12  # of a page's height
+_BROWSER_MARGIN = 0.033  # where a browser prints the date and the address
 _PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(?:page |第 ?)?\d+(?: ?(?:/|of) ?\d+)?[-–— 页頁]*")
 _CONTENTS_ENTRY = re.compile(r"(?:[.·] ?){6}[; ]*\d+$|……[; ]*\d+$")
 _BULLET = re.compile(r"^(?:[•●○◦▪■·\uf000-\uf0ff] ?|\(cid:\d+\) )")
@@ -60,7 +62,9 @@ def _without_running_lines(pages: Sequence[list["Line"]]) -> list[list["Line"]]:
 
     def is_running(line: "Line", page: int) -> bool:
         is_repeated = seen[place(line, page)] >= often
-        return line.is_in_margin and bool(is_repeated or _PAGE_NUMBER.fullmatch(line.text))
+        if len(pages) == 1 and line.from_edge < _BROWSER_MARGIN:
+            return True
+        return line.from_edge < _MARGIN and bool(is_repeated or _PAGE_NUMBER.fullmatch(line.text))
 
     return [
         [

@@ -21,7 +21,6 @@ from bot.imports.documents.reading import Unreadable
 
 _MOST_PAGES = 500
 _WORD_GAP, _CELL_GAP = 0.15, 1.5  # in font sizes
-_MARGIN = 0.12  # of a page's height, at its top and at its foot
 # Fonts draw "fi" as one sign, and many Chinese characters as the radicals that look the same.
 _LOOK_ALIKES = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")
 _RADICALS = str.maketrans(
@@ -36,7 +35,7 @@ class Line:
     size: float
     is_bold: bool
     is_row: bool  # of a table
-    is_in_margin: bool
+    from_edge: float  # the top or the foot, as a share of the page's height
     left: float
     right: float
     bottom: float
@@ -123,7 +122,7 @@ def _line(row: Sequence[LTChar], page: LTPage, strokes: dict[int, list[LTCurve]]
         round(size * 2) / 2,
         all("bold" in str(each.fontname).lower() for each in letters),
         is_row,
-        not _MARGIN < letters[0].y0 / page.height < 1 - _MARGIN,
+        min(letters[0].y0, page.height - letters[0].y0) / page.height,
         letters[0].x0,
         letters[-1].x1,
         letters[0].y0,

@@ -6,11 +6,10 @@ from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
-from bs4 import BeautifulSoup
-
 from agent.knowledge.markup import Block
 from agent.knowledge.reading.blocks import blocks_of
 from agent.knowledge.reading.document import tidy
+from agent.knowledge.reading.page import parse_page
 from agent.knowledge.reading.tables import is_bold
 from bot.imports.documents.headings import BOLD_LEVEL, could_be_heading, outlined
 from bot.imports.documents.reading import Reading, Unreadable, check_office_file, is_media
@@ -39,7 +38,7 @@ def read_word(path: Path) -> Reading:
         include_embedded_style_map=False,
         convert_image=mammoth.images.img_element(lambda image: {}),
     ).value
-    page = BeautifulSoup(html, "html.parser")
+    page = parse_page(html)
     if page.img and not page.get_text(strip=True):
         raise Unreadable("scan", "has only pictures. Run OCR on it, or load the original text.")
     bold = {tidy(each.get_text()) for each in page.find_all("p", recursive=False) if is_bold(each)}

@@ -188,3 +188,10 @@ def test_questions_read_alike_however_they_were_saved(tmp_path, name, text, enco
     (tmp_path / name).write_bytes(text.encode(encoding))
 
     assert outline(tmp_path / name) == [("faq > 能退吗？", "能, 七天内。\n*不含*运费", "")]
+
+
+def test_accents_are_not_taken_for_chinese(tmp_path):
+    text = "We answer from 9:00 to 18:00, Monday to Friday. Ask for Zoë Müller-Güçlü."
+    (tmp_path / "faq.txt").write_text(text)
+
+    assert outline(tmp_path / "faq.txt") == [("faq", text, "")]
