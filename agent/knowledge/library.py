@@ -110,9 +110,7 @@ class Library:
         if not (self.embedder and query.strip()):
             return None
         try:
-            vector: Floats = (await self.embedder.embed([mask_numbers(query)], _SECONDS_TO_EMBED))[
-                0
-            ]
+            vectors = await self.embedder.embed([mask_numbers(query)], _SECONDS_TO_EMBED)
         except ModelFailed as failure:
             log.warning("Searching by words alone: %s", failure)
             return None
