@@ -151,6 +151,7 @@ class Triage(Section):
 
 
 class Knowledge(Section):
+    sources: tuple[dict[str, object], ...] = ()  # each is checked by the adapter of its kind
     # How closely a passage has to fit before it is quoted with no model to judge it.
     # Higher is stricter.
     min_coverage: float = Field(0.25, gt=0, le=1)

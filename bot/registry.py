@@ -1,9 +1,17 @@
-"""Every chat platform, gateway and helpdesk, named once. An adapter is imported only if used."""
+"""Every platform, source, gateway and helpdesk, named once. An adapter is imported only if used."""
 
 # A platform is used if a group in supportpilot.toml is on it.
 PLATFORMS = {
     "feishu": "bot.clients.chat.feishu.platform:Feishu",
     "dingtalk": "bot.clients.chat.dingtalk.platform:DingTalk",
+}
+
+# A source of help articles is used if it is the kind of one of [[knowledge.sources]].
+SOURCES = {
+    "feishu_wiki": "bot.clients.sources.feishu_wiki:FeishuWiki",
+    "dingtalk_wiki": "bot.clients.sources.dingtalk_wiki:DingTalkWiki",
+    "zendesk": "bot.clients.sources.zendesk_guide:ZendeskGuide",
+    "sitemap": "bot.clients.sources.sitemap:Sitemap",
 }
 
 # Each of the others is used if its setting is there.

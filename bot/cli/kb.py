@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,6 +36,49 @@ async def load(
         print_json({"articles": len(loaded.articles), "passages": len(loaded.passages)})
     else:
         print(f"Loaded {len(loaded.articles)} articles as {len(loaded.passages)} passages.")
+
+
+@app.command()
+@command
+async def sync(
+    full: Annotated[bool, typer.Option("--full", help="Also read what has not changed.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read the knowledge sources of supportpilot.toml now. A worker also does it by itself."""
+    from contextlib import aclosing
+    from dataclasses import asdict
+
+    from bot.clients.http import Http
+    from bot.config.environment import PolicySettings, environment
+    from bot.config.file import load_config
+    from bot.jobs.sources.settings import sources_in
+    from bot.jobs.sources.sync import SourceSync
+    from bot.runtime.agents import open_library
+    from bot.runtime.storage import open_storage
+
+    env, has_problems = environment(), False
+    config = load_config(PolicySettings.of(env).supportpilot_config)
+    wanted, tell = sources_in(config), partial(print, file=sys.stderr)
+    async with open_storage(env) as db, open_library(env, db) as library, aclosing(Http()) as http:
+        sources = SourceSync(db, lambda: config, env, http)
+        for name in await sources.apply_settings():
+            tell(f"Removed {name} and its articles: it is no longer in the configuration.")
+        for name, settings in wanted.items():
+            changes, status = await sources.walk_now(settings, tell, is_full=full)
+            has_problems = has_problems or bool(status.problems)
+            for line in (*status.notes, *status.problems):
+                tell(f"{name}: {line}")
+            if as_json:
+                counts = {"source": name, "articles": status.articles, **asdict(changes)}
+                print_json(counts | {"problems": status.problems, "notes": status.notes})
+            else:
+                done = f"{changes.written} new or changed, {changes.removed} removed"
+                print(f"{name} has {status.articles} articles: {done}.")
+        await _embed(library)
+    if not wanted:
+        tell("The configuration has no [[knowledge.sources]].")
+    if has_problems:
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -1,2 +1,2 @@
 """Calls to other services, with their failures sorted by what a caller can do.
-Each platform, gateway and helpdesk is one adapter, named in `bot.registry`."""
+Each platform, source, gateway and helpdesk is one adapter, named in `bot.registry`."""

@@ -18,6 +18,10 @@ class Moderated(Refused):
     """Refused for its wording. Plainer wording may pass."""
 
 
+class QuotaSpent(Refused):
+    """So will every other call be, until the month is over."""
+
+
 class TryLater(CallFailed):
     """It had no effect, and may work later."""
 
@@ -28,6 +32,10 @@ class TryLater(CallFailed):
 
 class WaitYourTurn(TryLater):
     """A rate limit, ours or theirs. Nothing has failed, so it is not counted as an attempt."""
+
+
+class MissingScope(TryLater):
+    """It works once an admin has granted the app a permission."""
 
 
 class OutcomeUnknown(CallFailed):

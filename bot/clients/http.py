@@ -1,7 +1,7 @@
 import asyncio
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 from typing import Any
@@ -32,6 +32,22 @@ class Http:
         self._pools: dict[str, tuple[httpx.AsyncClient, asyncio.Semaphore]] = {}
 
     async def call(self, service: str, method: str, url: str, **options: Any) -> httpx.Response:
+        async with self._client_for(service) as client:
+            return await client.request(method, url, **options)
+
+    @asynccontextmanager
+    async def stream(
+        self, service: str, url: str, headers: Mapping[str, str]
+    ) -> AsyncIterator[httpx.Response]:
+        """A GET whose body is yet to be read, for an answer that may be of any size."""
+        async with (
+            self._client_for(service) as client,
+            client.stream("GET", url, headers=headers) as response,
+        ):
+            yield response
+
+    @asynccontextmanager
+    async def _client_for(self, service: str) -> AsyncIterator[httpx.AsyncClient]:
         if service not in self._pools:
             timeout = httpx.Timeout(DEADLINE_SECONDS, connect=5)
             client = httpx.AsyncClient(verify=_system_roots(), timeout=timeout)
@@ -39,7 +55,7 @@ class Http:
         client, turns = self._pools[service]
         with telemetry.span(f"call {service}"), leases.waiting(), network_faults(service):
             async with _turn_at(turns, service), asyncio.timeout(DEADLINE_SECONDS):
-                return await client.request(method, url, **options)
+                yield client
 
     async def aclose(self) -> None:
         for client, _ in self._pools.values():

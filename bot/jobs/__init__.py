@@ -1,2 +1,2 @@
-"""What a worker does: tickets, payouts, delivery, helpdesks and maintenance.
+"""What a worker does: tickets, payouts, delivery, helpdesks, sources and maintenance.
 Each is built with just the clients that it needs."""

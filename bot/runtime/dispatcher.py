@@ -42,7 +42,7 @@ _LONGEST_JOB = timedelta(minutes=10)  # or for a chore, until it is next due
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    run: Callable[..., Awaitable[None]]
+    run: Callable[..., Awaitable[object]]
     every: timedelta | None = None  # for a chore
     counts_attempts: bool = False  # and so is told of `earlier_attempts`
 

@@ -26,6 +26,8 @@ from bot.config.environment import (
 )
 from bot.config.file import load_config
 from bot.jobs.delivery.posting import Poster
+from bot.jobs.sources.settings import sources_in
+from bot.jobs.sources.status import status_of
 from bot.runtime.agents import open_agent
 from bot.runtime.services import Services, open_services, open_transports, platform_type
 from db.approvals import interactions
@@ -57,6 +59,7 @@ async def examine(env: Environment, click_seconds: float | None) -> AsyncIterato
             context = await stack.enter_async_context(open_agent(env, services.db, services.config))
             for check in (
                 _data(services),
+                _sources(services),
                 _models(context),
                 _tool_servers(context),
                 _helpdesks(services),
@@ -134,6 +137,23 @@ async def _data(services: Services) -> AsyncIterator[Finding]:
             "deliveries",
             f"{pulse.undelivered} failed. See `supportpilot deliveries list`.",
         )
+
+
+async def _sources(services: Services) -> AsyncIterator[Finding]:
+    """As the latest walk found them. Asking the platforms again would spend their quotas."""
+    config = services.config()
+    for name in sources_in(config):
+        async with services.db.connection() as conn:
+            topic, status = f"source {name}", await status_of(conn, name)
+        for problem in status.problems:
+            yield Finding("problem", topic, problem)
+        if status.walked_at is None:
+            yield Finding("note", topic, "Not read yet. Run `supportpilot kb sync`.")
+        elif status.is_under_way:
+            yield Finding("note", topic, f"{status.articles} articles so far, and more to read.")
+        elif not status.problems:
+            when = f"{status.walked_at.astimezone(config.timezone):%Y-%m-%d %H:%M}"
+            yield Finding("ok", topic, f"{status.articles} articles, as of {when}.")
 
 
 async def _models(context: Context) -> AsyncIterator[Finding]:

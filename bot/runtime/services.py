@@ -21,6 +21,7 @@ from bot.config.environment import (
     WebhookSettings,
 )
 from bot.config.file import ConfigFile, load_config
+from bot.jobs.sources.settings import sources_in
 from bot.registry import GATEWAYS, HELPDESKS, PLATFORMS
 from bot.runtime.storage import open_storage
 from cards.signing import Signer
@@ -51,7 +52,7 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
     """A platform is in use if a group was on it at the start."""
     policy = PolicySettings.of(env)
     in_use = {group.platform for group in load_config(policy.supportpilot_config).groups}
-    config = ConfigFile(policy.supportpilot_config, partial(_check_groups, in_use))
+    config = ConfigFile(policy.supportpilot_config, partial(_check_config, in_use))
     signer, hooks = Signer(SigningSettings.of(env).card_signing_keys), WebhookSettings.of(env)
     for name in in_use:  # before the database, which is slow to start
         platform_type(name).settings_type.of(env)
@@ -107,7 +108,8 @@ def _adapters(known: Mapping[str, tuple[str, str]], env: Environment, http: Http
     }
 
 
-def _check_groups(platforms: set[str], config: Config) -> None:
+def _check_config(platforms: set[str], config: Config) -> None:
+    sources_in(config)
     if not (config.group_for("support") and config.group_for("finance")):
         raise SetupError(
             'Add one [[groups]] entry with purpose = "support" and one with purpose = "finance".'

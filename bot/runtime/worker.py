@@ -18,6 +18,7 @@ from bot.jobs.helpdesks import HelpdeskSync
 from bot.jobs.payout_checks import PayoutCheck
 from bot.jobs.payouts import Payer
 from bot.jobs.reconciliation import Reconciler
+from bot.jobs.sources.sync import SourceSync
 from bot.runtime.agents import open_agent
 from bot.runtime.dispatcher import Dispatcher, Task
 from bot.runtime.services import Services
@@ -39,6 +40,7 @@ async def working(services: Services) -> AsyncIterator[None]:
             Reconciler(db, config, services.gateways),
         )
         helpdesks = HelpdeskSync(db, config, services.helpdesks)
+        sources = SourceSync(db, config, services.env, services.http)
         tasks = {
             "run_ticket": Task(partial(tickets.run, db, agent), counts_attempts=True),
             "dry_run": Task(partial(tickets.dry_run, db, config, trial), counts_attempts=True),
@@ -51,6 +53,9 @@ async def working(services: Services) -> AsyncIterator[None]:
             "check_payout": Task(PayoutCheck(db, config, services.gateways).run),
             "sweep": Task(partial(maintenance.sweep, services.context), timedelta(seconds=5)),
             "sweep_helpdesks": Task(helpdesks.poll, timedelta(minutes=1)),
+            "sweep_sources": Task(sources.walk_those_due, timedelta(seconds=15)),
+            # Apart from the walks, so that staff_only never waits for a long one.
+            "sweep_source_settings": Task(sources.apply_settings, timedelta(seconds=5)),
             "sweep_vectors": Task(
                 partial(maintenance.embed_missing, context.library), timedelta(minutes=5)
             ),

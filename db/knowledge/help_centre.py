@@ -68,6 +68,14 @@ async def remove_articles(conn: Connection, articles: Sequence[str]) -> None:
     await conn.execute("DELETE FROM passages WHERE article = ANY(%s)", [list(articles)])
 
 
+async def set_for_staff(conn: Connection, articles: Sequence[str], *, is_for_staff: bool) -> None:
+    await _touch(conn)
+    await conn.execute(
+        "UPDATE passages SET is_for_staff = %s WHERE article = ANY(%s)",
+        [is_for_staff, list(articles)],
+    )
+
+
 async def revision(conn: Connection) -> UUID:
     current: UUID = await value(conn, "SELECT revision FROM help_centre")
     return current

@@ -52,11 +52,11 @@ class Zendesk(Helpdesk):
         ), read_event
 
     async def read(self, ticket_id: str) -> Conversation:
-        found = await self._call("GET", f"tickets/{ticket_id}", params={"include": "users"})
+        found = await self.call("GET", f"tickets/{ticket_id}", params={"include": "users"})
         comments, users = [], found.get("users", [])
         query = {"include": "users", "page[size]": "100"}
         for _ in range(MOST_PAGES):
-            page = await self._call("GET", f"tickets/{ticket_id}/comments", params=query)
+            page = await self.call("GET", f"tickets/{ticket_id}/comments", params=query)
             comments += page["comments"]
             users += page["users"]
             if not page["meta"]["has_more"]:
@@ -67,7 +67,7 @@ class Zendesk(Helpdesk):
     async def changed_since(self, moment: datetime) -> list[str]:
         changed, query = [], {"sort": "-updated_at", "page[size]": "100"}
         for _ in range(MOST_PAGES):
-            page = await self._call("GET", "tickets", params=query)
+            page = await self.call("GET", "tickets", params=query)
             recent = [
                 each
                 for each in page["tickets"]
@@ -89,9 +89,9 @@ class Zendesk(Helpdesk):
         await self._update(ticket_id, status="open", **{"group_id": group} if group else {})
 
     async def _update(self, ticket_id: str, **changes: object) -> Any:
-        return await self._call("PUT", f"tickets/{ticket_id}", json={"ticket": changes})
+        return await self.call("PUT", f"tickets/{ticket_id}", json={"ticket": changes})
 
-    async def _call(self, method: str, path: str, **options: Any) -> Any:
+    async def call(self, method: str, path: str, **options: Any) -> Any:
         for _ in range(2):
             headers = {"authorization": f"Bearer {await self._token.get()}"}
             url = f"{self._base}/api/v2/{path}"

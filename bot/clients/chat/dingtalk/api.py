@@ -2,70 +2,27 @@
 
 import hashlib
 import json
-import logging
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
 
 import httpx
-from pydantic import Field, model_validator
 
+from bot.clients.chat.dingtalk.client import DingTalkClient, DingTalkSettings, Json
 from bot.clients.chat.platform import Posted
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.errors import (
-    CallFailed,
-    Moderated,
-    OutcomeUnknown,
     Refused,
     TryLater,
     WaitYourTurn,
 )
-from bot.clients.http import AccessToken, Http, json_of
-from bot.config.environment import BaseUrl, Settings
+from bot.clients.http import Http, json_of
 from cards import dingtalk as render
 from cards.card import Card, Fact
 from cards.wording import Phrasebook
 from db.tickets.tickets import Thread
 
-log = logging.getLogger(__name__)
 
-Json = dict[str, Any]
-
-_THROTTLED = ("QpsLimit", "too.fast", "tooFast", "too.many")  # which is a 400 or a 403
-_BUSY = ("system.busy", "InvalidAuthentication")
-_MODERATED = ("contentUnsafe", "contain.unsafe.url", "contain.notAllowed.text")
-# Faults of the whole set-up. Messages wait while somebody mends them.
-_TO_MEND = {
-    "invalidClientIdOrSecret": "check DINGTALK_CLIENT_ID and DINGTALK_CLIENT_SECRET",
-    "AccessTokenPermissionDenied": "grant qyapi_robot_sendmsg and Card.Instance.Write (权限管理)",
-    "IpNotInWhiteList": "add this machine to the app's IP allow-list (安全设置)",
-}
-_HINTS = {
-    "ApiCountLimitForOrg": "the organisation's monthly quota is spent (资源管理)",
-    "param.template": "check DINGTALK_CARD_TEMPLATE_ID, and publish the template",
-    "openSpaceIdInvalid": "check the group's chat_id, and add the robot to it",
-    "invalid.openConversationId": "check the group's chat_id, and add the robot to it",
-}
-
-
-class DingTalkSettings(Settings):
-    dingtalk_client_id: str
-    dingtalk_client_secret: str = Field(repr=False)
-    dingtalk_corp_id: str
-    dingtalk_card_secret: str | None = Field(None, repr=False)
-    dingtalk_card_template_id: str | None = None
-    dingtalk_base_url: BaseUrl = "https://api.dingtalk.com"
-    dingtalk_mode: Literal["stream", "webhook"] = "stream"
-    public_url: BaseUrl | None = None
-
-    @model_validator(mode="after")
-    def _webhook_is_signed(self) -> Self:
-        if self.dingtalk_mode == "webhook" and not (self.dingtalk_card_secret and self.public_url):
-            raise ValueError("webhook mode needs DINGTALK_CARD_SECRET and PUBLIC_URL")
-        return self
-
-
-class DingTalkApi:
+class DingTalkApi(DingTalkClient):
     def __init__(
         self,
         http: Http,
@@ -73,15 +30,11 @@ class DingTalkApi:
         limiter: RateLimiter,
         say: Callable[[], Phrasebook],
     ) -> None:
-        self._http = http
-        self.settings = settings
-        self._limiter = limiter
+        super().__init__(http, settings, limiter)
         self._say = say
-        self._base = settings.dingtalk_base_url + "/v1.0"
         self._robot = {"robotCode": settings.dingtalk_client_id}
         self._as_form = settings.dingtalk_card_template_id is not None
         self._route_key: str | None = None
-        self.token = AccessToken(self._fetch_token)
 
     async def post(
         self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()
@@ -113,7 +66,7 @@ class DingTalkApi:
             **render.click_answer(card, self._say(), as_form=self._as_form),
         }
         try:
-            await self._call("PUT", "/card/instances", body)
+            await self.call("PUT", "/v1.0/card/instances", body)
         except Refused as refusal:
             if "cardNotExist" not in str(refusal):
                 raise
@@ -127,13 +80,13 @@ class DingTalkApi:
             "clientSecret": self.settings.dingtalk_client_secret,
             "subscriptions": [{"type": "CALLBACK", "topic": topic} for topic in topics],
         }
-        answer = _checked(await self._request("POST", "/gateway/connections/open", body))
+        answer = await self._call_without_token("/v1.0/gateway/connections/open", body)
         return answer["endpoint"], answer["ticket"]
 
     def may_reply_at(self, address: str) -> bool:
         """It came in a body that nothing signs, so it could point anywhere."""
         try:
-            url, base = httpx.URL(address), httpx.URL(self._base)
+            url, base = httpx.URL(address), httpx.URL(self.settings.dingtalk_base_url)
         except httpx.InvalidURL:
             return False
         allowed = {("https", "oapi.dingtalk.com", None), (base.scheme, base.host, base.port)}
@@ -147,8 +100,8 @@ class DingTalkApi:
             "msgParam": json.dumps({"content": text}, ensure_ascii=False),
         }
         if user_id := _user_of(to):
-            answer = await self._call(
-                "POST", "/robot/oToMessages/batchSend", body | {"userIds": [user_id]}
+            answer = await self.call(
+                "POST", "/v1.0/robot/oToMessages/batchSend", body | {"userIds": [user_id]}
             )
             if answer.get("flowControlledStaffIdList"):
                 raise WaitYourTurn("DingTalk is throttling messages to this person")
@@ -156,7 +109,7 @@ class DingTalkApi:
                 raise Refused("DingTalk cannot reach this person")
         else:
             group = {"openConversationId": to.chat_id}
-            answer = await self._call("POST", "/robot/groupMessages/send", body | group)
+            answer = await self.call("POST", "/v1.0/robot/groupMessages/send", body | group)
         return Posted(str(answer.get("processQueryKey", "")))
 
     async def _reply(self, to: Thread, text: str) -> bool:
@@ -190,13 +143,13 @@ class DingTalkApi:
             **space,
         }
         try:
-            answer = await self._call("POST", "/card/instances/createAndDeliver", body)
+            answer = await self.call("POST", "/v1.0/card/instances/createAndDeliver", body)
             results = answer["result"]["deliverResults"]
         except Refused as refusal:
             if "cardAlreadyExist" not in str(refusal):
                 raise
             # An earlier attempt made it, which does not prove that it was delivered.
-            results = (await self._call("POST", "/card/instances/deliver", space))["result"]
+            results = (await self.call("POST", "/v1.0/card/instances/deliver", space))["result"]
         if not results or not all(each.get("success") for each in results):
             cause = str(results[0].get("errorMsg"))[:200] if results else "no result"
             raise TryLater(f"DingTalk did not deliver the card: {cause}")
@@ -216,61 +169,10 @@ class DingTalkApi:
                 "apiSecret": settings.dingtalk_card_secret,
                 "forceUpdate": True,
             }
-            await self._call("POST", "/card/callbacks/register", body)
+            await self.call("POST", "/v1.0/card/callbacks/register", body)
             self._route_key = route_key
         return {"callbackType": "HTTP", "callbackRouteKey": self._route_key}
-
-    async def _call(self, method: str, path: str, body: Json) -> Json:
-        await self._limiter.wait(f"dingtalk:{path}", most=18, seconds=1)
-        for _ in range(2):
-            headers = {"x-acs-dingtalk-access-token": await self.token.get()}
-            response = await self._request(method, path, body, headers)
-            if _field(json_of(response), "code") != "InvalidAuthentication":
-                break
-            self.token.discard()
-        return _checked(response)
-
-    async def _fetch_token(self) -> tuple[str, int]:
-        settings = self.settings
-        body = {"appKey": settings.dingtalk_client_id, "appSecret": settings.dingtalk_client_secret}
-        answer = _checked(await self._request("POST", "/oauth2/accessToken", body))
-        return answer["accessToken"], answer["expireIn"]
-
-    async def _request(
-        self, method: str, path: str, body: Json, headers: dict[str, str] | None = None
-    ) -> httpx.Response:
-        return await self._http.call(
-            "DingTalk", method, self._base + path, json=body, headers=headers
-        )
 
 
 def _user_of(to: Thread) -> str:
     return to.chat_id.removeprefix("user:") if to.chat_id.startswith("user:") else ""
-
-
-def _field(answer: Json, name: str) -> str:
-    return str(answer.get(name) or answer.get(name.capitalize()) or "")
-
-
-def _checked(response: httpx.Response) -> Json:
-    answer = json_of(response)
-    if response.is_success and answer and answer.get("success") is not False:
-        return answer
-    failure = _failure(response, _field(answer, "code"), _field(answer, "message")[:200])
-    if not isinstance(failure, WaitYourTurn):
-        log.warning(
-            "%s (requestid %s)", failure, answer.get("requestid") or answer.get("RequestId")
-        )
-    raise failure
-
-
-def _failure(response: httpx.Response, code: str, said: str) -> CallFailed:
-    advice = next((text for part, text in (_TO_MEND | _HINTS).items() if part in code), said)
-    message = f"DingTalk {code}: {advice}"
-    if any(part in code for part in _THROTTLED):
-        return WaitYourTurn(message)
-    if any(part in code for part in (*_BUSY, *_TO_MEND)):
-        return TryLater(message)
-    if not code or response.is_server_error:
-        return OutcomeUnknown(f"DingTalk answered HTTP {response.status_code}")
-    return Moderated(message) if any(part in code for part in _MODERATED) else Refused(message)

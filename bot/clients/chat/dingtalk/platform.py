@@ -3,7 +3,8 @@
 from functools import partial
 
 from bot.clients.chat.dingtalk import stream
-from bot.clients.chat.dingtalk.api import DingTalkApi, DingTalkSettings
+from bot.clients.chat.dingtalk.api import DingTalkApi
+from bot.clients.chat.dingtalk.client import DingTalkSettings
 from bot.clients.chat.platform import Platform, Transports
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.http import Http

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 from urllib.parse import quote
@@ -13,6 +14,7 @@ from bot.clients.chat.platform import Posted
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.errors import (
     CallFailed,
+    MissingScope,
     Moderated,
     OutcomeUnknown,
     Refused,
@@ -33,6 +35,7 @@ _BUSY = {*_THROTTLED, 230049}
 _NO_SUCH_THREAD = {230011, 230019, 230071}
 _MODERATED = {230022, 230028}
 _CARD_GONE = {230011, 230031}
+_MISSING_SCOPE = 99991672
 # Faults of the whole set-up. Messages wait while somebody mends them.
 _TO_MEND = {
     10003: "check FEISHU_APP_ID and FEISHU_APP_SECRET",
@@ -40,7 +43,6 @@ _TO_MEND = {
     10015: "check FEISHU_APP_SECRET",
     99991401: "add this machine to the app's IP allow-list (安全设置)",
     99991403: "the tenant's monthly quota of API calls is spent",
-    99991672: "add the scope im:message:send_as_bot (权限管理) and publish the app again",
 }
 _HINTS = {
     230002: "add the bot to the group",
@@ -86,12 +88,12 @@ class FeishuApi:
 
     async def own_id(self) -> str:
         if not self._own_id:
-            self._own_id = (await self._call("GET", "/bot/v3/info"))["bot"]["open_id"]
+            self._own_id = (await self.call("GET", "/bot/v3/info"))["bot"]["open_id"]
         return self._own_id
 
     async def message(self, message_id: str) -> list[dict[str, Any]]:
         """The message, and after it those that it forwards."""
-        items: list[dict[str, Any]] = (await self._call("GET", _path(message_id)))["data"]["items"]
+        items: list[dict[str, Any]] = (await self.call("GET", _path(message_id)))["data"]["items"]
         return items
 
     async def post(
@@ -111,7 +113,7 @@ class FeishuApi:
         if to.message_id:
             try:
                 reply = body | {"reply_in_thread": True}
-                return _posted(await self._call("POST", f"{_path(to.message_id)}/reply", reply))
+                return _posted(await self.call("POST", f"{_path(to.message_id)}/reply", reply))
             except FeishuRefused as refusal:
                 if refusal.code not in _NO_SUCH_THREAD:
                     raise
@@ -119,19 +121,19 @@ class FeishuApi:
         path = (
             f"/im/v1/messages?receive_id_type={'chat_id' if receiver == to.chat_id else 'open_id'}"
         )
-        return _posted(await self._call("POST", path, body | {"receive_id": receiver}))
+        return _posted(await self.call("POST", path, body | {"receive_id": receiver}))
 
     async def update(self, message_id: str, card: Card) -> bool:
         content = json.dumps(render.card(card), ensure_ascii=False)
         try:
-            await self._call("PATCH", _path(message_id), {"content": content})
+            await self.call("PATCH", _path(message_id), {"content": content})
         except FeishuRefused as refusal:
             if refusal.code not in _CARD_GONE:
                 raise
             return False
         return True
 
-    async def _call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
+    async def call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
         for _ in range(2):
             headers = {"authorization": f"Bearer {await self.token.get()}"}
             url = self._base + path
@@ -173,6 +175,12 @@ def _checked(response: httpx.Response) -> dict[str, Any]:
 def _failure(response: httpx.Response, code: object, said: str) -> CallFailed:
     if not isinstance(code, int) or response.is_server_error:
         return OutcomeUnknown(f"Feishu answered HTTP {response.status_code}")
+    if code == _MISSING_SCOPE:
+        named = re.search(r"\[([\w:., ]+)", said)  # any one of them is enough
+        scope = named[1].replace(", ", " or ") if named else "that the docs list for this"
+        return MissingScope(
+            f"Feishu {code}: add the scope {scope} (权限管理) and publish the app again"
+        )
     message = f"Feishu {code}: {_TO_MEND.get(code) or _HINTS.get(code) or said}"
     locked_by_a_click = code == 230099 and "lock" in said
     if code in _BUSY or code in _BAD_TOKEN or code in _TO_MEND or locked_by_a_click:
