@@ -79,6 +79,18 @@ async def by_id(conn: Connection, ids: Sequence[str], *, for_staff: bool) -> dic
     return {each.id: each for each in found}
 
 
+async def set_for_staff(conn: Connection, articles: Sequence[str], *, is_for_staff: bool) -> None:
+    await touch(conn)
+    await conn.execute(
+        "UPDATE passages SET is_for_staff = %s WHERE article = ANY(%s)",
+        [is_for_staff, list(articles)],
+    )
+
+
+async def passages(conn: Connection) -> list[Passage]:
+    return await many(conn, Passage, "SELECT * FROM passages ORDER BY article, position")
+
+
 async def of_article(conn: Connection, article: str, *, for_staff: bool) -> list[Passage]:
     return await many(
         conn,
