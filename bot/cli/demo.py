@@ -3,11 +3,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from bot.cli.running import command, until_stopped
+from bot.cli.running import Company, command, until_stopped
 
 
 @command
 async def demo(
+    company: Annotated[
+        Company, typer.Option(help="Subscriptions, orders or prepaid packages.")
+    ] = "saas",
     port: Annotated[int, typer.Option(min=0, max=65535, help="For the page.")] = 8800,
     play: Annotated[bool, typer.Option("--play", help="Run the story here, and exit.")] = False,
     language: Annotated[Literal["zh-CN", "en"], typer.Option(help="Of the cards.")] = "zh-CN",
@@ -17,10 +20,11 @@ async def demo(
     from bot.observability import logs
     from bot.sandbox import story
     from bot.sandbox.demo import running_demo
+    from bot.sandbox.samples import SAMPLES
 
     logs.only_problems(logging.WARNING)
     async with running_demo(
-        0 if play else port, language, platform, with_history=not play
+        0 if play else port, language, platform, sample=SAMPLES[company], with_history=not play
     ) as sandbox:
         if play:
             if not await story.play(sandbox):

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ParamSpec
+from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec
 
 import typer
 
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Company = Literal[
+    "saas", "shop", "gym"
+]  # each has a sample in the demo, and a policy to start from
 
 
 def command(

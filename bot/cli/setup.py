@@ -8,12 +8,19 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.running import AsJson, command, print_json
+from bot.cli.running import AsJson, Company, command, print_json
 from bot.registry import PLATFORMS
 from db.core.errors import SetupError
 
 _USUAL_PLATFORM = next(iter(PLATFORMS))  # for which the template is written
 _MARKS = {"ok": ("✓", "green"), "note": ("·", None), "problem": ("✕", "red")}
+
+_POLICIES = """
+Its policy refunds only an invoice that was charged twice. For a fuller one to start from, delete
+supportpilot.toml and run `supportpilot init` with one of:
+  --company saas   subscriptions: a cooling-off period, then the months that are left
+  --company shop   orders: cancelling before shipping, 7-day returns, faulty goods
+  --company gym    prepaid packages: lessons, stored value and season tickets"""
 
 _NEXT = """
 Next:
@@ -26,6 +33,10 @@ Next:
 @command
 async def init(
     platform: Annotated[str, typer.Option(help=" or ".join(PLATFORMS))] = _USUAL_PLATFORM,
+    company: Annotated[
+        Company | None,
+        typer.Option(help="Start from a policy for subscriptions, orders or prepaid packages."),
+    ] = None,
 ) -> None:
     """Write .env, with fresh secrets, and supportpilot.toml. Neither is ever overwritten."""
     if platform not in PLATFORMS:
@@ -38,21 +49,27 @@ async def init(
         secret = base64.b64encode(secrets.token_bytes(32)).decode()
         dotenv = re.sub(rf"(?m)^{name}=$", f"{name}=whsec_{secret}", dotenv)
     config = (templates / "supportpilot.toml").read_text("utf-8").replace(_USUAL_PLATFORM, platform)
+    policy = templates / "policies" / f"{company or 'minimal'}.toml"
     _write_new(Path(".env"), dotenv, 0o600)
-    _write_new(Path("supportpilot.toml"), config, 0o644)
+    is_new = _write_new(Path("supportpilot.toml"), config + policy.read_text("utf-8"), 0o644)
+    if company and not is_new:
+        print(f"The {company} policy was not added. Copy what you need from {policy}.")
+    if is_new and not company:
+        print(_POLICIES)
     print(_NEXT.format(platform=platform))
 
 
-def _write_new(path: Path, text: str, mode: int) -> None:
+def _write_new(path: Path, text: str, mode: int) -> bool:
     try:
         path.touch(mode, exist_ok=False)
         path.write_text(text, "utf-8")
     except FileExistsError:
         print(f"Kept {path}, which exists already.")
+        return False
     except OSError as error:
         raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
-    else:
-        print(f"Wrote {path}.")
+    print(f"Wrote {path}.")
+    return True
 
 
 @command

@@ -35,7 +35,7 @@ async def _verified(request: Request, secret: str, kind: str) -> Json:
 @dataclass
 class SandboxTicket:
     id: str
-    email: str
+    sender: str  # an e-mail address or a phone number
     posts: list[Json] = field(default_factory=list)  # ours have an outcome; the customer's do not
 
     @property
@@ -55,7 +55,7 @@ class TicketSystem:
 
     async def write(
         self,
-        email: str,
+        sender: str,
         body: str,
         ticket_id: str | None = None,
         *,
@@ -63,9 +63,9 @@ class TicketSystem:
         verified: bool = True,
     ) -> SandboxTicket:
         ticket_id = ticket_id or f"T{1041 + len(self.tickets)}"
-        ticket = self.tickets.setdefault(ticket_id, SandboxTicket(ticket_id, email))
+        ticket = self.tickets.setdefault(ticket_id, SandboxTicket(ticket_id, sender))
         ticket.posts.append({"text": body})
-        requester = {"email": email, "verified": verified}
+        requester = {"phone" if sender.isdecimal() else "email": sender, "verified": verified}
         data = {"ticket_id": ticket_id, "subject": subject, "body": body, "requester": requester}
         event = json.dumps({"type": "ticket.message", "data": data}).encode()
         (await self.deliver(event)).raise_for_status()

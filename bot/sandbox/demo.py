@@ -12,6 +12,7 @@ from bot.runtime.services import open_services
 from bot.runtime.worker import working
 from bot.sandbox import page
 from bot.sandbox.history import make_history
+from bot.sandbox.samples import SAAS, Sample
 from bot.sandbox.world import Sandbox, Transport, load_sample_company, running_sandbox
 from db.core.languages import Language
 from db.postgres.cluster import throwaway_cluster
@@ -19,7 +20,12 @@ from db.postgres.cluster import throwaway_cluster
 
 @asynccontextmanager
 async def running_demo(
-    port: int, language: Language, platform: str = "feishu", *, with_history: bool = False
+    port: int,
+    language: Language,
+    platform: str = "feishu",
+    *,
+    sample: Sample = SAAS,
+    with_history: bool = False,
 ) -> AsyncIterator[Sandbox]:
     # Libraries read these for themselves, and the demo is to reach nothing beyond loopback.
     for name in list(os.environ):
@@ -30,18 +36,17 @@ async def running_demo(
         transport: Transport = "feishu-websocket" if platform == "feishu" else "dingtalk-stream"
         listener = stack.enter_context(listen())
         sandbox = await stack.enter_async_context(
-            running_sandbox(address_of(listener), transport, transport, port)
+            running_sandbox(address_of(listener), transport, transport, port, sample)
         )
         config = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "supportpilot.toml"
-        sample = sandbox.configuration()
-        config.write_text(sample.replace('"zh-CN"', f'"{language}"'), "utf-8")
+        config.write_text(sandbox.configuration().replace('"zh-CN"', f'"{language}"'), "utf-8")
         env = sandbox.settings() | {
             "DATABASE_URL": stack.enter_context(throwaway_cluster()),
             "SUPPORTPILOT_CONFIG": str(config),
             "PUBLIC_URL": sandbox.url,  # the page serves the console too, so one port is enough
         }
         services = await stack.enter_async_context(open_services(env))
-        await load_sample_company(services.db)
+        await load_sample_company(services.db, sample)
         await stack.enter_async_context(working(services))
         await stack.enter_async_context(receiving(services, listener))
         if with_history:

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from datetime import timedelta
+from typing import NamedTuple
 
 from bot.sandbox.story import eventually
 from bot.sandbox.world import Sandbox
@@ -10,34 +11,80 @@ from db.core.connection import Database, value
 
 _DAYS = 13
 _REFUNDS = 7
-_QUESTIONS = (
-    "怎么关闭自动续费？",
-    "专票怎么开？",
-    "忘记密码了怎么办",
-    "我今年一共付了多少钱",
-    "How do I export my data?",
-    "怎么添加成员？",
-    "我的套餐什么时候到期",
-    "发票抬头写错了能改吗",
-)
-_UNANSWERABLE = ("你们的软件可以对接我们仓库的扫码枪和电子秤吗，需要另外买硬件吗", "我要投诉")
 
-# Customers of their own, so that the sample's invoices are all still there to try.
+
+class _Past(NamedTuple):
+    charges: str  # SQL that gives each row of `past` something to refund
+    demand: str
+    questions: tuple[str, ...]
+    unanswerable: str
+
+
+# Customers of their own, so that the sample's charges are all still there to try.
 _CUSTOMERS = """
     WITH past AS (SELECT n, 'H' || n AS id, (ARRAY[39, 99, 299])[n %% 3 + 1] AS price
                   FROM generate_series(1, %s) n),
     customer AS (
         INSERT INTO customers (id, name, email)
-        SELECT id, '示例客户 ' || n, 'past' || n || '@example.com' FROM past),
-    subscription AS (
-        INSERT INTO subscriptions
-        SELECT id, id, 'standard', 'monthly', 'active', 1, '2026-09-01', '2026-11-01', true
-        FROM past)
-    INSERT INTO invoices
-    SELECT 'INV-' || id || '-' || copy, id, id, price, 'CNY', 'paid', '2026-10-01', '2026-10-01',
-           '2026-10-01', '2026-11-01', false, 'pay_' || id || '_' || copy
-    FROM past, generate_series(1, 2) copy RETURNING payment_ref, amount
+        SELECT id, '示例客户 ' || n, 'past' || n || '@example.com' FROM past)
 """
+_PASTS = {
+    "saas": _Past(
+        """, subscription AS (
+            INSERT INTO subscriptions
+            SELECT id, id, 'standard', 'monthly', 'active', 1, '2026-09-01', '2026-11-01', true
+            FROM past)
+        INSERT INTO invoices
+        SELECT 'INV-' || id || '-' || copy, id, id, price, 'CNY', 'paid', '2026-10-01',
+               '2026-10-01', '2026-10-01', '2026-11-01', false, 'pay_' || id || '_' || copy
+        FROM past, generate_series(1, 2) copy RETURNING payment_ref, amount""",
+        demand="十月被重复扣款了，请退一笔",
+        questions=(
+            "怎么关闭自动续费？",
+            "专票怎么开？",
+            "忘记密码了怎么办",
+            "我今年一共付了多少钱",
+            "How do I export my data?",
+            "怎么添加成员？",
+            "我的套餐什么时候到期",
+            "发票抬头写错了能改吗",
+        ),
+        unanswerable="你们的软件可以对接我们仓库的扫码枪和电子秤吗，需要另外买硬件吗",
+    ),
+    "shop": _Past(
+        """, line AS (
+            INSERT INTO order_lines (order_id, line_id, item, quantity, unit_price)
+            SELECT 'HM-' || id, 1, '收纳箱', 1, price FROM past)
+        INSERT INTO orders (id, customer_id, status, currency, paid_at, paid_amount, payment_ref)
+        SELECT 'HM-' || id, id, 'paid', 'CNY', '2026-10-01', price, 'pay_' || id
+        FROM past RETURNING payment_ref, paid_amount AS amount""",
+        demand="整单都不要了，请退款",
+        questions=(
+            "满多少包邮？",
+            "下单后多久发货？",
+            "发票在哪里开？",
+            "铸铁锅怎么保养？",
+            "我的快递到哪了",
+        ),
+        unanswerable="你们招加盟商吗，加盟费和区域代理的条件是什么",
+    ),
+    "gym": _Past(
+        """INSERT INTO packages (id, customer_id, name, unit, amount, currency, paid_at, bought,
+                                 used, payment_ref)
+        SELECT 'YD-' || id, id, '储值卡', 'money', 500, 'CNY', '2026-09-01', 500, price,
+               'pay_' || id
+        FROM past RETURNING payment_ref, amount""",
+        demand="没时间来了，储值卡请退款",
+        questions=(
+            "营业时间是几点到几点？",
+            "停卡最多能停多久？",
+            "转卡要手续费吗？",
+            "约好的课怎么取消？",
+            "卡里还有多少钱",
+        ),
+        unanswerable="你们招加盟商吗，加盟费和区域代理的条件是什么",
+    ),
+}
 # For each table, how a row names its ticket, and then its times.
 _TIMES = {
     "tickets": ("id", "created_at", "updated_at"),
@@ -52,14 +99,15 @@ _TIMES = {
 
 
 async def make_history(sandbox: Sandbox, db: Database) -> None:
+    past = _PASTS[sandbox.sample.name]
     async with db.connection() as conn:
-        paid = await (await conn.execute(_CUSTOMERS, [_REFUNDS])).fetchall()
+        paid = await (await conn.execute(_CUSTOMERS + past.charges, [_REFUNDS])).fetchall()
     sandbox.billing.payments |= {row["payment_ref"]: row["amount"] for row in paid}
     texts = [
-        *["十月被重复扣款了，请退一笔"] * _REFUNDS,
-        *_QUESTIONS * 2,
-        *_UNANSWERABLE,
-        _UNANSWERABLE[0],
+        *[past.demand] * _REFUNDS,
+        *past.questions * 2,
+        *[past.unanswerable] * 2,
+        "我要投诉",
     ]
     chance = random.Random(1)
     posts = [(f"past{n % _REFUNDS + 1}@example.com", text) for n, text in enumerate(texts)]

@@ -8,8 +8,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from bot.sandbox.chat import ChatMessage
-from bot.sandbox.examples import EXAMPLES
-from bot.sandbox.world import FINANCE, SUPPORT, Sandbox, sample_rows
+from bot.sandbox.world import FINANCE, SUPPORT, Sandbox
 from handlers import console
 from handlers.console.rendering import see_other, set_cookie
 from handlers.console.visitors import SESSION_COOKIE
@@ -18,7 +17,7 @@ from handlers.http import access
 
 
 class TicketPost(BaseModel):
-    email: str
+    sender: str
     text: str
     ticket_id: str | None = None
 
@@ -38,7 +37,7 @@ class ClickPost(BaseModel):
 
 
 def mount(sandbox: Sandbox, context: Context) -> None:
-    config = context.config()
+    config, sample = context.config(), sandbox.sample
     say, routes = config.say, APIRouter(prefix="/sandbox")
 
     def find(message_id: str | None) -> ChatMessage | None:
@@ -51,7 +50,8 @@ def mount(sandbox: Sandbox, context: Context) -> None:
         return {
             "language": config.language,
             "company": config.company,
-            "words": say.section("sandbox"),
+            "words": say.section("sandbox")
+            | {"write_as_staff": say(f"sandbox.staff_at_{sample.name}")},
             "chats": {"support": SUPPORT, "finance": FINANCE},
             "people": [
                 {
@@ -61,10 +61,10 @@ def mount(sandbox: Sandbox, context: Context) -> None:
                 }
                 for person in config.people
             ],
-            "customers": {row["email"]: row["name"] for row in sample_rows("customers")},
+            "customers": {row[sample.known_by]: row["name"] for row in sample.rows("customers")},
             "examples": [
                 {"label": say(f"sandbox.example_{name}"), **example._asdict()}
-                for name, example in EXAMPLES.items()
+                for name, example in sample.examples.items()
             ],
         }
 
@@ -84,7 +84,7 @@ def mount(sandbox: Sandbox, context: Context) -> None:
 
     @routes.post("/tickets")
     async def write(post: TicketPost) -> dict[str, str]:
-        return {"id": (await sandbox.tickets.write(post.email, post.text, post.ticket_id)).id}
+        return {"id": (await sandbox.tickets.write(post.sender, post.text, post.ticket_id)).id}
 
     @routes.post("/mentions")
     async def mention(post: MentionPost) -> dict[str, str]:

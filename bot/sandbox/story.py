@@ -1,11 +1,10 @@
-"""The main job, played in the terminal. Every step is checked against what the stand-ins saw."""
+"""Each sample's story, played in the terminal and checked against what the stand-ins saw."""
 
 import asyncio
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from textwrap import indent
 from typing import TypeVar
@@ -16,7 +15,6 @@ from rich.text import Text
 
 from bot.sandbox.back_office import SandboxTicket
 from bot.sandbox.chat import ChatMessage
-from bot.sandbox.examples import EXAMPLES
 from bot.sandbox.world import Sandbox
 
 Found = TypeVar("Found")
@@ -43,7 +41,7 @@ async def eventually(look: Callable[[], Found], what: str, seconds: float = 30) 
 
 
 async def open_first_ticket(sandbox: Sandbox) -> tuple[SandboxTicket, ChatMessage]:
-    ticket = await sandbox.tickets.write(*EXAMPLES["duplicate"])
+    ticket = await sandbox.tickets.write(*next(iter(sandbox.sample.examples.values())))
     cards = await eventually(lambda: sandbox.finance, "the card")
     await eventually(lambda: ticket.replies and sandbox.support, "the first reply")
     return ticket, cards[0]
@@ -51,9 +49,9 @@ async def open_first_ticket(sandbox: Sandbox) -> tuple[SandboxTicket, ChatMessag
 
 async def play(sandbox: Sandbox) -> bool:
     console = Console(highlight=False, markup=False)
+    story = {"saas": _saas, "shop": _shop, "gym": _gym}[sandbox.sample.name]
     try:
-        await _one_refund(sandbox, console)
-        await _a_conversation(sandbox, console)
+        await story(_Stage(sandbox, console))
     except StepFailed as failure:
         console.print(f"✕ {failure}", style="bold red")
         return False
@@ -61,73 +59,133 @@ async def play(sandbox: Sandbox) -> bool:
     return True
 
 
-def _step(console: Console, title: str, holds: object, lines: Sequence[object] = ()) -> None:
-    if not holds:
-        raise StepFailed(f"This did not happen: {title}")
-    console.print(f"✓ {title}", style="bold")
-    for line in lines:
-        console.print(indent(str(line), "    "), soft_wrap=True)
+@dataclass(frozen=True)
+class _Stage:
+    """The steps that the stories share."""
 
+    sandbox: Sandbox
+    console: Console
 
-async def _one_refund(sandbox: Sandbox, console: Console) -> None:
-    step = partial(_step, console)
-    payouts = sandbox.billing.payouts
-    ticket, card = await open_first_ticket(sandbox)
-    step(
-        "A customer writes in, through the signed webhook", ticket.posts, [ticket.posts[0]["text"]]
-    )
-    reply = ticket.replies[0]
-    step("They hear that it is under review", reply["refund_state"] == "pending", [reply["text"]])
-    step("Finance gets a signed card, and the graph pauses", card.buttons and not payouts)
-    console.print(_panel(card))
+    def step(self, title: str, holds: object, lines: Sequence[object] = ()) -> None:
+        if not holds:
+            raise StepFailed(f"This did not happen: {title}")
+        self.console.print(f"✓ {title}", style="bold")
+        for line in lines:
+            self.console.print(indent(str(line), "    "), soft_wrap=True)
 
-    approve = next(iter(card.buttons))
-    toast = await sandbox.click("ou_lin", card, approve)
-    step("小林, from support, is refused", toast["type"] == "error" and card.buttons)
-    toast = await sandbox.click("ou_amy", _forged(card), approve)
-    step("So is a button whose token was altered", toast["type"] == "error" and card.buttons)
-    toast = await sandbox.click("ou_amy", card, approve)
-    step("Amy, from finance, approves", toast["type"] == "success" and not card.buttons)
-    approved = card.text
+    async def write(self, example: str) -> SandboxTicket:
+        return await self.sandbox.tickets.write(*self.sandbox.sample.examples[example])
 
-    await eventually(lambda: len(ticket.replies) > 1, "the outcome")
-    paid = _payouts(sandbox)
-    step("The billing system pays, once", paid == ["39.00 CNY for INV-202609-0009"], paid)
-    reply = ticket.replies[1]
-    step(
-        "The graph resumes and tells the customer", reply["refund_state"] == "paid", [reply["text"]]
-    )
-    told = await eventually(lambda: sandbox.support[1:], "the support thread")
-    step("The support group is told", "INV-202609-0009" in told[0].text, [told[0].text])
-    await eventually(lambda: card.text != approved, "the card's update")
-    console.print(_panel(card))
-
-
-async def _a_conversation(sandbox: Sandbox, console: Console) -> None:
-    email, opening = EXAMPLES["which"]
-    console.print("\nAnother customer, who has two plans, takes longer to decide.")
-    ticket = await sandbox.tickets.write(email, opening)
-
-    async def hear(title: str, outcome: str, fact: str) -> None:
+    async def hear(self, ticket: SandboxTicket, title: str, outcome: str, fact: str) -> None:
         await eventually(lambda: "outcome" in ticket.posts[-1], "the reply")
         said, reply = ticket.posts[-2:]
         holds = reply["outcome"] == outcome and fact in reply["text"]
-        _step(console, title, holds, [f"> {said['text']}", reply["text"]])
+        self.step(title, holds, [f"> {said['text']}", reply["text"]])
 
-    await hear("The bot asks which one", "asked", "INV-202610-0026")
+    async def request_refund(self) -> tuple[SandboxTicket, ChatMessage]:
+        ticket, card = await open_first_ticket(self.sandbox)
+        said, reply = ticket.posts[:2]
+        title = f"A customer, {ticket.sender}, writes in through the signed webhook"
+        self.step(title, said, [said["text"]])
+        is_pending = reply["refund_state"] == "pending"
+        self.step("They hear that it is under review", is_pending, [reply["text"]])
+        is_paused = card.buttons and not self.sandbox.billing.payouts
+        self.step("Finance gets a signed card, and the graph pauses", is_paused)
+        self.console.print(_panel(card))
+        return ticket, card
+
+    async def approve(self, card: ChatMessage) -> None:
+        click, approve = self.sandbox.click, next(iter(card.buttons))
+        toast = await click("ou_lin", card, approve)
+        self.step("小林, from support, is refused", toast["type"] == "error" and card.buttons)
+        toast = await click("ou_amy", _forged(card), approve)
+        self.step(
+            "So is a button whose token was altered", toast["type"] == "error" and card.buttons
+        )
+        toast = await click("ou_amy", card, approve)
+        is_approved = toast["type"] == "success" and approve not in card.buttons
+        self.step("Amy, from finance, approves", is_approved)
+
+    async def see_paid(
+        self, ticket: SandboxTicket, card: ChatMessage, amount: str, charge_id: str
+    ) -> None:
+        await eventually(lambda: ticket.replies[-1]["refund_state"] == "paid", "the outcome")
+        paid = _payouts(self.sandbox)
+        self.step("The billing system pays, once", paid == [f"{amount} CNY for {charge_id}"], paid)
+        reply = ticket.replies[-1]["text"]
+        self.step("The graph resumes and tells the customer", amount in reply, [reply])
+        await eventually(lambda: any(map(_says_paid, self.sandbox.support)), "the support thread")
+        told = next(filter(_says_paid, self.sandbox.support)).text
+        self.step("The support group is told", charge_id in told, [told])
+        await eventually(lambda: _says_paid(card), "the card's update")
+        self.console.print(_panel(card))
+
+
+async def _saas(stage: _Stage) -> None:
+    sandbox = stage.sandbox
+    ticket, card = await stage.request_refund()
+    await stage.approve(card)
+    await stage.see_paid(ticket, card, "39.00", "INV-202609-0009")
+
+    stage.console.print("\nAnother customer, who has two plans, takes longer to decide.")
+    ticket = await stage.write("which")
+    await stage.hear(ticket, "The bot asks which one", "asked", "INV-202610-0026")
     for text, *expected in _CONVERSATION:
-        await sandbox.tickets.write(email, text, ticket.id)
-        await hear(*expected)
+        await sandbox.tickets.write(ticket.sender, text, ticket.id)
+        await stage.hear(ticket, *expected)
 
     await eventually(lambda: sandbox.finance[2:] and not sandbox.finance[1].buttons, "the cards")
     _, old, new = sandbox.finance
-    _step(console, "The first card is void, and a new one shows both amounts", "374" in new.text)
-    console.print(_panel(old), _panel(new))
+    stage.step("The first card is void, and a new one shows both amounts", "374" in new.text)
+    stage.console.print(_panel(old), _panel(new))
     await sandbox.click("ou_amy", new, next(iter(new.buttons)))
     await eventually(lambda: ticket.replies[-1]["refund_state"] == "paid", "the outcome")
     paid = _payouts(sandbox)[1:]
     holds = paid == ["300.00 CNY for INV-202610-0026"]
-    _step(console, "Amy approves, and the lower amount is paid", holds, paid)
+    stage.step("Amy approves, and the lower amount is paid", holds, paid)
+
+
+async def _shop(stage: _Stage) -> None:
+    sandbox = stage.sandbox
+    ticket, card = await stage.request_refund()
+    is_one_line = "马克杯" in card.text and "¥2.55" in card.text
+    stage.step("It is for one line of three, less that line's share of the discount", is_one_line)
+    await stage.approve(card)
+
+    (question,) = await eventually(
+        lambda: [each for each in sandbox.support if each.buttons], "the card about the goods"
+    )
+    await eventually(lambda: ticket.replies[1:], "the request to send the goods")
+    is_waiting = not sandbox.billing.payouts
+    stage.step("Nothing is paid until the mug is back", is_waiting, [ticket.replies[1]["text"]])
+    stage.console.print(_panel(question))
+    toast = await sandbox.click("ou_lin", question, next(iter(question.buttons)))
+    stage.step("小林, from support, confirms that it has arrived", toast["type"] == "success")
+    await stage.see_paid(ticket, card, "36.45", "HM26100601")
+
+    stage.console.print("\nTwo more customers write in.")
+    ticket = await stage.write("parcel")
+    await stage.hear(ticket, "A parcel is looked up in the books", "answered", "JD730155562954")
+    ticket = await stage.write("declined")
+    await stage.hear(ticket, "The shop's own rule declines fresh food", "declined", "生鲜")
+
+
+async def _gym(stage: _Stage) -> None:
+    ticket, card = await stage.request_refund()
+    arithmetic = [line for line in card.text.split("\n") if "= ¥500.00" in line]
+    stage.step("The three lessons taken are deducted at the list price", arithmetic)
+    await stage.approve(card)
+    await stage.see_paid(ticket, card, "500.00", "YD-202608-002")
+
+    stage.console.print("\nTwo more members write in.")
+    ticket = await stage.write("lessons_left")
+    await stage.hear(ticket, "Lessons left are counted from the books", "answered", "19")
+    ticket = await stage.write("declined")
+    await stage.hear(ticket, "The gym's own rule declines an expired package", "declined", "过期")
+
+
+def _says_paid(message: ChatMessage) -> bool:
+    return bool(re.search(r"已退款|已支付|Refunded|has been paid", message.text))
 
 
 def _payouts(sandbox: Sandbox) -> list[str]:

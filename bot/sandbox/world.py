@@ -1,12 +1,9 @@
 """The stand-ins together, and the settings that point an unmodified product at them."""
 
-import csv
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from decimal import Decimal
-from pathlib import Path
 from typing import Literal
 
 import httpx
@@ -24,10 +21,11 @@ from bot.sandbox.feishu import api as feishu_api
 from bot.sandbox.feishu.gateway import gateway
 from bot.sandbox.feishu.people import FeishuPeople
 from bot.sandbox.feishu.tenant import Tenant
+from bot.sandbox.samples import SAAS, Sample
 from db.core.connection import Database
 
-COMPANY = Path(__file__).parent / "company"
-SAMPLE_DAY = "2026-10-12"  # the day that the sample's invoices were written for
+COMPANY = SAAS.folder
+SAMPLE_DAY = "2026-10-12"  # the day that the samples' charges were written for
 SUPPORT, FINANCE = "oc_support", "oc_finance"
 
 
@@ -36,6 +34,7 @@ Transport = Literal["feishu-websocket", "feishu-webhook", "dingtalk-stream", "di
 
 @dataclass
 class Sandbox:
+    sample: Sample
     url: str
     product_url: str
     app: FastAPI
@@ -87,7 +86,7 @@ class Sandbox:
 
     def configuration(self) -> str:
         """The sample company's, with its groups on our platforms."""
-        text = (COMPANY / "supportpilot.toml").read_text("utf-8")
+        text = (self.sample.folder / "supportpilot.toml").read_text("utf-8")
         for chat_id, platform in self.platforms.items():
             text = text.replace(
                 f'"feishu"\nchat_id = "{chat_id}"', f'"{platform}"\nchat_id = "{chat_id}"'
@@ -121,19 +120,18 @@ class Sandbox:
 
 @asynccontextmanager
 async def running_sandbox(
-    product_url: str, support: Transport, finance: Transport, port: int = 0
+    product_url: str, support: Transport, finance: Transport, port: int = 0, sample: Sample = SAAS
 ) -> AsyncIterator[Sandbox]:
     def hook(transport: Transport, path: str) -> str | None:
         return f"{product_url}/webhooks/{path}" if transport in (support, finance) else None
 
-    payments = {row["payment_ref"]: Decimal(row["amount"]) for row in sample_rows("invoices")}
     outbound_secret = new_secret()
     tenant, org = Tenant(chats={SUPPORT, FINANCE}), Organisation(chats={SUPPORT, FINANCE})
     async with httpx.AsyncClient(verify=False, trust_env=False, timeout=15) as http:
         tickets = TicketSystem(
             http, f"{product_url}/webhooks/tickets", new_secret(), outbound_secret
         )
-        billing = BillingSystem(outbound_secret, payments)
+        billing = BillingSystem(outbound_secret, sample.payments())
         app = FastAPI(openapi_url=None)
         app.mount("/open-apis", feishu_api.create_api(tenant))
         app.include_router(gateway(tenant))
@@ -144,6 +142,7 @@ async def running_sandbox(
             url = address_of(listener)
             async with serving(app, listener):
                 yield Sandbox(
+                    sample,
                     url,
                     product_url,
                     app,
@@ -155,11 +154,7 @@ async def running_sandbox(
                 )
 
 
-def sample_rows(table: str) -> list[dict[str, str]]:
-    return list(csv.DictReader((COMPANY / f"{table}.csv").read_text("utf-8").splitlines()))
-
-
-async def load_sample_company(db: Database) -> None:
-    for table in ("customers", "subscriptions", "invoices"):
-        await import_file(db, table, COMPANY / f"{table}.csv")
-    await load_help_centre(db, COMPANY / "help")
+async def load_sample_company(db: Database, sample: Sample = SAAS) -> None:
+    for table in sample.tables:
+        await import_file(db, table, sample.folder / f"{table}.csv")
+    await load_help_centre(db, sample.folder / "help")

@@ -5,7 +5,8 @@ import json
 import httpx
 import pytest
 
-from bot.sandbox.world import SUPPORT, sample_rows
+from bot.sandbox.samples import SAAS
+from bot.sandbox.world import SUPPORT
 from tests.support.harness import DUPLICATE, LIN, PRORATED
 from tests.support.odd_values import spoilt
 
@@ -81,7 +82,7 @@ async def test_nor_does_one_from_dingtalk_or_the_billing_system(world):
     await world.start(worker=False, BILLING_WEBHOOK_SECRET=sandbox.tickets.sends_with)
     sandbox.tickets.webhook_url = f"{world.url}/webhooks/billing"
 
-    for row in spoilt(sample_rows("invoices")[0]):
+    for row in spoilt(SAAS.rows("invoices")[0]):
         body = json.dumps({"type": "invoice.updated", "data": row}).encode()
         assert (await sandbox.tickets.deliver(body)).status_code < 500, row
     for event in spoilt(people.message_event(await sandbox.mention(LIN, SUPPORT, "你好"), "你好")):

@@ -31,6 +31,7 @@ async def load(world, table, path):
 async def shop(world):
     config = Path(world.env["SUPPORTPILOT_CONFIG"])
     config.write_text((COMPANIES / "shop/supportpilot.toml").read_text())
+    world.configure("needs_return = true", "needs_return = false")
     await world.sql("TRUNCATE customers CASCADE")
     for table in ("customers", "orders"):
         await load(world, table, COMPANIES / f"shop/{table}.csv")
@@ -134,7 +135,7 @@ async def test_a_claim_that_the_fault_is_ours_is_marked_and_never_automatic(shop
 
 
 async def test_the_payout_waits_until_support_has_the_goods_back(shop):
-    shop.configure('id = "seven_days"', 'id = "seven_days"\nneeds_return = true')
+    shop.configure("needs_return = false", "needs_return = true")
     ticket, card = await shop.propose(THREE_THINGS, "只退那个杯子")
     await shop.click(AMY, card, APPROVE)
     await shop.sweep()
@@ -147,7 +148,7 @@ async def test_the_payout_waits_until_support_has_the_goods_back(shop):
 
 
 async def test_cancelling_a_refund_closes_the_question_about_its_goods(shop):
-    shop.configure('id = "seven_days"', 'id = "seven_days"\nneeds_return = true')
+    shop.configure("needs_return = false", "needs_return = true")
     _, card = await shop.propose(THREE_THINGS, "只退那个杯子")
     await shop.click(AMY, card, APPROVE)
     await shop.click(AMY, card, CANCEL)

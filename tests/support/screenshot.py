@@ -5,7 +5,7 @@ import sys
 
 from bot.sandbox import story
 from bot.sandbox.demo import running_demo
-from bot.sandbox.examples import EXAMPLES
+from bot.sandbox.samples import SAAS
 from tests.support.browser import open_page
 
 
@@ -14,7 +14,7 @@ async def main(path):
         _, card = await story.open_first_ticket(sandbox)
         await sandbox.click("ou_amy", card, "批准")
         await story.eventually(lambda: "已退款" in card.text, "the payout")
-        await sandbox.mention("ou_lin", "oc_support", "C0003 " + EXAMPLES["prorated"].text)
+        await sandbox.mention("ou_lin", "oc_support", "C0003 " + SAAS.examples["prorated"].text)
         await story.eventually(lambda: sandbox.finance[1:] and sandbox.support[3:], "the card")
         async with open_page(sandbox.url, device_scale_factor=1.5) as page:
             await page.locator("#finance form").wait_for()

@@ -75,16 +75,16 @@ function replyIn(id) {
 
 function drawTickets(tickets) {
   ticketId ??= tickets[0]?.id;
-  const nameOf = (email) => setup.customers[email] ?? email;
-  const options = [...tickets.map(({ id, email }) => [id, `${id} · ${nameOf(email)}`]), ["", `＋ ${words.new_ticket}`]];
+  const nameOf = (sender) => setup.customers[sender] ?? sender;
+  const options = [...tickets.map(({ id, sender }) => [id, `${id} · ${nameOf(sender)}`]), ["", `＋ ${words.new_ticket}`]];
   sync($("#ticket-picker"), options, ([value, label]) => el("option", { value }, label));
   $("#ticket-picker").value = ticketId ?? "";
 
   const ticket = tickets.find(({ id }) => id === ticketId);
   $("#sender").hidden = Boolean(ticket);
-  if (ticket) $("#sender select").value = ticket.email;
+  if (ticket) $("#sender select").value = ticket.sender;
   $("#tickets input").placeholder = ticket ? words.write_as_customer : words.write_new_ticket;
-  const posts = (ticket?.posts ?? []).map((each) => ({ ...each, name: nameOf(ticket.email) }));
+  const posts = (ticket?.posts ?? []).map((each) => ({ ...each, name: nameOf(ticket.sender) }));
   sync($("#tickets .feed"), posts, ({ name, outcome, text }) => said(name, Boolean(outcome), bubble(text)));
 }
 
@@ -102,8 +102,8 @@ async function refresh() {
   sync($("#payouts"), paid.length ? paid : [words.no_payouts], (line) => el("span", {}, line));
 }
 
-async function write(email, text, id) {
-  ticketId = (await post("tickets", { email, text, ticket_id: id || null })).id;
+async function write(sender, text, id) {
+  ticketId = (await post("tickets", { sender, text, ticket_id: id || null })).id;
   refresh();
 }
 
@@ -125,11 +125,11 @@ for (const { id, name, roles } of setup.people) {
   const radio = el("input", { type: "radio", name: "me", value: id, checked: id === "ou_amy" });
   $("#people").append(el("label", {}, radio, el("b", {}, name), el("small", {}, roles)));
 }
-for (const { label, email, text } of setup.examples) {
-  $("#examples").append(el("button", { title: text, onclick: () => write(email, text) }, label));
+for (const { label, sender, text } of setup.examples) {
+  $("#examples").append(el("button", { title: text, onclick: () => write(sender, text) }, label));
 }
-for (const [email, name] of Object.entries(setup.customers)) {
-  $("#sender select").append(el("option", { value: email }, `${name} <${email}>`));
+for (const [sender, name] of Object.entries(setup.customers)) {
+  $("#sender select").append(el("option", { value: sender }, `${name} <${sender}>`));
 }
 
 $("#ticket-picker").onchange = (event) => {

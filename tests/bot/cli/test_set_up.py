@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from bot.config.environment import SigningSettings, WebhookSettings, environment
+from bot.config.file import load_config
+from bot.sandbox.samples import SAMPLES
 from bot.sandbox.story import eventually
 from bot.sandbox.world import FINANCE
 from tests.support.model_server import fails
@@ -32,6 +34,20 @@ def test_init_writes_fresh_secrets_once_and_doctor_says_what_is_left(cli, tmp_pa
     assert report.exit_code == 1
     assert "DINGTALK_CLIENT_ID: not set" in report.stdout
     assert "needs a different person for each of finance, controller" in report.stdout
+
+
+@pytest.mark.parametrize("company", SAMPLES)
+def test_init_starts_from_the_policy_that_the_demo_shows(cli, tmp_path, company):
+    assert "policy was not added" in cli("init", "--company", company).stdout
+    (tmp_path / "supportpilot.toml").unlink()
+    cli("init", "--company", company)
+
+    ours, shown = (
+        load_config(folder / "supportpilot.toml") for folder in (tmp_path, SAMPLES[company].folder)
+    )
+    assert ours.approval.tiers == shown.approval.tiers
+    assert ours.refund_rules == shown.refund_rules
+    assert not ours.people
 
 
 async def problems_of(doctor):

@@ -8,7 +8,8 @@ import pytest
 from playwright.async_api import expect
 
 from bot.sandbox.demo import running_demo
-from bot.sandbox.story import open_first_ticket
+from bot.sandbox.samples import GYM, SHOP
+from bot.sandbox.story import open_first_ticket, play
 from tests.support.browser import open_page
 from tests.support.harness import spawn
 
@@ -27,6 +28,26 @@ async def test_the_story_plays_apart_from_any_real_settings(platform):
     assert "[ Approve ]  [ Reject" in out.decode()
     assert "39.00 CNY for INV-202609-0009" in out.decode()
     assert "300.00 CNY for INV-202610-0026" in out.decode()
+
+
+async def test_the_gym_has_a_story_of_its_own(capsys):
+    async with running_demo(0, "en", "dingtalk", sample=GYM) as sandbox:
+        assert await play(sandbox)
+
+    assert "¥800.00 paid − 3 used × ¥100.00 list price = ¥500.00" in capsys.readouterr().out
+
+
+async def test_the_shop_has_a_story_and_customers_who_are_known_by_phone():
+    async with running_demo(0, "zh-CN", sample=SHOP) as sandbox:
+        assert await play(sandbox)
+
+        async with open_page(sandbox.url) as page:
+            await expect(page.locator("#payouts")).to_have_text("✓ HM26100601 36.45 CNY")
+            await page.locator("#ticket-picker").select_option("")
+            await page.locator("#sender select").select_option(label="林志远 <13800001002>")
+            await page.locator("#tickets input").fill("枕头退一个吧")
+            await page.keyboard.press("Enter")
+            await expect(page.locator("#finance .card").last).to_contain_text("¥79.00")
 
 
 async def test_the_page_runs_the_main_job_and_ctrl_c_stops_everything():
