@@ -2,7 +2,7 @@ import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,11 +10,15 @@ from bot.cli.running import AsJson, command, print_json, transaction
 from db.billing import customers
 from db.core.errors import SetupError
 
+if TYPE_CHECKING:
+    from db.billing.merging import Merged
+
 
 @command
 async def import_(
     kind: Annotated[
-        Literal["customers", "subscriptions", "invoices", "orders", "packages"], typer.Argument()
+        Literal["customers", "subscriptions", "invoices", "orders", "packages", "auto"],
+        typer.Argument(help="auto is a gateway's or a shop's own export, known by its header."),
     ],
     file: Annotated[Path, typer.Argument(help="CSV or xlsx, with a header.")],
     mapping: Annotated[
@@ -32,11 +36,14 @@ async def import_(
 
     from bot.config.environment import environment
     from bot.config.file import config_if_any
+    from bot.imports.exports.load import import_export
     from bot.imports.load import Options, import_file
     from bot.runtime.storage import open_storage
 
     if any("=" not in pair for pair in mapping or ()):
         raise SetupError("Write each --map as OURS=THEIRS, such as --map amount=实收.")
+    if mapping and kind == "auto":
+        raise SetupError("--map needs a kind, such as: import orders FILE --map item=品名.")
     env, console = environment(), Console(stderr=True)
     columns = ("Importing", BarColumn(), "{task.completed:,} rows", TimeElapsedColumn())
     with Progress(
@@ -52,20 +59,25 @@ async def import_(
             on_note=lambda note: print(note, file=sys.stderr),
         )
         async with open_storage(env) as db:
-            done = await import_file(db, kind, file, options)
+            if kind == "auto":
+                export, merged = await import_export(db, file, options)
+                rows, summary = export.charges(), _summary_of(export.layout.name, merged)
+            else:
+                done = await import_file(db, kind, file, options)
+                rows = iter([{"kind": kind, **asdict(done), "dry_run": dry_run}])
+                summary = f"{done.rows} {kind}: {done.added} added, {done.changed} changed."
     if as_json:
-        print_json(
-            {
-                "kind": kind,
-                "rows": done.rows,
-                "added": done.added,
-                "changed": done.changed,
-                "dry_run": dry_run,
-            }
-        )
+        for row in rows:
+            print_json(row)
     else:
-        ending = " Nothing was stored: this was a dry run." * dry_run
-        print(f"{done.rows} {kind}: {done.added} added, {done.changed} changed.{ending}")
+        print(summary + " Nothing was stored: this was a dry run." * dry_run)
+
+
+def _summary_of(layout: str, merged: "Merged") -> str:
+    return (
+        f"{layout}, {merged.payments} charges: {merged.added} added, {merged.changed} changed."
+        f" Refunds that are new to us: {merged.new_refunds}."
+    )
 
 
 @command

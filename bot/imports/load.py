@@ -1,7 +1,7 @@
 """Reads a billing export into the database: all of it, or none."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from psycopg import Rollback
 
-from bot.imports.sheets import Reading, readings_of
+from bot.imports.sheets import HEADER_WITHIN, TOTALS, Reading, date_order_of, readings_of
 from db.billing import imports
 from db.billing.imports import Imported, Table
 from db.core.connection import Database
@@ -18,10 +18,7 @@ from db.core.errors import SetupError
 from db.refunds import payouts
 from handlers.settings import Config
 from handlers.webhooks.billing.columns import BadValue, Column, columns_of, places_in, read_row
-from handlers.webhooks.billing.values import YEAR_LAST, Clock, DateOrder
-
-_HEADER_WITHIN = 50  # rows
-_TOTALS = re.compile(r"(?i)(?:grand |sub)?totals?\b|sum\b|合\s?计|总\s?计|小\s?计|汇总|共\s?\d|#")
+from handlers.webhooks.billing.values import Clock, DateOrder
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +43,9 @@ async def import_file(
     db: Database, table: Table, path: Path, options: Options | None = None
 ) -> Imported:
     options = options or Options()
-    try:
+    with naming(path):
         clock = Clock(
-            options.zone, cache(lambda: options.date_order or _date_order(layout.reading))
+            options.zone, cache(lambda: options.date_order or date_order_of(layout.reading))
         )
         known = columns_of(table, clock)
         layout = _find_table(readings_of(path), known, options.mapping)
@@ -60,11 +57,18 @@ async def import_file(
             await payouts.recheck_those_left_to_finance(conn)
             if options.dry_run:
                 raise Rollback
+    return done
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Puts the file's name into whatever error stops its import."""
+    try:
+        yield
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
     except SetupError as error:
         raise SetupError(f"{path}: {error} Nothing was imported.") from None
-    return done
 
 
 def _find_table(
@@ -76,7 +80,7 @@ def _find_table(
     needed = {column.name for column in columns if column.is_required} | mapping.keys()
     candidates = []
     for reading in readings:
-        top = islice(reading(), _HEADER_WITHIN)
+        top = islice(reading(), HEADER_WITHIN)
         layouts = [
             _Layout(reading, number, cells, places_in(cells, columns, mapping))
             for number, cells in top
@@ -122,20 +126,8 @@ def _rows(layout: _Layout, columns: Sequence[Column], options: Options) -> Itera
             row = read_row(columns, [cells[place] for place in places])
         except BadValue as fault:
             filled = list(filter(None, cells))
-            if not (_TOTALS.match(filled[0]) and len(filled) < len(columns)):
+            if not (TOTALS.match(filled[0]) and len(filled) < len(columns)):
                 raise SetupError(f"row {number}, {fault}.") from None
             options.on_note(f"Skipped row {number}, which is a total or a remark.")
         else:
             yield [number, *row]
-
-
-def _date_order(reading: Reading) -> DateOrder | None:
-    """One date like 25/10/2026 settles it for the whole file, unless another contradicts it."""
-    orders: set[DateOrder] = set()
-    for _, cells in reading():
-        for found in filter(None, map(YEAR_LAST.match, cells)):
-            if len(found[3]) == 4 and max(int(found[1]), int(found[2])) > 12:
-                orders.add("dmy" if int(found[1]) > 12 else "mdy")
-    if len(orders) > 1:
-        raise ValueError("the file has dates with the day first and dates with the month first")
-    return next(iter(orders), None)

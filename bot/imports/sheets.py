@@ -6,11 +6,15 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from bot.config.text_files import decoded
 from db.core.errors import SetupError
+from handlers.webhooks.billing.values import YEAR_LAST, DateOrder
 
+HEADER_WITHIN = 50  # rows
+TOTALS = re.compile(r"(?i)(?:grand |sub)?totals?\b|sum\b|合\s?计|总\s?计|小\s?计|汇总|共\s?\d|#")
 _MOST_GIGABYTES = 2
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -27,9 +31,31 @@ def readings_of(path: Path) -> list[Reading]:
         raise SetupError("it is an old or password-protected workbook. Save it as .xlsx.")
     if raw.startswith(_ZIP):
         return [partial(_sheet_rows, path, name) for name in _sheet_names(path)]
+    text = _text_of(raw)
+    return [partial(_csv_rows, text, delimiter) for delimiter in ",;\t|"]
+
+
+def unquoted_reading(raw: bytes) -> Reading:
+    """For CSV in which a quotation mark is only ever a part of the text."""
+    return partial(_csv_rows, _text_of(raw), ",", quoting=csv.QUOTE_NONE)
+
+
+def date_order_of(reading: Reading) -> DateOrder | None:
+    """One date like 25/10/2026 settles it for the whole file, unless another contradicts it."""
+    orders: set[DateOrder] = set()
+    for _, cells in reading():
+        for found in filter(None, map(YEAR_LAST.match, cells)):
+            if len(found[3]) == 4 and max(int(found[1]), int(found[2])) > 12:
+                orders.add("dmy" if int(found[1]) > 12 else "mdy")
+    if len(orders) > 1:
+        raise ValueError("the file has dates with the day first and dates with the month first")
+    return next(iter(orders), None)
+
+
+def _text_of(raw: bytes) -> str:
     if (text := decoded(raw)) is None:
         raise SetupError("it is not in UTF-8, GB18030 or UTF-16. Save it as CSV UTF-8.")
-    return [partial(_csv_rows, text, delimiter) for delimiter in ",;\t|"]
+    return text
 
 
 def _check_size(size: int) -> None:
@@ -37,11 +63,11 @@ def _check_size(size: int) -> None:
         raise SetupError(f"it holds over {_MOST_GIGABYTES} GB. Split it.")
 
 
-def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
+def _csv_rows(text: str, delimiter: str, **dialect: Any) -> Iterator[Row]:
     lines, number = (line[0] for line in _LINE.finditer(text)), 0
     try:
         for number, cells in enumerate(
-            csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
+            csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect), 1
         ):
             yield number, [cell.strip(" \t\r\n\xa0\u3000\u200b\ufeff\x1a") for cell in cells]
     except csv.Error as error:
@@ -58,7 +84,9 @@ def _sheet_names(path: Path) -> list[str]:
             book = load_workbook(file, read_only=True)
             return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
     except (BadZipFile, KeyError, ValueError):
-        raise SetupError("it is not a whole .xlsx workbook. Save it again.") from None
+        raise SetupError(
+            "it is not a whole .xlsx workbook. Save it again, or unpack it if it is a ZIP."
+        ) from None
 
 
 def _sheet_rows(path: Path, name: str) -> Iterator[Row]:

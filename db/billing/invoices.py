@@ -7,6 +7,8 @@ from decimal import Decimal
 from db.billing.charges import Charge
 from db.core.connection import Connection, many
 
+UNKNOWN_PLAN = "unknown"  # of a subscription that is known only from an export of its invoices
+
 
 @dataclass(frozen=True, slots=True)
 class Subscription:
@@ -38,8 +40,8 @@ async def subscriptions_of(conn: Connection, customer_id: str) -> list[Subscript
     return await many(
         conn,
         Subscription,
-        "SELECT * FROM subscriptions WHERE customer_id = %s ORDER BY id",
-        [customer_id],
+        "SELECT * FROM subscriptions WHERE customer_id = %s AND plan <> %s ORDER BY id",
+        [customer_id, UNKNOWN_PLAN],
     )
 
 

@@ -8,11 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 from db.billing.imports import Table
-from db.core.money import decimals_of
 from handlers.webhooks.billing import values
 from handlers.webhooks.billing.values import Clock, one_of
 
-_NOTHING = frozenset({"", "-", "--", "—", "null", "NULL", "None", "N/A", "n/a", "NA", "\\N", "无"})
+NOTHING = frozenset({"", "-", "--", "—", "null", "NULL", "None", "N/A", "n/a", "NA", "\\N", "无"})
 _REQUIRED = object()
 _SUMS = (
     "amount",
@@ -248,13 +247,13 @@ def places_in(
 
 def read_row(columns: Sequence[Column], cells: Sequence[str]) -> list[Any]:
     row: dict[str, Any] = {}
-    written = {column.name: cell for column, cell in zip(columns, cells, strict=True)}
-    in_thousandths = decimals_of(written.get("currency", "").upper()) == 3
-    for column, cell in zip(columns, cells, strict=True):
+    # The currency comes first, since it says how a sum is read.
+    pairs = zip(columns, cells, strict=True)
+    for column, cell in sorted(pairs, key=lambda pair: pair[0].name != "currency"):
         try:
-            if in_thousandths and column.name in _SUMS and re.fullmatch(r"\d{1,12}\.\d{3}", cell):
-                row[column.name] = Decimal(cell)
-            elif cell not in _NOTHING:
+            if cell not in NOTHING and column.name in _SUMS:
+                row[column.name] = values.amount_in(row["currency"], cell)
+            elif cell not in NOTHING:
                 row[column.name] = column.read(cell)
             elif column.is_required:
                 raise ValueError("it is empty")
@@ -270,9 +269,9 @@ def read_row(columns: Sequence[Column], cells: Sequence[str]) -> list[Any]:
         _check_line(row)
     if row.get("unit") in ("sessions", "money") and row.get("used") is None:
         raise BadValue("column used: only a package of days may leave it empty")
-    for name in {"amount", "paid_amount"} & row.keys():
-        _check_sum(row, name, written[name])
-    return list(row.values())
+    if row.get("refunded_amount", 0) > row.get("amount", row.get("paid_amount", 0)):
+        raise BadValue("column refunded_amount: it is more than the amount")
+    return [row[column.name] for column in columns]
 
 
 def _check_invoice(row: Mapping[str, Any]) -> None:
@@ -287,12 +286,3 @@ def _check_line(row: Mapping[str, Any]) -> None:
         raise BadValue("column quantity: it has to be at least 1, and at least refunded_quantity")
     if row["status"] in ("paid", "shipped", "delivered") and row.get("paid_at") is None:
         raise BadValue("column paid_at: a paid order needs it")
-
-
-def _check_sum(row: Mapping[str, Any], name: str, amount_as_written: str) -> None:
-    if row.get("refunded_amount", 0) > row[name]:
-        raise BadValue("column refunded_amount: it is more than the amount")
-    is_bare = amount_as_written[0].isdigit() and amount_as_written[-1].isdigit()
-    marked = set() if is_bare else values.currencies_marked_in(amount_as_written)
-    if marked and row["currency"] not in marked:
-        raise BadValue(f"column {name}: {amount_as_written!r} is not in {row['currency']}")

@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
 from db.billing.customers import phone_number
+from db.core.money import decimals_of
 from db.core.text import storable
 
 DateOrder = Literal["dmy", "mdy"]
@@ -25,6 +27,7 @@ YEAR_LAST = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(
     r"(\d{4})\s?[年/.-]\s?(\d\d?)\s?[月/.-]\s?(\d\d?)\s?[日号]?|(\d{4})(\d\d)(\d\d)(?!\d)"
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d)?(?: ?[+-]\d\d:?\d\d)?", re.ASCII)
 _EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 
 
@@ -79,7 +82,18 @@ def amount(cell: str) -> Decimal:
     return Decimal(f"{digits}.{part:0<2}")
 
 
-def currencies_marked_in(cell: str) -> set[str]:
+@lru_cache(4096)
+def amount_in(code: str, cell: str) -> Decimal:
+    """Of a currency that the row names."""
+    if decimals_of(code) == 3 and re.fullmatch(r"\d{1,12}\.\d{3}", cell):
+        return Decimal(cell)
+    is_bare = cell[:1].isdigit() and cell[-1].isdigit()
+    if not is_bare and code not in (_currencies_marked_in(cell) or {code}):
+        raise ValueError(f"it is not in {code}")
+    return amount(cell)
+
+
+def _currencies_marked_in(cell: str) -> set[str]:
     """What a symbol beside an amount allows its currency to be. Empty if there is none."""
     mark = _MONEY_MARK.search(plain(cell))
     symbols = {"¥": "CNY JPY", "$": "USD HKD SGD AUD CAD TWD NZD", "€": "EUR", "£": "GBP"}
@@ -148,15 +162,21 @@ class Clock:
         return self.moment(cell).date()
 
     def moment(self, cell: str) -> datetime:
+        return self.instant(cell).astimezone(self.zone).replace(tzinfo=None)
+
+    def instant(self, cell: str) -> datetime:
+        """With the offset that is written, or else in the clock's zone."""
         try:
             moment = self._read(plain(cell))
         except (OverflowError, parser.ParserError):
             raise ValueError("it is not a date such as 2026-10-08") from None
         if not 1990 <= moment.year <= 2200:
             raise ValueError("it is not a date in our times")
-        return moment.astimezone(self.zone).replace(tzinfo=None) if moment.tzinfo else moment
+        return moment if moment.tzinfo else moment.replace(tzinfo=self.zone)
 
     def _read(self, written: str) -> datetime:
+        if _ISO.fullmatch(written):  # nearly every one, and far quicker than the rest
+            return datetime.fromisoformat(written.replace(" +", "+").replace(" -", "-"))
         if re.fullmatch(r"\d{5}(\.\d+)?", written):
             return _EXCEL_EPOCH + timedelta(seconds=round(float(written) * 86400))
         if re.fullmatch(r"\d{10}(\d{3})?", written):
