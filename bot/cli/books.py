@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -8,6 +9,65 @@ from db.core.errors import SetupError
 
 audit = typer.Typer(help="Check the audit log.", no_args_is_help=True)
 payouts = typer.Typer(help="The stop switch. Approvals go on, and wait.", no_args_is_help=True)
+
+
+@command
+async def sync(
+    since: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], help="Read from this day. At first it is 30 days ago."),
+    ] = None,
+    skip: Annotated[
+        str | None, typer.Option(help="A gateway whose unread days before --since are given up.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read new payments and refunds from Stripe, WeChat Pay and Alipay. A worker does so too."""
+    from contextlib import aclosing
+
+    from bot.clients.http import Http
+    from bot.config.environment import SyncSettings, environment
+    from bot.config.file import config_if_any
+    from bot.jobs.sync import Sync
+    from bot.runtime.services import open_gateways
+    from bot.runtime.storage import open_storage
+    from db.billing import sync_cursors
+
+    env = environment()
+    config, settings = config_if_any(env), SyncSettings.of(env)
+    start = since.replace(tzinfo=config.timezone) if since else None
+    if start and not (start.year >= 2010 and start <= datetime.now(config.timezone)):
+        raise SetupError("--since has to be a day between 2010 and today.")
+    async with (
+        aclosing(Http()) as http,
+        open_gateways(env, http) as gateways,
+        open_storage(env) as db,
+    ):
+        if skip:
+            if not (start and skip in gateways):
+                raise SetupError("--skip needs --since, and the name of a gateway that is set up.")
+            async with db.connection() as conn:
+                await sync_cursors.advance(conn, skip, start)
+        outcomes = await Sync(db, lambda: config, gateways, settings).run(start)
+    if not outcomes:
+        raise SetupError("No gateway that can be read is set up. See docs/payments.md.")
+    for each in outcomes:
+        if as_json:
+            print_json(asdict(each))
+            continue
+        until = each.read_until.astimezone(config.timezone)
+        print(
+            f"{each.gateway}: read up to {until:%Y-%m-%d %H:%M}. Charges: {each.added} added,"
+            f" {each.changed} changed. Refunds that are new to us: {each.new_refunds}.",
+            *each.notes,
+            sep="\n  ",
+        )
+    if failures := [
+        f"{each.gateway} stopped short: {each.error}" for each in outcomes if each.error
+    ]:
+        raise SetupError(
+            "\n".join([*failures, "Nothing was skipped. Run it again once that is put right."])
+        )
 
 
 @audit.command()

@@ -8,12 +8,13 @@ from typing import Any
 
 import httpx
 
-from bot.clients.errors import TryLater, network_faults
+from bot.clients.errors import Refused, TryLater, network_faults
 from db.core import telemetry
 from db.queue import leases
 
 # For the whole call: httpx times each read, which a trickling answer never trips.
 DEADLINE_SECONDS = 15
+_DOWNLOAD_SECONDS = 300
 
 
 # So that a service which hangs ties up only so many of a worker's jobs.
@@ -32,14 +33,34 @@ class Http:
         self._pools: dict[str, tuple[httpx.AsyncClient, asyncio.Semaphore]] = {}
 
     async def call(self, service: str, method: str, url: str, **options: Any) -> httpx.Response:
+        async with self._client_for(service, DEADLINE_SECONDS) as client:
+            return await client.request(method, url, **options)
+
+    async def download(self, service: str, url: str, most_bytes: int, **options: Any) -> bytes:
+        """A file, from this very address: like a call, it follows no redirect."""
+        async with (
+            self._client_for(service, _DOWNLOAD_SECONDS) as client,
+            client.stream("GET", url, **options) as response,
+        ):
+            if response.status_code != 200:
+                raise TryLater(f"{service} answered {response.status_code} to a download")
+            content = bytearray()
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > most_bytes:
+                    raise Refused(f"{service} sent a file of over {most_bytes >> 20} MiB")
+            return bytes(content)
+
+    @asynccontextmanager
+    async def _client_for(self, service: str, seconds: float) -> AsyncIterator[httpx.AsyncClient]:
         if service not in self._pools:
             timeout = httpx.Timeout(DEADLINE_SECONDS, connect=5)
             client = httpx.AsyncClient(verify=_system_roots(), timeout=timeout)
             self._pools[service] = client, asyncio.Semaphore(_MOST_CALLS_AT_ONCE)
         client, turns = self._pools[service]
         with telemetry.span(f"call {service}"), leases.waiting(), network_faults(service):
-            async with _turn_at(turns, service), asyncio.timeout(DEADLINE_SECONDS):
-                return await client.request(method, url, **options)
+            async with _turn_at(turns, service), asyncio.timeout(seconds):
+                yield client
 
     async def aclose(self) -> None:
         for client, _ in self._pools.values():

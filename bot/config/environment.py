@@ -78,6 +78,11 @@ class AddressSettings(Settings):
     public_url: BaseUrl | None = None
 
 
+class SyncSettings(Settings):
+    sync_on_schedule: bool = True
+    sync_adds_charges: bool = True  # or else it reads only refunds
+
+
 class LogSettings(Settings):
     log_format: Literal["json", "text"] | None = None  # by default, text on a terminal
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"

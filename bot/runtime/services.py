@@ -56,10 +56,11 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
     for name in in_use:  # before the database, which is slow to start
         platform_type(name).settings_type.of(env)
 
-    async with open_storage(env) as db, aclosing(Http()) as http, AsyncExitStack() as stack:
-        gateways: dict[str, Gateway] = _adapters(GATEWAYS, env, http)
-        for gateway in gateways.values():
-            stack.push_async_callback(gateway.aclose)
+    async with (
+        open_storage(env) as db,
+        aclosing(Http()) as http,
+        open_gateways(env, http) as gateways,
+    ):
         address = AddressSettings.of(env).public_url
         context = Context(
             db, config, signer, frozenset(gateways), policy.supportpilot_today, address
@@ -80,6 +81,15 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
             hooks=hooks,
             http=http,
         )
+
+
+@asynccontextmanager
+async def open_gateways(env: Environment, http: Http) -> AsyncIterator[dict[str, Gateway]]:
+    gateways: dict[str, Gateway] = _adapters(GATEWAYS, env, http)
+    async with AsyncExitStack() as stack:
+        for gateway in gateways.values():
+            stack.push_async_callback(gateway.aclose)
+        yield gateways
 
 
 @asynccontextmanager

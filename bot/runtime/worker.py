@@ -9,6 +9,7 @@ from functools import partial
 from agent.dry_run import DryRun
 from agent.runner import Agent
 from bot.clients.webhooks import BillingWebhook, ReplyWebhook
+from bot.config.environment import SyncSettings
 from bot.jobs import maintenance, tickets
 from bot.jobs.delivery import attempts
 from bot.jobs.delivery.posting import Poster
@@ -18,6 +19,7 @@ from bot.jobs.helpdesks import HelpdeskSync
 from bot.jobs.payout_checks import PayoutCheck
 from bot.jobs.payouts import Payer
 from bot.jobs.reconciliation import Reconciler
+from bot.jobs.sync import Sync
 from bot.runtime.agents import open_agent
 from bot.runtime.dispatcher import Dispatcher, Task
 from bot.runtime.services import Services
@@ -39,6 +41,7 @@ async def working(services: Services) -> AsyncIterator[None]:
             Reconciler(db, config, services.gateways),
         )
         helpdesks = HelpdeskSync(db, config, services.helpdesks)
+        sync = Sync(db, config, services.gateways, SyncSettings.of(services.env))
         tasks = {
             "run_ticket": Task(partial(tickets.run, db, agent), counts_attempts=True),
             "dry_run": Task(partial(tickets.dry_run, db, config, trial), counts_attempts=True),
@@ -54,6 +57,7 @@ async def working(services: Services) -> AsyncIterator[None]:
             "sweep_vectors": Task(
                 partial(maintenance.embed_missing, context.library), timedelta(minutes=5)
             ),
+            "sweep_gateways": Task(sync.on_schedule, timedelta(minutes=15)),
             "sweep_books": Task(books.once_a_day, timedelta(hours=1)),
             "sweep_retention": Task(
                 partial(maintenance.forget_the_old, db, config), timedelta(hours=1)

@@ -6,6 +6,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
+from db.billing.imports import Table
+
 _HERE = Path(__file__).parent
 
 
@@ -18,7 +20,7 @@ class Example(NamedTuple):
 class Sample:
     name: str
     folder: Path
-    tables: tuple[str, ...]  # in the order of their import, which ends with the charges
+    tables: tuple[Table, ...]  # in the order of their import, which ends with the charges
     known_by: str  # the column of customers.csv that a ticket names its sender by
     examples: dict[str, Example]  # the demo opens with the first
 

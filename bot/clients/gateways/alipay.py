@@ -1,10 +1,17 @@
-"""Refunds through Alipay."""
+"""Refunds through Alipay, and its daily bills."""
 
+import asyncio
+import io
 import secrets
+import zipfile
+import zlib
 from contextlib import suppress
+from datetime import date
 from decimal import Decimal
 
+from bot.clients.errors import Refused, TryLater
 from bot.clients.gateways.alipay_api import AlipayApi
+from bot.clients.gateways.feeds import LARGEST_BILL, BillNotReady, DailyBills, newest_bill_day
 from bot.clients.gateways.gateway import (
     Declined,
     NoSuchPayment,
@@ -25,9 +32,12 @@ _TOO_LITTLE_LEFT = (
     "ACQ.REASON_TRADE_REFUND_FEE_ERR",
     "ACQ.REFUND_AMT_NOT_EQUAL_TOTAL",
 )
+_NOTHING_TO_BILL = ("NO_BILL_DATA", "BILL_DATE_BEFORE_REGISTRATION")
+_NO_BILL_OR_NOT_YET = ("isp.bill_not_exist", "BILL_NOT_EXIST")
+_ONLY_IN_THE_DETAIL = "支付宝交易号".encode("gb18030")
 
 
-class Alipay(QueryableGateway):
+class Alipay(QueryableGateway, DailyBills):
     seconds_between_calls = 10.0  # a query any sooner can miss the refund
 
     def __init__(self, env: Environment, http: Http) -> None:
@@ -87,6 +97,36 @@ class Alipay(QueryableGateway):
             return None
         amount = answer.get("refund_amount")
         return Report("paid", _yuan(amount) if amount else None)
+
+    async def bill_of(self, day: date) -> list[bytes]:
+        method = "alipay.data.dataservice.bill.downloadurl.query"
+        try:
+            bill = await self.api.call(method, bill_type="trade", bill_date=str(day))
+        except Declined as refusal:
+            if refusal.code in _NO_BILL_OR_NOT_YET and day >= newest_bill_day():
+                raise BillNotReady(f"Alipay has no bill of {day} so far") from None
+            if refusal.code in _NOTHING_TO_BILL + _NO_BILL_OR_NOT_YET:
+                return []
+            raise
+        if bill.get("bill_file_code") == "EMPTY_DATA_WITH_BILL_FILE":
+            return []
+        archive = await self.api.download(bill["bill_download_url"], LARGEST_BILL)
+        return await asyncio.to_thread(_details_in, archive, day)
+
+
+def _details_in(archive: bytes, day: date) -> list[bytes]:
+    """A summary lies beside them. They are told apart by content, as names come in any encoding."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(archive)) as bill:
+            members = bill.infolist()
+            if sum(each.file_size for each in members) > LARGEST_BILL:
+                raise Refused(f"Alipay's bill of {day} is over {LARGEST_BILL >> 20} MiB unpacked")
+            files = [bill.read(each) for each in members]  # which checks each one's CRC
+    except (zipfile.BadZipFile, zlib.error):
+        raise TryLater(f"Alipay's bill of {day} is not a whole ZIP file") from None
+    if details := [each for each in files if _ONLY_IN_THE_DETAIL in each]:
+        return details
+    raise Refused(f"Alipay's bill of {day} holds no 业务明细")
 
 
 def _yuan(figure: str | float) -> Money:

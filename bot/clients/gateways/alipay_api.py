@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import httpx
 from cryptography import x509
 
-from bot.clients.errors import OutcomeUnknown, TryLater, WaitYourTurn
+from bot.clients.errors import OutcomeUnknown, Refused, TryLater, WaitYourTurn
 from bot.clients.gateways import rsa
 from bot.clients.gateways.gateway import Declined
 from bot.clients.http import Http
@@ -19,6 +20,7 @@ from db.core.errors import SetupError
 
 _NOT_DEFINITE = ("ACQ.SYSTEM_ERROR", "ACQ.DISCORDANT_REPEAT_REQUEST")
 _SUCCESS, _UNAVAILABLE, _RATE_LIMITED = "10000", "20000", "40005"
+_ITS_DOMAINS = (".alipay.com", ".alipaydev.com")
 
 
 class AlipaySettings(Settings):
@@ -68,6 +70,16 @@ class AlipayApi:
         if cause == "ACQ.REFUND_CHARGE_ERROR":
             raise TryLater(f"Alipay {cause}")
         raise Declined("Alipay", cause)
+
+    async def download(self, link: str, most_bytes: int) -> bytes:
+        """Only from Alipay's own hosts, or from the one that we are set up to call."""
+        url, base = httpx.URL(link), httpx.URL(self._settings.alipay_base_url)
+        if url.host.endswith(_ITS_DOMAINS):
+            # Its links say http, but only TLS vouches for a file that has no signature or hash.
+            url = url.copy_with(scheme="https", port=None)
+        elif (url.scheme, url.netloc) != (base.scheme, base.netloc):
+            raise Refused("Alipay gave a download link to a host that is not its own")
+        return await self._http.download("Alipay", str(url), most_bytes)
 
     def _read(self, body: bytes, method: str) -> tuple[dict[str, Any], bool]:
         """The signature covers the inner object's own bytes, so they are cut out, not rewritten."""

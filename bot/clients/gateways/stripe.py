@@ -2,15 +2,16 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import stripe
 from pydantic import Field
 
 from bot.clients.errors import OutcomeUnknown, Refused, WaitYourTurn
+from bot.clients.gateways.feeds import Lists
 from bot.clients.gateways.gateway import (
     Declined,
     NoSuchPayment,
@@ -20,13 +21,17 @@ from bot.clients.gateways.gateway import (
     QueryableGateway,
     Report,
 )
+from bot.clients.gateways.stripe_records import Json, is_paid, money, payment_of, refund_of
 from bot.clients.http import DEADLINE_SECONDS, Http
 from bot.config.environment import BaseUrl, Environment, Settings
+from db.billing.reported import ReportedPayment, ReportedRefund
 from db.core import telemetry
 from db.core.money import Money
 from db.queue import leases
 from db.refunds.records import Reason
 from handlers.webhooks.gateways import Reader
+
+Listed = TypeVar("Listed", bound=stripe.StripeObject)
 
 _KEY = "supportpilot_key"
 _BUSY = ("rate_limit", "lock_timeout", "idempotency_key_in_use")
@@ -48,7 +53,7 @@ class StripeSettings(Settings):
     stripe_base_url: BaseUrl = "https://api.stripe.com"
 
 
-class Stripe(QueryableGateway):
+class Stripe(QueryableGateway, Lists):
     def __init__(self, env: Environment, http: Http) -> None:
         settings = StripeSettings.of(env)
         self._webhook_secret = settings.stripe_webhook_secret
@@ -78,12 +83,12 @@ class Stripe(QueryableGateway):
                     reference, {"expand": ["latest_charge"]}
                 )
                 if not isinstance(intent.latest_charge, stripe.Charge):  # it was never paid
-                    return Payment(id=reference, total=_money(0, intent.currency))
+                    return Payment(id=reference, total=money(0, intent.currency))
                 charge = intent.latest_charge
         return Payment(
             id=charge.id,
-            total=_money(charge.amount_captured, charge.currency),
-            refunded=_money(charge.amount_refunded, charge.currency),
+            total=money(charge.amount_captured, charge.currency),
+            refunded=money(charge.amount_refunded, charge.currency),
             is_disputed=charge.disputed,
         )
 
@@ -110,18 +115,60 @@ class Stripe(QueryableGateway):
         return None
 
     async def payouts_between(self, start: datetime, end: datetime) -> list[PastPayout]:
-        created = {"gte": int(start.timestamp()), "lte": int(end.timestamp())}
-        params: Any = {"created": created, "limit": 100}
-        async with sorted_errors():
+        return [
+            PastPayout(
+                key,
+                money(each.amount, each.currency),
+                tuple(str(name) for name in (each.payment_intent, each.charge) if name),
+            )
+            for each in await self._standing_refunds(start, end)
+            if (key := _key_of(each))
+        ]
+
+    async def refunds_between(self, start: datetime, end: datetime) -> list[ReportedRefund]:
+        found = await self._standing_refunds(start, end)
+        return [refund_of(each.to_dict(), _key_of(each)) for each in found if each.charge]
+
+    async def _standing_refunds(self, start: datetime, end: datetime) -> list[stripe.Refund]:
+        listed = await _created_between(self.api.refunds.list_async, start, end)
+        return [each for each in listed if _report(each).status in ("paid", "pending")]
+
+    async def payments_between(self, start: datetime, end: datetime) -> list[ReportedPayment]:
+        try:
+            charges = await self._charges_between(start, end)
             return [
-                PastPayout(
-                    key,
-                    _money(each.amount, each.currency),
-                    tuple(str(name) for name in (each.payment_intent, each.charge) if name),
-                )
-                async for each in (await self.api.refunds.list_async(params)).auto_paging_iter()
-                if (key := _key_of(each)) and _report(each).status in ("paid", "pending")
+                payment_of(each, await self._invoice_of(each)) for each in charges if is_paid(each)
             ]
+        except Declined as refusal:
+            if refusal.code != "PermissionError":
+                raise
+            raise Refused(
+                "STRIPE_API_KEY needs the right to read charges, customers, invoices and events"
+            ) from None
+
+    async def _charges_between(self, start: datetime, end: datetime) -> list[Json]:
+        listing = self.api.charges.list_async
+        listed = await _created_between(listing, start, end, expand=["data.customer"])
+        charges = {each.id: each for each in listed}
+        # A bank debit succeeds, and a hold is captured, days after the charge was made.
+        types = ["charge.succeeded", "charge.captured"]
+        for event in await _created_between(self.api.events.list_async, start, end, types=types):
+            if (charge_id := event.data.object["id"]) not in charges:
+                async with sorted_errors():
+                    charges[charge_id] = await self.api.charges.retrieve_async(
+                        charge_id, {"expand": ["customer"]}
+                    )
+        return [each.to_dict() for each in charges.values()]
+
+    async def _invoice_of(self, charge: Json) -> Json | None:
+        """A charge does not name its invoice, so each that could have one is asked about."""
+        if not (charge.get("customer") and charge.get("payment_intent")):
+            return None
+        payment = {"type": "payment_intent", "payment_intent": charge["payment_intent"]}
+        params: Any = {"payment": payment, "expand": ["data.invoice"]}
+        async with sorted_errors():
+            found = await self.api.invoice_payments.list_async(params)
+        return found.data[0].to_dict()["invoice"] if found.data else None
 
     def notifications(self) -> Reader | None:
         return self._key_in if self._webhook_secret else None
@@ -146,8 +193,23 @@ def _key_of(refund: stripe.Refund) -> str | None:
     return (refund.to_dict().get("metadata") or {}).get(_KEY)
 
 
-def _money(units: int, currency: str) -> Money:
-    return Money.of_minor_units(units, currency.upper())
+async def _created_between(
+    listing: Callable[[Any], Awaitable[stripe.ListObject[Listed]]],
+    start: datetime,
+    end: datetime,
+    **filters: object,
+) -> list[Listed]:
+    """Page by page, each with a deadline of its own."""
+    created = {"gte": int(start.timestamp()), "lte": int(end.timestamp())}
+    params = {"created": created, "limit": 100, **filters}
+    found: list[Listed] = []
+    while True:
+        async with sorted_errors():
+            page = await listing(params)
+        found += page.data
+        if not page.has_more:
+            return found
+        params["starting_after"] = page.data[-1]["id"]
 
 
 def _units_in(amount: Money) -> int:
@@ -159,7 +221,7 @@ def _units_in(amount: Money) -> int:
 
 
 def _report(found: stripe.Refund) -> Report:
-    amount = _money(found.amount, found.currency)
+    amount = money(found.amount, found.currency)
     if found.status in ("failed", "canceled"):
         cause = str(found.to_dict().get("failure_reason") or found.status)
         if cause in _GONE_BACK:

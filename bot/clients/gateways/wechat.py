@@ -1,9 +1,13 @@
-"""Refunds through WeChat Pay."""
+"""Refunds through WeChat Pay, and its daily bills."""
 
+import hashlib
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import Any
 from urllib.parse import quote
 
+from bot.clients.errors import TryLater
+from bot.clients.gateways.feeds import LARGEST_BILL, BillNotReady, DailyBills
 from bot.clients.gateways.gateway import (
     Declined,
     NoSuchPayment,
@@ -24,8 +28,9 @@ _NO_SUCH_ORDER = ("ORDER_NOT_EXIST", "PARAM_ERROR")
 _MERCHANTS_ACCOUNTS = ("商户基本账户", "商户结算银行账户")
 
 
-class WeChatPay(QueryableGateway):
+class WeChatPay(QueryableGateway, DailyBills):
     seconds_between_calls = 60.0
+    bills_kept_for = timedelta(days=87)  # within three months, however short they are
 
     def __init__(self, env: Environment, http: Http) -> None:
         self.api = WeChatApi(env, http)
@@ -82,6 +87,21 @@ class WeChatPay(QueryableGateway):
             if refusal.code != "RESOURCE_NOT_EXISTS":
                 raise
             return None
+
+    async def bill_of(self, day: date) -> list[bytes]:
+        try:
+            bill = await self.api.call("GET", f"/v3/bill/tradebill?bill_date={day}&bill_type=ALL")
+        except Declined as refusal:
+            if refusal.code == "NO_STATEMENT_EXIST":
+                return []
+            if refusal.code == "STATEMENT_CREATING":
+                raise BillNotReady(f"WeChat Pay is still making the bill of {day}") from None
+            raise
+        content = await self.api.download(bill["download_url"], LARGEST_BILL)
+        # The file is not signed, but the answer that gave its hash was.
+        if hashlib.new(bill["hash_type"], content).hexdigest() != bill["hash_value"].lower():
+            raise TryLater(f"WeChat Pay's bill of {day} does not match its hash")
+        return [content]
 
     def notifications(self) -> Reader:
         return self._key_in

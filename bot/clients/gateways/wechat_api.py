@@ -7,13 +7,14 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from pydantic import Field, HttpUrl
 
-from bot.clients.errors import OutcomeUnknown, WaitYourTurn
+from bot.clients.errors import OutcomeUnknown, Refused, WaitYourTurn
 from bot.clients.gateways import rsa
 from bot.clients.gateways.gateway import Declined
 from bot.clients.http import Http, json_of
@@ -54,6 +55,15 @@ class WeChatApi:
         if not response.is_success:
             raise Declined("WeChat Pay", code, str(answer.get("message", "")))
         return answer
+
+    async def download(self, link: str, most_bytes: int) -> bytes:
+        """Only the link's path is used, so that a signed request goes to no other host."""
+        parts = urlsplit(link)
+        if not parts.path.startswith("/v3/"):
+            raise Refused("WeChat Pay gave a download link that is not a part of its API")
+        path = f"{parts.path}?{parts.query}"
+        url, headers = self.settings.wechat_base_url + path, self.headers_for("GET", path)
+        return await self._http.download("WeChat Pay", url, most_bytes, headers=headers)
 
     def headers_for(self, method: str, path: str, body: str = "") -> dict[str, str]:
         settings, stamp, nonce = self.settings, int(time.time()), secrets.token_hex(16)

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from tests.support.harness import DATA
 
 EXPORTS = DATA / "exports"
