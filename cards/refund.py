@@ -86,7 +86,7 @@ class RefundCards:
         rows: list[tuple[Fact, ...]] = [
             (Fact(say("card.amount"), refund.arithmetic),),
             (
-                Fact(say("card.invoice"), charge.id),
+                Fact(say("card.invoice"), " · ".join(charge.names)),
                 Fact(say("card.paid_on", day=charge.day), paid),
             ),
             (Fact(say("card.rule", rule=refund.rule), refund.grounds),),
@@ -135,6 +135,8 @@ class RefundCards:
                 return Fact(say("card.deadline"), self._time(case.approval.expires_at))
             case "rejected":
                 return Fact(say("card.reject_reason"), excerpt(refund.note or ""), is_quote=True)
+            case "pay_by_hand" if case.charge.gateway == "marketplace":
+                heading = "pay_at_marketplace"
             case "approved" | "paying":
                 return None
             case "withdrawn" | "paid" if refund.reason:
@@ -145,6 +147,7 @@ class RefundCards:
             f"card_status.{heading}",
             name=refund.changed_by,
             at=self._time(refund.changed_at),
+            charge=refund.charge_id,
             payment=refund.payment_ref or refund.charge_id,
             why=f"{say.term('objection', refund.reason or '')} {refund.note or ''}".strip(),
         ).strip()

@@ -130,14 +130,11 @@ async def _only_says_who(conn: Connection, text: str) -> bool:
 
 async def _by_order_number(conn: Connection, text: str, history: History) -> Customer | None:
     """An order that came with no owner belongs, unproven, to whoever quotes its number."""
-    earlier = [(turn.customer_id or "").lower() for _, turn in history[-1:]]
-    for names in (_NAME.findall(text), earlier):
-        # A short number, such as #1001, could be guessed.
-        hard_to_guess = [name for name in names if len(name) >= _SHORTEST_ORDER_NUMBER]
-        if (
-            hard_to_guess
-            and len(found := await customers.anonymous_among(conn, hard_to_guess)) == 1
-        ):
+    earlier = [turn.customer_id for _, turn in history[-1:] if turn.customer_id]
+    # A short number, such as #1001, could be guessed.
+    quoted = [name for name in _NAME.findall(text) if len(name) >= _SHORTEST_ORDER_NUMBER]
+    for names in (quoted, earlier):
+        if names and len(found := await customers.anonymous_among(conn, names)) == 1:
             return found[0]
     return None
 

@@ -117,16 +117,25 @@ class Situation:
         return is_theirs and self.message.staff is None
 
     @property
+    def is_unproven(self) -> bool:
+        """All that ties them to the order is that they know its number."""
+        return bool(self.customer and self.customer.is_anonymous)
+
+    @property
     def warnings(self) -> list[str]:
         # Staff who pass on an unverified sender's request do not verify it by doing so.
         verified = self.message.verified and self.ticket.verified
-        is_unproven = bool(self.customer and self.customer.is_anonymous)
-        flags = {"unverified": not verified, "unproven": is_unproven, "injection": self.is_suspect}
+        flags = {
+            "unverified": not verified,
+            "unproven": self.is_unproven,
+            "injection": self.is_suspect,
+        }
         return [name for name, is_raised in flags.items() if is_raised]
 
     def may_change(self, refund: Refund) -> bool:
         """Someone who may not be the customer can change only what their own ticket asked for."""
-        is_theirs = self.message.verified or refund.ticket_id == self.ticket.id
+        is_proven = self.message.verified and (bool(self.message.staff) or not self.is_unproven)
+        is_theirs = is_proven or refund.ticket_id == self.ticket.id
         return is_theirs and refund.state == "pending"
 
 

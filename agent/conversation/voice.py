@@ -25,6 +25,8 @@ class Voice:
         key = f"to_staff.{name}" if for_staff else f"to_customer.{name}"
         named = [each for each in self.charges if each.id == values.get("invoice")]
         say = self.say.about((named or self.charges)[-1].kind) if self.charges else self.say
+        if named and named[0].number:
+            values["invoice"] = named[0].number
         return say(
             key,
             customer=self.customer and excerpt(self.customer.name or self.customer.id, 40),

@@ -91,7 +91,8 @@ def _shown(say: Phrasebook, facts: Facts, name: str) -> str:
     """A fact in a formula, with its number."""
     charge, value, currency = facts.charge, facts.values[name], facts.charge.amount.currency
     if name == "items" and isinstance(charge, Order):
-        price, paid = Money(charge.price_of(facts.units), currency), Money.rounded(value, currency)
+        price = Money.rounded(charge.price_of(facts.units), currency)
+        paid = Money.rounded(value, currency)
         if price > paid:
             return say("fact.discounted_items", price=price, discount=price - paid)
         return say("fact.items", value=paid)

@@ -10,6 +10,7 @@ from agent.refunds.facts import Claim, Facts, Twins, facts_of
 from agent.rules import Conditions, RefundRule
 from agent.settings import AgentConfig
 from db.billing.charges import Charge
+from db.billing.invoices import UNKNOWN_PLAN, Invoice
 from db.billing.orders import Order
 from db.core.money import Money
 
@@ -61,12 +62,16 @@ def judge(facts: Facts, config: AgentConfig) -> Verdict:
         return Verdict(facts, *obstacle, nothing)
 
     missed: list[RefundRule] = []
+    might_have_paid = False
     for rule in config.refund_rules:
         if not _applies(rule, facts):
+            might_have_paid |= rule.pays and _needs_what_is_not_known(rule, facts)
             continue
         if is_in_time(rule.when, facts) and has_enough_left(rule.when, facts):
             if rule.refund == "human" or (amount := _price(rule, facts)) is None:
                 return Verdict(facts, "person", rule.id, nothing, rule)
+            if might_have_paid and not amount:  # so the reason for declining could be untrue
+                return Verdict(facts, "person", "too_little_known", nothing)
             return Verdict(
                 facts, "refund" if amount else "decline", rule.id, amount, rule, tuple(missed)
             )
@@ -91,9 +96,9 @@ def _obstacle(facts: Facts, config: AgentConfig) -> tuple[Decision, str] | None:
     if isinstance(charge, Order):  # which can be returned in parts
         if not (charge.left and facts.units) and charge.has_refund:
             return "decline", "already_refunded"
-        if charge.refunded_amount > charge.refunded_by_us and not any(
-            each.gone > each.returned_here for each in charge.lines
-        ):
+        has_lines_gone = any(each.gone > each.returned_here for each in charge.lines)
+        is_unexplained = charge.refunded_amount > charge.refunded_by_us and not has_lines_gone
+        if is_unexplained or charge.status == "partially_refunded":
             return "person", "refunded_in_part"
     elif charge.has_refund:
         return "decline", "already_refunded"
@@ -116,6 +121,17 @@ def _applies(rule: RefundRule, facts: Facts) -> bool:
         and when.first_purchase in (None, values.get("first_purchase"))
         and (rule.condition is None or bool(evaluate(rule.condition, values)))
     )
+
+
+def _needs_what_is_not_known(rule: RefundRule, facts: Facts) -> bool:
+    """A gateway's export says neither where an order is, nor which plan an invoice is for."""
+    match facts.charge:
+        case Order(progress="unknown"):
+            return rule.reads("status") or rule.reads("days_since_delivered")
+        case Invoice(plan=plan) if plan == UNKNOWN_PLAN:
+            return rule.reads("plan") or rule.when.plans is not None
+        case _:
+            return False
 
 
 def _price(rule: RefundRule, facts: Facts) -> Money | None:

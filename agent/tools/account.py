@@ -39,6 +39,7 @@ class Subscriptions(BaseModel):
 
 class InvoiceLine(BaseModel):
     id: str
+    number: str | None
     day: date
     plan: str
     amount: Decimal
@@ -95,6 +96,7 @@ async def list_invoices(scope: Scope, arguments: InvoiceFilter) -> Invoices:
     shown = [
         InvoiceLine(
             id=invoice.id,
+            number=invoice.number,
             day=invoice.day,
             plan=invoice.plan,
             amount=invoice.amount.value,

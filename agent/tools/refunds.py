@@ -37,7 +37,7 @@ async def check_refund(scope: Scope, arguments: OneInvoice) -> Ruling:
 def verdict_on(situation: Situation, charge_id: str) -> Verdict:
     claim = Claim(is_vip=bool(situation.customer and situation.customer.is_vip))
     for charge in situation.charges:
-        if charge.id.lower() == charge_id.strip().lower():
+        if charge_id.strip().lower() in map(str.lower, charge.names):
             return assess(charge, situation.charges, situation.config, situation.today, claim)
     raise ToolError(
         "That invoice does not exist. Take an id from list_invoices, list_orders or list_packages."

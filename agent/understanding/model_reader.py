@@ -150,7 +150,7 @@ def _account(situation: Situation) -> dict[str, Any]:
         return {}
     states = {each.charge_id: f"{each.state}, {each.amount.figure}" for each in situation.refunds}
     charges = [
-        f"{each.id}: {_bought(each)}, {each.amount.figure} {each.amount.currency}"
+        f"{' or '.join(each.names)}: {_bought(each)}, {each.amount.figure} {each.amount.currency}"
         f" on {each.day}, {each.progress if isinstance(each, Order) else each.status}"
         + (f"; its refund is {states[each.id]}" if each.id in states else "")
         for each in situation.charges[-_MOST_CHARGES:]
@@ -217,7 +217,7 @@ def _answers(kind: Kind, question: OpenQuestion | None) -> bool:
 
 def _clues(charge: _Charge, situation: Situation) -> Clues:
     written = _letters(normalise(charge.id or ""))
-    own = [each.id for each in situation.charges if _letters(normalise(each.id)) == written]
+    own = [each.id for each in situation.charges if written in _spellings(each)]
     # An id that nobody has mentioned would be the model's own choice of charge.
     talk = [situation.words, *(turn.reply for _, turn in situation.history)]
     was_mentioned = bool(written) and written in _letters(normalise(" ".join(talk)))
@@ -238,6 +238,15 @@ def _clues(charge: _Charge, situation: Situation) -> Clues:
         is_duplicate=charge.duplicate,
         is_every_one=charge.several,
     )
+
+
+def _spellings(charge: Charge) -> set[str]:
+    """A long order number looks like a bank card's, so the model may have read it masked."""
+    return {
+        _letters(normalise(as_read))
+        for name in charge.names
+        for as_read in (name, mask_numbers(name))
+    }
 
 
 def _with_one_about_money(requests: list[Request]) -> tuple[Request, ...]:

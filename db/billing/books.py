@@ -16,8 +16,8 @@ _WANTED = f"""
     WITH chosen AS (
         (SELECT id, kind FROM charge_ids WHERE customer_id = %(customer)s
          ORDER BY day DESC, id DESC LIMIT {MOST_RECENT})
-        UNION SELECT id, kind FROM charge_ids
-              WHERE lower(id) = ANY(%(named)s) AND customer_id = %(customer)s
+        UNION SELECT id, kind FROM charge_names
+              WHERE name = ANY(%(named)s) AND customer_id = %(customer)s
         UNION SELECT charge_id, kind FROM refunds WHERE customer_id = %(customer)s
     )
     TABLE chosen UNION (
@@ -66,7 +66,7 @@ async def owners_of(conn: Connection, charge_ids: Sequence[str] | None) -> list[
     else:
         cursor = await conn.execute(
             "SELECT id, customer_id FROM unnest(%s::text[]) WITH ORDINALITY given (typed, place)"
-            " JOIN charge_ids ON lower(id) = lower(typed) ORDER BY place",
+            " JOIN charge_names ON name = lower(typed) ORDER BY place",
             [list(charge_ids)],
         )
     return [(row["id"], row["customer_id"]) for row in await cursor.fetchall()]

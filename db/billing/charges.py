@@ -22,7 +22,7 @@ class Charge:
     amount: Money
     status: ChargeStatus
     day: date  # by which the customer knows it
-    refunded_amount: Money  # according to the billing system
+    refunded_amount: Money  # according to the billing system, the gateway or the shop
     refunded_by_us: Money
     being_refunded: Money
     was_rejected: bool = False
@@ -31,6 +31,11 @@ class Charge:
     payment_ref: str | None = None
     gateway: str | None = None
     tax_invoice: str | None = None
+    number: str | None = None  # what the customer calls it, if not by its id
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.id, self.number) if self.number else (self.id,)
 
     @property
     def was_paid(self) -> bool:

@@ -56,8 +56,12 @@ async def customers_at(conn: Connection, address: str) -> list[Customer]:
 
 
 async def anonymous_among(conn: Connection, names: Sequence[str]) -> list[Customer]:
-    sql = "SELECT * FROM customers WHERE lower(id) = ANY(%s) AND is_anonymous"
-    return await many(conn, Customer, sql, [list(names)])
+    """Those with one of these as their own id or their order's, while nobody else has the order."""
+    sql = """
+        SELECT * FROM customers WHERE is_anonymous AND id IN (
+            SELECT customer_id FROM charge_names WHERE name = ANY(%(names)s)
+            UNION SELECT customer_id FROM charge_ids WHERE customer_id = ANY(%(names)s))"""
+    return await many(conn, Customer, sql, {"names": list(names)})
 
 
 async def customers_named(conn: Connection, names: Sequence[str]) -> list[Customer]:
@@ -69,8 +73,8 @@ async def customers_named(conn: Connection, names: Sequence[str]) -> list[Custom
         SELECT * FROM customers WHERE id IN (
             SELECT id FROM customers WHERE lower(email) = ANY(%(names)s)
             UNION SELECT id FROM customers WHERE phone = ANY(%(phones)s) AND phone <> ''
-            UNION SELECT id FROM customers WHERE lower(id) = ANY(%(names)s)
-            UNION SELECT customer_id FROM charge_ids WHERE lower(id) = ANY(%(names)s)
+            UNION SELECT id FROM customers WHERE lower(id) = ANY(%(names)s) AND NOT is_anonymous
+            UNION SELECT customer_id FROM charge_names WHERE name = ANY(%(names)s)
         ) ORDER BY id
         """,
         {

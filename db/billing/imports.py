@@ -7,6 +7,7 @@ from typing import Literal
 
 from psycopg import sql
 
+from db.billing import stand_ins
 from db.core.connection import Connection, lock_until_commit, one, value
 from db.core.errors import SetupError
 
@@ -57,6 +58,7 @@ async def upsert(
     if table == "invoices":
         await _refuse_borrowed_subscriptions(conn)
     if table in ("invoices", "orders", "packages"):
+        await _replace_stand_ins(conn, table, columns)
         await _refuse_ids_of_another_kind(conn, table.removesuffix("s"))
     if table == "orders":
         done = await _write_orders(conn, columns)
@@ -65,6 +67,18 @@ async def upsert(
         done = await _counted(conn, f"WITH written AS ({written})")
     await conn.execute("DROP TABLE incoming")
     return done
+
+
+async def _replace_stand_ins(conn: Connection, table: Table, columns: Sequence[str]) -> None:
+    """An order is simply written over the stand-in that has its id, and so keeps its payment."""
+    if table != "orders":
+        await stand_ins.remove(conn, "SELECT id FROM incoming")
+    if "payment_ref" in columns:
+        await stand_ins.remove(
+            conn,
+            "SELECT payment_ref FROM incoming new WHERE NOT EXISTS (SELECT FROM orders old"
+            " WHERE old.id = new.id AND new.payment_ref IN (old.id, old.payment_ref))",
+        )
 
 
 async def _write_orders(conn: Connection, columns: Sequence[str]) -> Imported:

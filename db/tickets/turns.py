@@ -144,6 +144,7 @@ async def past_tickets(
         JOIN messages ON messages.ticket_id = tickets.id
             AND messages.verified AND staff_name IS NULL
         JOIN turns ON turns.message_id = messages.id AND turns.customer_id = tickets.customer_id
+        JOIN customers ON customers.id = tickets.customer_id AND NOT is_anonymous
         WHERE tickets.customer_id = %s AND tickets.id <> %s
         ORDER BY tickets.id DESC, messages.id LIMIT %s
         """,

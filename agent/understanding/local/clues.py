@@ -101,15 +101,16 @@ def clues_in(text: str, situation: Situation) -> Clues:
 def _take_ids(text: str, own: Sequence[Charge]) -> tuple[str, tuple[str, ...]]:
     """The text without the ids of their own charges, and those ids."""
     named = []
-    for charge in own:
+    names = [(charge, name) for charge in own for name in charge.names]
+    for charge, name in names:
         # Dashes may be left out, or typed as spaces.
-        spelling = "[-_ ]?".join(map(re.escape, re.split(r"[-_ ]", normalise(charge.id))))
+        spelling = "[-_ ]?".join(map(re.escape, re.split(r"[-_ ]", normalise(name))))
         text, count = re.subn(rf"(?<![a-z0-9]){spelling}(?![a-z0-9]|-\d)", " ", text)
         if count:
             named.append(charge.id)
     # People also say just the last part: "the 0026 one".
-    for charge in own:
-        ending = re.split(r"[-_ ]", charge.id)[-1]
+    for charge, name in names:
+        ending = re.split(r"[-_ ]", name)[-1]
         if ending.isdigit() and ending.startswith("0") and len(ending) > 3:
             text, count = re.subn(rf"(?<![\w.-]){ending}(?![\w.-])", " ", text, flags=re.ASCII)
             named += [charge.id] * bool(count)
@@ -118,7 +119,7 @@ def _take_ids(text: str, own: Sequence[Charge]) -> tuple[str, tuple[str, ...]]:
 
 def _has_an_id(text: str, own: Sequence[Charge]) -> bool:
     """Judged by shape alone, so our answer cannot tell whether such an invoice exists."""
-    shapes = {_shape(normalise(charge.id)) for charge in own if len(charge.id) > 5}
+    shapes = {_shape(normalise(name)) for charge in own for name in charge.names if len(name) > 5}
     with_digits = (word for word in _ID.findall(text) if any(map(str.isdigit, word)))
     return any(_shape(word) in shapes or _INVOICE_LIKE.fullmatch(word) for word in with_digits)
 
