@@ -60,7 +60,9 @@ async def refunded(world, payment_ref):
     return f"{amount:.2f}"
 
 
-async def test_stripe_is_read_in_pages_and_nothing_is_added_twice(stopped_world, serve, yesterday):
+async def test_stripe_is_read_in_pages_and_nothing_is_added_twice(
+    stopped_world, serve, yesterday, tmp_path
+):
     world, stripe = stopped_world, await serve(Stripe)
     for number in range(205):
         stripe.sell(number + 100, 500, ago=2 * HOUR)
@@ -91,6 +93,14 @@ async def test_stripe_is_read_in_pages_and_nothing_is_added_twice(stopped_world,
     stripe.sell("listed_late", 900, ago=HOUR // 2)
     assert (await sync(world))["stripe"]["added"] == 2
     assert (await sync(world, yesterday))["stripe"]["added"] == 0
+
+    (tmp_path / "ours.csv").write_text(
+        "id,customer_id,name,unit,amount,currency,paid_at,bought,used,payment_ref\n"
+        f"P1,C0001,Top-up,money,7.00,CNY,{yesterday},7,0,pi_debit"
+    )
+    await world.cli("import", "packages", tmp_path / "ours.csv")
+    assert (await sync(world))["stripe"]["added"] == 0
+    assert await world.sql("SELECT id FROM charges WHERE payment_ref = 'pi_debit'") == [("P1",)]
 
     stripe.unreadable = {"events"}
     assert "needs the right to read" in (await sync(world, fails=True))["stripe"]["error"]
