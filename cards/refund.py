@@ -164,7 +164,7 @@ class RefundCards:
         terms = say(
             f"confirm.{action}",
             amount=refund.amount,
-            customer=excerpt(case.customer.name, 40),
+            customer=excerpt(case.customer.name, 40) or say("card.the_payer"),
         )
         confirm = Fact(say(f"confirm.{action}_title"), terms)
         return Button(label, token, _STYLES.get(action, "primary"), confirm)

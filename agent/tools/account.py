@@ -81,7 +81,10 @@ async def get_customer(scope: Scope, arguments: Arguments) -> Identity:
 async def list_subscriptions(scope: Scope, arguments: Arguments) -> Subscriptions:
     """The customer's subscriptions: plan, seats, status, the period's end, whether it renews."""
     async with scope.db.connection() as conn:
-        return Subscriptions(subscriptions=await invoices.subscriptions_of(conn, scope.customer.id))
+        found = await invoices.subscriptions_of(conn, scope.customer.id)
+    if not found and any(each.subscription_id for each in scope.situation.charges):
+        raise ToolError("They have a subscription, but we hold only its invoices.")
+    return Subscriptions(subscriptions=found)
 
 
 @tool()

@@ -58,9 +58,9 @@ async def customers_at(conn: Connection, address: str) -> list[Customer]:
 async def anonymous_among(conn: Connection, names: Sequence[str]) -> list[Customer]:
     """Those with one of these as their own id or their order's, while nobody else has the order."""
     sql = """
-        SELECT * FROM customers WHERE is_anonymous AND id IN (
+        SELECT * FROM customers WHERE is_anonymous AND id = ANY(ARRAY(
             SELECT customer_id FROM charge_names WHERE name = ANY(%(names)s)
-            UNION SELECT customer_id FROM charge_ids WHERE customer_id = ANY(%(names)s))"""
+            UNION SELECT customer_id FROM charge_ids WHERE customer_id = ANY(%(names)s)))"""
     return await many(conn, Customer, sql, {"names": list(names)})
 
 
@@ -70,12 +70,12 @@ async def customers_named(conn: Connection, names: Sequence[str]) -> list[Custom
         conn,
         Customer,
         """
-        SELECT * FROM customers WHERE id IN (
+        SELECT * FROM customers WHERE id = ANY(ARRAY(
             SELECT id FROM customers WHERE lower(email) = ANY(%(names)s)
             UNION SELECT id FROM customers WHERE phone = ANY(%(phones)s) AND phone <> ''
             UNION SELECT id FROM customers WHERE lower(id) = ANY(%(names)s) AND NOT is_anonymous
             UNION SELECT customer_id FROM charge_names WHERE name = ANY(%(names)s)
-        ) ORDER BY id
+        )) ORDER BY id
         """,
         {
             "names": list(filter(None, names)),

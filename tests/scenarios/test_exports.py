@@ -70,10 +70,11 @@ async def test_what_customers_quote_from_each_export_is_refunded_in_its_own_way(
     assert "HEKI4S1M-0001" in ticket.replies[-1]["text"]
 
     # With its share of the discount and of the tax.
-    _, card = await world.propose(
-        "miles.tran@example.org", "Please refund both Beeswax Candle from order #1046."
-    )
-    assert "US$23.91" in card.text
+    ticket = await world.write("miles.tran@example.org", "Refund both Beeswax Candle of #1046.")
+    assert "US$23.91" in ticket.replies[-1]["text"]
+
+    ticket = await world.write("nora.whitlock@example.com", "When does my plan renew?")
+    assert ticket.replies[-1]["outcome"] == "escalated"
 
     # A bill does not say whether the goods have shipped, so we cannot say that it is too late.
     ticket = await world.write(STRANGER, "订单 QH202610080006 请退款")

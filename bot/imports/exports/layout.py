@@ -97,7 +97,7 @@ class Layout:
     lines: LineColumns | None = None
     shipment: ShipmentColumns | None = None
     has_backticks: bool = False  # before each cell, whose text is escaped and never quoted
-    totals_header: str = ""  # the first cell of a second header, which one row follows
+    totals_header: str = ""  # a cell of a second header, which one row follows
 
     @property
     def needs(self) -> list[str]:

@@ -18,6 +18,8 @@ from db.core.errors import SetupError
 from handlers.webhooks.billing import values
 from handlers.webhooks.billing.values import Clock, DateOrder
 
+_ESCAPE = re.compile(r"\\(.)")
+
 
 @dataclass(frozen=True, slots=True)
 class Export:
@@ -122,7 +124,7 @@ def _rows(table: _Table, clock: Clock) -> Iterator[Row]:
     for number, written in rows:
         cells = _without_backticks(written) if layout.has_backticks else written
         first = next(filter(None, cells), "")
-        if layout.totals_header and first == layout.totals_header:
+        if layout.totals_header and layout.totals_header in cells:
             next(rows, None)
             continue
         row = Row(number, [*cells, *[""] * (width - len(cells))], header, clock)
@@ -149,7 +151,8 @@ def _without_backticks(written: Sequence[str]) -> list[str]:
             cells[-1] += f",{cell}"
         else:
             cells.append(cell.removeprefix("`"))
-    return [
-        re.sub(r"\\(.)", r"\1", cell.replace("\\ ", ",")) if "\\" in cell else cell
-        for cell in cells
-    ]
+    return [_ESCAPE.sub(_unescaped, cell) if "\\" in cell else cell for cell in cells]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return "," if escape[1] == " " else escape[1]

@@ -36,11 +36,13 @@ def plain(cell: str) -> str:
 
 
 def text(cell: str) -> str:
-    stored: str = storable(cell.strip("\x00"))
+    stored: str = storable(cell.strip("\x00").replace("\xa0", " "))
     return stored
 
 
 def identifier(cell: str) -> str:
+    if cell.isascii() and cell.isalnum() and len(cell) <= 128:
+        return cell
     # Exports put these in front of a long number, to keep Excel from rounding it.
     name = re.sub(r"""^['`]|^="(.*)"$""", r"\1", text(cell))
     if re.fullmatch(r"\d(\.\d+)?[eE]\+\d+", name):

@@ -120,7 +120,8 @@ def test_a_rule_is_worked_out_in_decimals_and_a_missing_fact_pays_nothing(rule, 
     [
         (
             "whole_order and days_since_delivery < 7",
-            "rule r, if, at character 17: there is no fact days_since_delivery. The nearest is days_since_delivered",
+            "rule r, if, at character 17: there is no fact days_since_delivery."
+            " The nearest is days_since_delivered",
         ),
         ("status == 'deliverd'", "The nearest is 'delivered'"),
         ("months_left > 1", "no fact months_left"),

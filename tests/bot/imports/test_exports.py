@@ -34,7 +34,7 @@ def expected(file):
 
 
 def test_each_layout_gives_its_charges_and_a_second_import_adds_nothing(cli):
-    assert len(FILES) == 7
+    assert len(FILES) == len(LAYOUTS)
     for file in FILES:
         assert cli("import", "auto", file, "--json").rows == expected(file), file.name
     for file in FILES:
