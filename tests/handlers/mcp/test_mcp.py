@@ -23,7 +23,7 @@ async def test_over_stdio_every_tool_that_reads_gives_a_typed_result(env):
     command = StdioServerParameters(
         command=sys.executable,
         args=["-m", "bot", "mcp"],
-        env=env | {"PATH": os.environ["PATH"]},
+        env=env | {"PATH": os.environ["PATH"], "PYTHONPATH": os.environ.get("PYTHONPATH", "")},
         cwd="/",
     )
     extra = {
