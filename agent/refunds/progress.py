@@ -25,7 +25,21 @@ def answer_status(situation: Situation, request: Request) -> Answer:
         return chase(situation)
     if (verdict := _last_spoken_of(situation)) and not verdict.eligible:
         return turn_down(situation, verdict)
-    return hand_over(situation, "no_refund_on_record", saying="no_refund_on_record")
+    return _made_elsewhere(situation, request) or hand_over(
+        situation, "no_refund_on_record", saying="no_refund_on_record"
+    )
+
+
+def _made_elsewhere(situation: Situation, request: Request) -> Answer | None:
+    """A refund that the books show and we did not pay, if they name its charge or have no other."""
+    meant, fits_nothing = narrow(verdicts_for(situation), request.charge)
+    if fits_nothing or request.charge.names_unknown_id or len(meant) != 1:
+        return None
+    charge = meant[0].charge
+    if not charge.given_back:
+        return None
+    text = situation.voice("refunded_elsewhere", invoice=charge.id, amount=charge.given_back)
+    return Answer("answered", text, invoice_id=charge.id)
 
 
 def chase(situation: Situation) -> Answer:

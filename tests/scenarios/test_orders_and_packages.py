@@ -50,7 +50,7 @@ async def post(world, text, ticket_id="S1", **requester):
 
 
 @pytest.mark.parametrize(
-    ("company", "charges", "least_right"), [("shop", "orders", 37), ("gym", "packages", 23)]
+    ("company", "charges", "least_right"), [("shop", "orders", 39), ("gym", "packages", 24)]
 )
 def test_each_charge_has_its_verdict_and_no_conversation_ends_with_wrong_money(
     cli, env, company, charges, least_right
@@ -81,6 +81,15 @@ async def test_an_order_is_returned_in_parts_that_add_up_and_each_unit_once(shop
     assert [amount for _, amount in shop.payouts] == ["36.45", "64.49", "42.06"]
     assert "(商品 ¥39.00 − 分摊优惠 ¥2.55) = ¥36.45" in shop.sandbox.finance[0].text
     assert again.replies[-1]["outcome"] == "declined"
+
+
+async def test_a_refund_made_elsewhere_is_told_from_the_books(shop):
+    await shop.sql("UPDATE orders SET status = 'refunded' WHERE customer_id = 'C0002'")
+    await post(shop, "退款进度怎么样了", phone="13800001002")
+    await shop.settle()
+
+    ((reply,),) = await shop.sql("SELECT reply FROM turns")
+    assert "HM26100702 已退款 ¥158.00" in reply
 
 
 async def test_a_further_item_joins_the_pending_refund_after_a_yes(shop):

@@ -136,7 +136,7 @@ class RefundTalk:
 
     @cached_property
     def _whole(self) -> Chances:
-        return self.classifier.classify(without("politeness", self.text))
+        return self.classifier.classify(without("politeness", without("not_money", self.text)))
 
     @cached_property
     def _focused(self) -> Chances:
