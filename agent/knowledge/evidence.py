@@ -1,12 +1,12 @@
 """Adds up what speaks for and against each passage, and turns the totals into chances."""
 
-from typing import Literal
-from agent.knowledge.library import Hit
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from agent.knowledge.fit import Fit
+from agent.knowledge.library import Hit
 from agent.knowledge.question import Question
 
 _MOST_MISSING = 2  # a long message lacks many words in every passage
@@ -58,7 +58,9 @@ def evidence_of_words(question: Question, fit: Fit, *, is_on_topic: bool) -> Evi
 def evidence_of_search(hit: Hit, hits: Sequence[Hit]) -> Evidence:
     best_passage = max(each.match.by_passage for each in hits)
     best_article = max(each.match.by_article for each in hits)
-    best_relevance = max(each.relevance or 0 if each.relevance is not None else -99 for each in hits)
+    best_relevance = max(
+        each.relevance or 0 if each.relevance is not None else -99 for each in hits
+    )
     return {
         "search": hit.match.by_passage,
         "search, of the best": hit.match.by_passage / (best_passage or 1),
@@ -69,7 +71,9 @@ def evidence_of_search(hit: Hit, hits: Sequence[Hit]) -> Evidence:
         "nearness": hit.match.nearness,
         "similarity": hit.match.similarity or 0,
         "relevance": hit.relevance or 0,
-        "relevance, from the best": hit.relevance - best_relevance if hit.relevance is not None else 0,
+        "relevance, from the best": hit.relevance - best_relevance
+        if hit.relevance is not None
+        else 0,
     }
 
 

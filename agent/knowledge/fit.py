@@ -1,6 +1,5 @@
 """Measures how a passage fits a question, in both directions."""
 
-from agent.language.text import normalise, sentences
 import math
 import re
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from functools import lru_cache
 from agent.knowledge.index import Index
 from agent.knowledge.question import KINDS_OF_ANSWER, Question, Word, tells_of_trouble, weigh
 from agent.knowledge.terms import Reading, is_chinese, read
+from agent.language.text import normalise, sentences
 from db.knowledge.help_centre import Passage
 
 # A heading often holds two questions, or two names for one thing.

@@ -1,19 +1,20 @@
 import asyncio
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 from typing import Any
 
 import httpx
 
-from bot.clients.errors import TryLater, network_faults
+from bot.clients.errors import Refused, TryLater, network_faults
 from db.core import telemetry
 from db.queue import leases
 
 # For the whole call: httpx times each read, which a trickling answer never trips.
 DEADLINE_SECONDS = 15
+_DOWNLOAD_SECONDS = 300
 
 
 # So that a service which hangs ties up only so many of a worker's jobs.
@@ -32,29 +33,41 @@ class Http:
         self._pools: dict[str, tuple[httpx.AsyncClient, asyncio.Semaphore]] = {}
 
     async def call(self, service: str, method: str, url: str, **options: Any) -> httpx.Response:
-        async with self._client_for(service) as client:
+        async with self._client_for(service, DEADLINE_SECONDS) as client:
             return await client.request(method, url, **options)
 
     @asynccontextmanager
     async def stream(
-        self, service: str, url: str, headers: Mapping[str, str]
+        self, service: str, url: str, seconds: float = DEADLINE_SECONDS, **options: Any
     ) -> AsyncIterator[httpx.Response]:
         """A GET whose body is yet to be read, for an answer that may be of any size."""
         async with (
-            self._client_for(service) as client,
-            client.stream("GET", url, headers=headers) as response,
+            self._client_for(service, seconds) as client,
+            client.stream("GET", url, **options) as response,
         ):
             yield response
 
+    async def download(self, service: str, url: str, most_bytes: int, **options: Any) -> bytes:
+        """A file, from this very address: like a call, it follows no redirect."""
+        async with self.stream(service, url, _DOWNLOAD_SECONDS, **options) as response:
+            if response.status_code != 200:
+                raise TryLater(f"{service} answered {response.status_code} to a download")
+            content = bytearray()
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > most_bytes:
+                    raise Refused(f"{service} sent a file of over {most_bytes >> 20} MiB")
+            return bytes(content)
+
     @asynccontextmanager
-    async def _client_for(self, service: str) -> AsyncIterator[httpx.AsyncClient]:
+    async def _client_for(self, service: str, seconds: float) -> AsyncIterator[httpx.AsyncClient]:
         if service not in self._pools:
             timeout = httpx.Timeout(DEADLINE_SECONDS, connect=5)
             client = httpx.AsyncClient(verify=_system_roots(), timeout=timeout)
             self._pools[service] = client, asyncio.Semaphore(_MOST_CALLS_AT_ONCE)
         client, turns = self._pools[service]
         with telemetry.span(f"call {service}"), leases.waiting(), network_faults(service):
-            async with _turn_at(turns, service), asyncio.timeout(DEADLINE_SECONDS):
+            async with _turn_at(turns, service), asyncio.timeout(seconds):
                 yield client
 
     async def aclose(self) -> None:

@@ -31,6 +31,7 @@ async def load(world, table, path):
 async def shop(world):
     config = Path(world.env["SUPPORTPILOT_CONFIG"])
     config.write_text((COMPANIES / "shop/supportpilot.toml").read_text())
+    world.configure("needs_return = true", "needs_return = false")
     await world.sql("TRUNCATE customers CASCADE")
     for table in ("customers", "orders"):
         await load(world, table, COMPANIES / f"shop/{table}.csv")
@@ -49,7 +50,7 @@ async def post(world, text, ticket_id="S1", **requester):
 
 
 @pytest.mark.parametrize(
-    ("company", "charges", "least_right"), [("shop", "orders", 37), ("gym", "packages", 23)]
+    ("company", "charges", "least_right"), [("shop", "orders", 39), ("gym", "packages", 24)]
 )
 def test_each_charge_has_its_verdict_and_no_conversation_ends_with_wrong_money(
     cli, env, company, charges, least_right
@@ -80,6 +81,15 @@ async def test_an_order_is_returned_in_parts_that_add_up_and_each_unit_once(shop
     assert [amount for _, amount in shop.payouts] == ["36.45", "64.49", "42.06"]
     assert "(商品 ¥39.00 − 分摊优惠 ¥2.55) = ¥36.45" in shop.sandbox.finance[0].text
     assert again.replies[-1]["outcome"] == "declined"
+
+
+async def test_a_refund_made_elsewhere_is_told_from_the_books(shop):
+    await shop.sql("UPDATE orders SET status = 'refunded' WHERE customer_id = 'C0002'")
+    await post(shop, "退款进度怎么样了", phone="13800001002")
+    await shop.settle()
+
+    ((reply,),) = await shop.sql("SELECT reply FROM turns")
+    assert "HM26100702 已退款 ¥158.00" in reply
 
 
 async def test_a_further_item_joins_the_pending_refund_after_a_yes(shop):
@@ -134,7 +144,7 @@ async def test_a_claim_that_the_fault_is_ours_is_marked_and_never_automatic(shop
 
 
 async def test_the_payout_waits_until_support_has_the_goods_back(shop):
-    shop.configure('id = "seven_days"', 'id = "seven_days"\nneeds_return = true')
+    shop.configure("needs_return = false", "needs_return = true")
     ticket, card = await shop.propose(THREE_THINGS, "只退那个杯子")
     await shop.click(AMY, card, APPROVE)
     await shop.sweep()
@@ -147,7 +157,7 @@ async def test_the_payout_waits_until_support_has_the_goods_back(shop):
 
 
 async def test_cancelling_a_refund_closes_the_question_about_its_goods(shop):
-    shop.configure('id = "seven_days"', 'id = "seven_days"\nneeds_return = true')
+    shop.configure("needs_return = false", "needs_return = true")
     _, card = await shop.propose(THREE_THINGS, "只退那个杯子")
     await shop.click(AMY, card, APPROVE)
     await shop.click(AMY, card, CANCEL)
