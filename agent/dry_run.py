@@ -32,6 +32,7 @@ class Result:
     amount: str | None
     reply: str
     citations: tuple[str, ...]
+    suggested: tuple[str, ...]
     handover: str | None
     model_calls: int
     cost: Decimal
@@ -81,6 +82,7 @@ class DryRun:
             amount=proposal.amount.figure if proposal else None,
             reply=answer.text,
             citations=answer.citations,
+            suggested=answer.suggested,
             handover=answer.handover,
             model_calls=decision.workings.model_calls,
             cost=decision.workings.cost,

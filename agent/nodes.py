@@ -107,10 +107,11 @@ async def refund(state: State) -> State:
 
 @telemetry.traced
 async def progress(state: State, runtime: Runtime[Context]) -> State:
-    db, situation, understanding = runtime.context.db, state["situation"], state["understanding"]
+    scope = Scope(runtime.context.db, runtime.context.library, state["situation"])
+    trace, understanding = state["trace"], state["understanding"]
     requests = _for("progress", state)
     return {
-        "on_progress": [await routes.progress(db, situation, r, understanding) for r in requests]
+        "on_progress": [await routes.progress(scope, trace, r, understanding) for r in requests]
     }
 
 

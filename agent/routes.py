@@ -1,9 +1,10 @@
 """Where each kind of request goes, and what each route makes of it. No route changes anything."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Literal
 
-from agent.answers.plain import answer_plainly, ask_for_more
+from agent.answers.plain import answer_plainly
 from agent.conversation.answer import Answer, hand_over
 from agent.conversation.discretion import discreetly, without_a_customer
 from agent.conversation.situation import Situation
@@ -48,12 +49,15 @@ def refund(situation: Situation, request: Request, understanding: Understanding)
 
 
 async def progress(
-    db: Database, situation: Situation, request: Request, understanding: Understanding
-) -> Answer:
+    scope: Scope, trace: Trace, request: Request, understanding: Understanding
+) -> Answer | None:
+    situation = scope.situation
     if request.kind in (Kind.NO, Kind.WAITING) and not situation.message.verified:
         return Answer("answered", situation.voice("closing"))
-    answer = await _progress(db, situation, request, understanding)
-    return discreetly(situation, answer, saying="noted")
+    found = await _progress(scope.db, situation, request, understanding)
+    # With nothing to report, "Any night theme?" may have been no call for news.
+    found = found or await answer(scope, trace, replace(request, kind=Kind.UNSURE))
+    return found and discreetly(situation, found, saying="noted")
 
 
 async def answer(scope: Scope, trace: Trace, request: Request) -> Answer | None:
@@ -67,7 +71,7 @@ def to_a_person(situation: Situation, request: Request) -> Answer:
 
 async def _progress(
     db: Database, situation: Situation, request: Request, understanding: Understanding
-) -> Answer:
+) -> Answer | None:
     question = situation.open_question
     is_pending = any(each.state == "pending" for each in situation.refunds_here)
     drops_our_offer = question is not None and question.offers_a_refund and not request.charge
@@ -87,14 +91,14 @@ async def _progress(
     return refund_progress.answer_withdrawal(situation, request, understanding)
 
 
-async def _news(db: Database, situation: Situation, request: Request) -> Answer:
+async def _news(db: Database, situation: Situation, request: Request) -> Answer | None:
     """Of this ticket's refund or hand-over, or else of the customer's latest."""
     was_handed_over = any(turn.outcome == "escalated" for _, turn in situation.history)
     is_waiting_here = any(each.is_open for each in situation.refunds_here)
     if was_handed_over and not is_waiting_here:
         return refund_progress.chase(situation)
     if situation.customer is None or not situation.message.verified:
-        return ask_for_more(situation)
+        return None
     if situation.subject.invoice_id or any(each.is_open for each in situation.refunds):
         return refund_progress.answer_status(situation, request)
     async with db.connection() as conn:
@@ -103,4 +107,4 @@ async def _news(db: Database, situation: Situation, request: Request) -> Answer:
         return refund_progress.chase(situation)
     if situation.refunds:
         return refund_progress.answer_status(situation, request)
-    return ask_for_more(situation)
+    return None

@@ -152,10 +152,11 @@ class Triage(Section):
 
 class Knowledge(Section):
     sources: tuple[dict[str, object], ...] = ()  # each is checked by the adapter of its kind
-    # How closely a passage has to fit before it is quoted with no model to judge it.
-    # Higher is stricter.
+    base_url: HttpUrl | None = None  # where the folder's articles are published
+    # What a passage needs before it is quoted with no model to judge it. Higher is stricter.
+    min_chance: float = Field(0.5, gt=0, le=1)
     min_coverage: float = Field(0.25, gt=0, le=1)
-    min_similarity: float = Field(0.7, gt=0, le=1)
+    min_similarity: float | None = Field(None, gt=0, le=1)  # a cosine that is enough by itself
 
 
 class McpServer(Section):
@@ -184,8 +185,8 @@ TOOLS_BY_CATEGORY: dict[Category, tuple[str, ...]] = {
     "bug": ("list_subscriptions", "past_tickets", "search_help"),
     "account": (*_ACCOUNT, "search_help"),
     "other": ("search_help",),
-    "complaint": (),
-    "chitchat": (),
+    "complaint": ("search_help",),
+    "chitchat": ("search_help",),
 }
 
 

@@ -40,6 +40,7 @@ def _only_loopback(tmp_path_factory):
         "DINGTALK_",
         "LLM_",
         "EMBEDDING_",
+        "RERANK_",
         "LANG",
         "WECOM_",
         "STRIPE_",
@@ -54,6 +55,7 @@ def _only_loopback(tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(ours) or "WEBHOOK" in name or name.upper().endswith("_PROXY"):
             del os.environ[name]
+    os.environ["LOCAL_MODELS"] = "false"
     # Nor is any certificate trusted, which also spares each client from loading them all.
     os.environ.pop("SSL_CERT_FILE", None)
     os.environ["SSL_CERT_DIR"] = str(tmp_path_factory.mktemp("no-certificates"))

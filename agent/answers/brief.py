@@ -25,8 +25,11 @@ as a whole sentence. Do not repeat, reword or add to what they say. A slot alone
 reply.
 Answer `questions` only from `passages`, `account` and your tools. After a statement from a \
 passage put its id in brackets, like [billing#2]. Copy figures, dates and ids exactly, and use \
-`calculate` for any arithmetic. If what you have does not answer a question, search once more \
-in other words; failing that, write {{colleague}}, which says that a person will answer it. If \
+`calculate` for any arithmetic. Answer only what a passage really says: one on a similar \
+matter is no answer, and silence is not a no. If what you have does not answer a question, use \
+`read_help` on a passage that comes close or on one of `more_passages`, or search again in the \
+words that an article would use. After two such tries, write {{colleague}}, which says that a \
+person will answer it. If \
 it is plainly not this company's business, write {{not_ours}}, which says so.
 You can change nothing, so never claim or promise an action. In your own words, speak of \
 refunds only to give a passage's rules, with its id: never say "refund" or "退" otherwise."""
@@ -69,6 +72,7 @@ class Brief:
         ]
         given = {
             "passages": list(sources.passages.values()),
+            "more_passages": sources.unread,
             "account": sources.account,
             **transcript(self.situation),
             "questions": [mask_numbers(each.question) for each in self.questions],
@@ -86,10 +90,10 @@ class Brief:
     def answer_from(self, draft: Draft, sources: Sources) -> Answer:
         """The fixed answers keep all their effects. The others give way to the draft."""
         voice, text = self.situation.voice, draft.filled(self.sentences)
-        if titles := {
-            sources.passages[each]["title"].split(" > ")[0]: None for each in draft.citations
-        }:
-            text = voice("quoted", text=text, title=voice.say.listing(titles))
+        cited = (sources.passages[each] for each in draft.citations)
+        if links := {each["title"].split(" > ")[0]: each["link"] for each in cited}:
+            text = voice("quoted", text=text, title=voice.say.listing(links))
+            text = "\n".join(filter(None, [text, *links.values()]))
         parts = [answer for answer in self.answers if answer.is_fixed]
         parts.append(Answer("answered", "", draft.citations))
         if COLLEAGUE in draft.slots:

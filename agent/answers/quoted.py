@@ -1,31 +1,68 @@
 """Answers by quoting the help centre. A wrong passage is worse than none."""
 
-from agent.conversation.answer import Answer
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent.conversation.answer import Answer, nothing_found
 from agent.conversation.situation import Situation
-from agent.knowledge.sureness import Earlier, find_answer
+from agent.knowledge.choosing.ranking import Earlier, rank
+from agent.knowledge.choosing.sureness import sure_of, worth_a_look
+from agent.knowledge.links import link_to
 from agent.tools.toolbox import Toolbox
 from agent.understanding.meaning import Request
+from db.knowledge.help_centre import Passage
 
 
-async def quote(toolbox: Toolbox, request: Request) -> Answer | None:
-    situation = toolbox.scope.situation
+async def quote(toolbox: Toolbox, request: Request) -> Answer:
+    """A passage that is sure, or else a hand-over with the articles that are worth a look."""
+    scope, situation = toolbox.scope, toolbox.scope.situation
     if "search_help" not in toolbox.tools:
-        return None
-    found = await find_answer(
-        toolbox.scope.library,
+        return nothing_found(situation)
+    ranking = await rank(
+        scope.library,
         request.question,
-        situation.language,
-        situation.config.knowledge,
+        scope.audience,
         earlier=_earlier(situation, request),
         is_on_topic=request.is_on_topic,
     )
-    close = (f"{hit.passage.id} ({hit.coverage:.0%})" for hit in found.close)
+    close = (f"{each.passage.id} ({each.chance:.0%})" for each in ranking.candidates[:3])
     toolbox.trace.note("search", ", ".join(close) or "nothing")
-    if not found.sure:
-        return None
-    passages = [hit.passage for hit in found.sure]
-    quotes = (situation.voice("quoted", text=each.text, title=each.full_title) for each in passages)
+    if sure := sure_of(ranking, situation.config.knowledge):
+        return _quoting(situation, sure)
+    return _suggesting(situation, worth_a_look(ranking))
+
+
+def _quoting(situation: Situation, passages: Sequence[Passage]) -> Answer:
+    first, last = passages[0], passages[-1]
+    if first is not last and first.article == last.article:
+        quotes = [_with_its_source(situation, _as_sections(passages), first.title, first)]
+    else:
+        quotes = [_with_its_source(situation, p.text, p.full_title, p) for p in passages]
     return Answer("answered", "\n\n".join(quotes), citations=tuple(each.id for each in passages))
+
+
+def _as_sections(passages: Sequence[Passage]) -> str:
+    """In the article's own order, each under its heading."""
+    in_order = sorted(passages, key=lambda each: int(each.id.rpartition("#")[2]))
+    sections = (f"{each.heading.rpartition(' > ')[2]}\n{each.text}" for each in in_order)
+    return "\n\n".join(map(str.strip, sections))
+
+
+def _with_its_source(situation: Situation, text: str, title: str, passage: Passage) -> str:
+    quoted = situation.voice("quoted", text=text, title=title)
+    return "\n".join(filter(None, [quoted, link_to(passage, situation.config.knowledge)]))
+
+
+def _suggesting(situation: Situation, passages: Sequence[Passage]) -> Answer:
+    handover = nothing_found(situation)
+    if not passages:
+        return handover
+    lines = (
+        f"- {each.full_title} {link_to(each, situation.config.knowledge) or ''}".strip()
+        for each in passages
+    )
+    text = situation.voice("suggested", articles="\n".join(lines))
+    return replace(handover, text=text, suggested=tuple(each.article for each in passages))
 
 
 def _earlier(situation: Situation, request: Request) -> Earlier | None:

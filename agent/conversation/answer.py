@@ -41,6 +41,7 @@ class Answer:
     outcome: Outcome
     text: str
     citations: tuple[str, ...] = ()
+    suggested: tuple[str, ...] = ()  # articles that it offers, for want of a sure answer
     refund_state: RefundState | None = None
     effect: Effect = NO_EFFECT
     follows: tuple[str, ...] = ()  # open refunds whose outcome this ticket is now waiting for
@@ -74,6 +75,7 @@ def join(answers: Sequence[Answer]) -> Answer:
         outcome=min((each.outcome for each in answers), key=_MOST_TELLING_FIRST.index),
         text="\n\n".join(dict.fromkeys(each.text for each in answers if each.text)),
         citations=tuple(dict.fromkeys(cited for each in answers for cited in each.citations)),
+        suggested=tuple(dict.fromkeys(name for each in answers for name in each.suggested))[:3],
         refund_state=next((each.refund_state for each in answers if each.refund_state), None),
         effect=next((each.effect for each in answers if each.effect != NO_EFFECT), NO_EFFECT),
         follows=tuple(refund_id for each in answers for refund_id in each.follows),

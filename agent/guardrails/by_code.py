@@ -39,7 +39,7 @@ def faults_in(
 
     text = normalise(draft.prose)
     published = normalise(
-        "\n".join(f"{each['title']}\n{each['text']}" for each in sources.behind(draft))
+        "\n".join(text for each in sources.behind(draft) for text in _published_in(each))
     )
     known = _known(sources, situation, takes_their_word=not required)
     if states_something_new(text, f"{published}\n{known}", sources.sums, situation.today):
@@ -54,6 +54,10 @@ def faults_in(
         yield "it shows instructions, reasoning or code"
     if language_of(draft.prose, han_weight=2) not in (None, situation.language):
         yield "it is not in the customer's language"
+
+
+def _published_in(passage: dict[str, str]) -> list[str]:
+    return [passage["title"], passage["text"], passage["link"] or ""]
 
 
 def _known(sources: Sources, situation: Situation, *, takes_their_word: bool) -> str:

@@ -37,7 +37,8 @@ class Draft:
 class Sources:
     """What the tools gave in this run."""
 
-    passages: dict[str, dict[str, str]] = field(default_factory=dict)  # by id: title and text
+    passages: dict[str, dict[str, Any]] = field(default_factory=dict)  # by id: title, text, link
+    unread: tuple[dict[str, str], ...] = ()  # further hits, by id and title alone
     account: tuple[dict[str, Any], ...] = ()
     sums: tuple[dict[str, Any], ...] = ()  # each an expression and its value
     has_read_account: bool = False
@@ -50,9 +51,11 @@ class Sources:
     def plus(self, tool: str, result: dict[str, Any]) -> Self:
         if "error" in result:
             return self
-        if tool == "search_help":
+        if tool in ("search_help", "read_help"):
             found = {each["id"]: each for each in result["passages"]}
-            return replace(self, passages=self.passages | found)
+            return replace(
+                self, passages=self.passages | found, unread=(*self.unread, *result["more"])
+            )
         if tool == "calculate":
             return replace(self, sums=(*self.sums, result))
         quotable = (result,) if result.get("may_be_quoted", True) else ()

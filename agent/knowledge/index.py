@@ -12,14 +12,16 @@ from functools import reduce
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from agent.knowledge.postings import Places, Postings, counts_in, placed
+from agent.knowledge.related import STAND_IN, related_to
 from agent.knowledge.terms import is_chinese, is_everyday, is_word, piece, terms
 from db.core.languages import Language
 from db.knowledge.search_data import Entry
 
 Floats = NDArray[np.float32]
+Counted = tuple[Places, Floats]
 
 # BM25's two constants. An article goes on gaining from a repeated word for longer than a passage.
 _LENGTH_MATTERS = 0.75
@@ -81,8 +83,8 @@ class Index:
         self._article_of = np.array(parts.article_of, np.intp)
         self._is_chinese = np.array(parts.languages, bool)
         self._is_for_staff = np.array(parts.is_for_staff, bool)
-        self._passages = _Bm25(np.array(parts.lengths), _PASSAGE_SATURATION)
-        self._articles = _Bm25(np.bincount(self._article_of, parts.lengths), _ARTICLE_SATURATION)
+        self._passages = _damping(parts.lengths, _PASSAGE_SATURATION)
+        self._articles = _damping(np.bincount(self._article_of, parts.lengths), _ARTICLE_SATURATION)
         self._with_vector = np.array(parts.with_vector, np.intp)
         self._vectors = np.frombuffer(parts.vectors, "<f4").reshape(-1, parts.vector_size // 4 or 1)
 
@@ -135,16 +137,20 @@ class Index:
 
     def _by_words(self, query: str) -> tuple[Floats, Floats, float]:
         """Each passage's two shares, and the share of the query's words that any passage has."""
-        passages, articles, is_known = [], [], []
+        passages, articles = _Tally(self._passages), _Tally(self._articles)
+        is_known = []
         for term in dict.fromkeys(terms(query)):
             weight = _PIECE if not is_word(term) else _EVERYDAY_WORD if is_everyday(term) else 1
-            places, counts = self._postings.of(term)
-            totals = np.bincount(self._article_of[places], counts)
-            passages.append((weight, places, counts))
-            articles.append((weight, np.flatnonzero(totals), totals[totals > 0]))
-            is_known += [len(places) > 0] * is_word(term)
-        by_article = self._articles.shares(articles)[self._article_of]
-        return self._passages.shares(passages), by_article, sum(is_known) / (len(is_known) or 1)
+            found = [self._postings.of(each) for each in (term, *related_to(term))]
+            passages.add(weight, found)
+            articles.add(weight, [self._in_articles(*each) for each in found])
+            is_known += [len(found[0][0]) > 0] * is_word(term)
+        known = sum(is_known) / (len(is_known) or 1)
+        return passages.shares(), articles.shares()[self._article_of], known
+
+    def _in_articles(self, places: Places, counts: Floats) -> Counted:
+        totals = np.bincount(self._article_of[places], counts).astype(np.float32)
+        return np.flatnonzero(totals), totals[totals > 0]
 
     def _similarity(self, vector: Floats | None) -> Floats | None:
         if vector is None or not self.has_vectors or vector.shape != self._vectors.shape[1:]:
@@ -175,21 +181,40 @@ class Index:
         return chosen
 
 
-class _Bm25:
-    def __init__(self, lengths: NDArray[np.floating], saturation: float) -> None:
-        relative = lengths / (lengths.mean() if lengths.any() else 1)
-        self._damping = saturation * (1 - _LENGTH_MATTERS + _LENGTH_MATTERS * relative)
+class _Tally:
+    """BM25, as a share of the most that one could score, which is alike in any help centre."""
 
-    def shares(self, asked: Sequence[tuple[float, Places, NDArray[np.floating]]]) -> Floats:
-        """Of the most that one could score, so that they mean the same in any help centre."""
-        size = len(self._damping)
-        scores, most = np.zeros(size, np.float32), 0.0
-        for weight, places, counts in asked:
-            holders = max(len(places), 1)
-            worth = weight * math.log(1 + (size - holders + 0.5) / (holders + 0.5))
-            scores[places] += worth * counts / (counts + self._damping[places])
-            most += worth
-        return scores / np.float32(most or 1)
+    def __init__(self, damping: Floats) -> None:
+        self._damping = damping
+        self._scores = np.zeros_like(damping)
+        self._most = 0.0
+
+    def add(self, weight: float, found: Sequence[Counted]) -> None:
+        """One term, and then those that are related to it. Only the best of them counts."""
+        rarity = self._rarity(found[0][0])
+        best = np.zeros_like(self._scores)
+        for number, (places, counts) in enumerate(found):
+            worth = STAND_IN * min(self._rarity(places), rarity) if number else rarity
+            best[places] = np.maximum(
+                best[places], worth * counts / (counts + self._damping[places])
+            )
+        self._scores += weight * best
+        self._most += weight * rarity
+
+    def shares(self) -> Floats:
+        return self._scores / np.float32(self._most or 1)
+
+    def _rarity(self, places: Places) -> float:
+        holders = max(len(places), 1)
+        return math.log(1 + (len(self._scores) - holders + 0.5) / (holders + 0.5))
+
+
+def _damping(lengths: ArrayLike, saturation: float) -> Floats:
+    """A word says less in a long text than in a short one."""
+    given = np.array(lengths, np.float32)
+    relative = given / (given.mean() if given.any() else 1)
+    damping: Floats = saturation * (1 - _LENGTH_MATTERS + _LENGTH_MATTERS * relative)
+    return damping
 
 
 def _standardised(scores: Floats) -> Floats:

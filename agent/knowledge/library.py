@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from uuid import UUID
 
 import psycopg
+from cachetools import LRUCache
 
 from agent.knowledge.index import Floats, Index, Match, Parts
 from agent.knowledge.preparing import cut_missing, text_for_a_model
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 _SMALL = 500  # passages; such an index is built sooner than anyone would notice
 _LOOK_EVERY_SECONDS = 2
-_SECONDS_TO_EMBED, _SECONDS_TO_RERANK = 3, 5
+_EMBED_SECONDS, _RERANK_SECONDS = 3, 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,8 @@ class Library:
         self._index = Index(Parts())
         self._building = asyncio.Lock()
         self._is_kept_fresh = False
+        # A question is searched for the plain reply, and then again for the model's.
+        self._scores: LRUCache[object, list[float]] = LRUCache(256)
 
     @asynccontextmanager
     async def kept_fresh(self) -> AsyncIterator[None]:
@@ -73,7 +76,8 @@ class Library:
     async def search(
         self, index: Index, query: str, audience: Audience, limit: int, per_article: int
     ) -> list[Hit]:
-        found = index.search(
+        found = await asyncio.to_thread(
+            index.search,
             query,
             await self._vector_of(query) if index.has_vectors else None,
             limit,
@@ -98,9 +102,9 @@ class Library:
         """The same hits, each with its relevance if there is a reranker and it answers."""
         if not (self.reranker and hits):
             return hits
-        texts = [text_for_a_model(hit.passage) for hit in hits]
+        asked = (mask_numbers(question), tuple(text_for_a_model(hit.passage) for hit in hits))
         try:
-            scores = await self.reranker.rerank(mask_numbers(question), texts, _SECONDS_TO_RERANK)
+            scores = self._scores.get(asked) or await self.reranker.rerank(*asked, _RERANK_SECONDS)
         except ModelFailed as failure:
             log.warning("Searching without the reranker: %s", failure)
             return hits
@@ -110,7 +114,7 @@ class Library:
         if not (self.embedder and query.strip()):
             return None
         try:
-            vectors = await self.embedder.embed([mask_numbers(query)], _SECONDS_TO_EMBED)
+            vectors = await self.embedder.embed([mask_numbers(query)], _EMBED_SECONDS)
         except ModelFailed as failure:
             log.warning("Searching by words alone: %s", failure)
             return None

@@ -27,7 +27,8 @@ def pack_terms(passage: Passage) -> bytes:
 
 
 def placed(packed: bytes, place: int) -> Numbers:
-    return np.frombuffer(packed, "<u8") | np.uint64(place << 8)
+    numbers: Numbers = np.frombuffer(packed, "<u8") | np.uint64(place << 8)
+    return numbers
 
 
 def counts_in(numbers: Numbers) -> NDArray[np.float32]:

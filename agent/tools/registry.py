@@ -13,6 +13,7 @@ TOOLS: dict[str, Tool] = {
         account.query_billing,
         refunds.check_refund,
         help_centre.search_help,
+        help_centre.read_help,
         calculator.calculate,
     )
 }

@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel
 
 from agent.conversation.situation import Situation
-from agent.knowledge.library import Library
+from agent.knowledge.library import Audience, Library
 from db.billing.customers import Customer
 from db.core.connection import Database
 
@@ -28,6 +28,13 @@ class Scope:
     db: Database
     library: Library
     situation: Situation
+
+    @property
+    def audience(self) -> Audience:
+        """Staff-only articles stay out of any ticket that a customer or a program can read."""
+        ticket = self.situation.ticket
+        is_among_staff = ticket.began_with_staff and not ticket.is_for_a_program
+        return Audience(self.situation.language, is_among_staff)
 
     @property
     def customer(self) -> Customer:

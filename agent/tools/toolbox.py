@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # These are offered only to a customer who has such a charge.
 _KIND_READ_BY = {"list_orders": "order", "list_packages": "package"}
+_IDS = ("id", "invoice_id", "subscription_id", "tracking_no", "link")  # may hold a long number
 LARGEST_RESULT = 6000  # characters
 
 
@@ -44,6 +45,7 @@ class Toolbox:
         kinds = {None, *(charge.kind for charge in situation.charges)}
         for category in categories:
             names = [*situation.config.tools_for(category), "calculate"]
+            names += ["read_help"] * ("search_help" in names)
             names = [name for name in names if _KIND_READ_BY.get(name) in kinds]
             ours = (TOOLS[name] for name in names if name in TOOLS)
             tools |= {
@@ -116,12 +118,7 @@ def masked(value: Any, key: str = "") -> Any:
         return {name: masked(inner, name) for name, inner in value.items()}
     if isinstance(value, list):
         return [masked(inner) for inner in value]
-    is_id = key in (
-        "id",
-        "invoice_id",
-        "subscription_id",
-        "tracking_no",
-    )  # which may be one long number
+    is_id = key in _IDS
     return mask_numbers(value) if isinstance(value, str) and not is_id else value
 
 

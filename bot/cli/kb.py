@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import AsJson, command, json_lines, print_json, print_rows
+from bot.cli.running import AsJson, command, json_lines, print_json
 from db.core.errors import SetupError
 
 if TYPE_CHECKING:
@@ -56,7 +56,6 @@ async def sync(
 ) -> None:
     """Read the knowledge sources of supportpilot.toml now. A worker also does it by itself."""
     from contextlib import aclosing
-    from dataclasses import asdict
 
     from bot.clients.http import Http
     from bot.config.environment import PolicySettings, environment
@@ -97,13 +96,17 @@ async def search(
     query: Annotated[str | None, typer.Argument()] = None,
     file: Annotated[Path | None, typer.Option(help="Lines of {query}.")] = None,
     limit: Annotated[int, typer.Option(min=1)] = 5,
+    as_staff: Annotated[bool, typer.Option("--staff", help="With staff-only articles.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show the articles that match best, each by its best passage."""
+    """Show the articles that match best, each by its best passage, and why."""
     if (query is None) == (file is None):
         raise SetupError("Give either a query or --file.")
     rows = json_lines(file, "query") if file else [{"query": query}]
 
+    from agent.knowledge.choosing.ranking import rank
+    from agent.knowledge.library import Audience
+    from bot.cli.hits import print_hits
     from bot.config.environment import environment
     from bot.runtime.agents import open_library
     from bot.runtime.storage import open_storage
@@ -113,29 +116,26 @@ async def search(
     async with open_storage(env) as db, open_library(env, db) as library:
         await _embed(library)
         for asked in (storable(row["query"]) for row in rows):
-            hits = [
-                {
-                    "id": hit.passage.id,
-                    "article": hit.passage.article,
-                    "title": hit.passage.full_title,
-                    "text": hit.passage.text,
-                    "score": round(hit.score, 3),
-                }
-                for hit in await library.search(asked, limit, one_per_article=True)
-            ]
-            if as_json:
-                print_json({"query": asked, "hits": hits})
-            else:
-                print(asked)
-                print_rows(hits, ["score", "id", "title"], as_json=False)
+            ranking = await rank(library, asked, Audience(is_staff=as_staff), articles=limit)
+            print_hits(asked, ranking, limit, as_json=as_json)
 
 
 async def _embed(library: "Library") -> None:
-    from agent.llm.errors import ModelFailed
+    from rich.console import Console
+    from rich.progress import Progress
 
+    from agent.knowledge.preparing import embed_missing
+    from agent.llm.errors import ModelFailed
+    from db.knowledge.search_data import count_without_vector
+
+    if library.embedder is None:
+        return
+    async with library.db.connection() as conn:
+        missing = await count_without_vector(conn, library.embedder.model)
+    console = Console(stderr=True)
     try:
-        await library.embed_missing()
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("Embedding passages", total=missing)
+            await embed_missing(library.db, library.embedder, partial(bar.advance, task))
     except ModelFailed as failure:
-        print(
-            f"EMBEDDING_BASE_URL failed ({failure}). Search goes by words for now.", file=sys.stderr
-        )
+        print(f"Embedding failed ({failure}). Search goes by words for now.", file=sys.stderr)

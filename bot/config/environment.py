@@ -143,14 +143,19 @@ class ModelSettings(Settings):
         return self
 
 
-class EmbeddingSettings(Settings):
+class SearchSettings(Settings):
     embedding_base_url: HttpUrl | None = None
     embedding_api_key: str | None = Field(None, repr=False)
     embedding_model: str | None = None
+    rerank_base_url: HttpUrl | None = None
+    rerank_api_key: str | None = Field(None, repr=False)
+    rerank_model: str | None = None
+    local_models: bool | None = None  # by default, if they are installed
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         _both_or_neither("EMBEDDING", self.embedding_base_url, self.embedding_model)
+        _both_or_neither("RERANK", self.rerank_base_url, self.rerank_model)
         return self
 
 

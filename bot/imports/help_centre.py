@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
+from agent.knowledge import preparing
 from agent.knowledge.articles import passages_of
 from bot.imports.documents.kinds import READERS, is_asset, read_file, why_unsupported
 from bot.imports.documents.reading import Cause, Unreadable
@@ -56,6 +57,7 @@ async def load_help_centre(db: Database, folder: Path) -> Loaded:
                 loaded.articles.add(passage.article)
                 loaded.passages.append(passage)
         await help_centre.replace(conn, help_centre.FOLDER, loaded.passages)
+        await preparing.cut_missing(conn)
     return loaded
 
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from datetime import timedelta
 
+from agent.knowledge import preparing
 from agent.knowledge.library import Library
 from agent.llm.errors import ModelFailed
 from bot.jobs import reminders
@@ -35,9 +36,10 @@ async def sweep(context: Context) -> None:
 
 async def embed_missing(library: Library) -> None:
     try:
-        await library.embed_missing()
+        if library.embedder:
+            await preparing.embed_missing(library.db, library.embedder)
     except ModelFailed as failure:
-        log.warning("Some passages have no vector yet, so search goes by words alone: %s", failure)
+        log.warning("Some passages have no vector yet: %s", failure)
 
 
 async def forget_the_old(db: Database, config: Callable[[], Config]) -> None:

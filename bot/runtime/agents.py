@@ -1,20 +1,26 @@
 """Builds what the agent works with, from the settings. Large SDKs are imported only if used."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from agent.context import Context
 from agent.knowledge.library import Library
 from agent.llm.chat import ChatModel, Models
-from bot.config.environment import EmbeddingSettings, Environment, ModelSettings, PolicySettings
+from agent.llm.search_models import Embeds, Reranks
+from bot.config.environment import Environment, ModelSettings, PolicySettings, SearchSettings
 from bot.config.file import ConfigFile
 from bot.runtime.storage import open_storage
 from db.core.connection import Database
+from db.core.errors import SetupError
 
 if TYPE_CHECKING:
     from agent.llm.endpoint import Endpoint
+
+_LOCAL_PACKAGES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
 
 
 @asynccontextmanager
@@ -49,14 +55,35 @@ async def open_tools(env: Environment) -> AsyncIterator[Context]:
 
 @asynccontextmanager
 async def open_library(env: Environment, db: Database) -> AsyncIterator[Library]:
-    settings, embedder = EmbeddingSettings.of(env), None
+    """An endpoint that is set comes before the local model of its kind."""
+    settings = SearchSettings.of(env)
+    embedder: Embeds | None = None
+    reranker: Reranks | None = None
+    if _uses_local_models(settings):
+        from agent.llm.local import models
+
+        embedder, reranker = await asyncio.to_thread(models.load)
     async with AsyncExitStack() as stack:
         if settings.embedding_model:
             from agent.llm.embedder import Embedder
 
             endpoint = _endpoint(stack, settings.embedding_base_url, settings.embedding_api_key)
             embedder = Embedder(endpoint, settings.embedding_model)
-        yield Library(db, embedder)
+        if settings.rerank_model:
+            from agent.llm.reranker import Reranker
+
+            endpoint = _endpoint(stack, settings.rerank_base_url, settings.rerank_api_key)
+            reranker = Reranker(endpoint, settings.rerank_model)
+        yield Library(db, embedder, reranker)
+
+
+def _uses_local_models(settings: SearchSettings) -> bool:
+    if settings.local_models is False or (settings.embedding_model and settings.rerank_model):
+        return False
+    is_installed = all(map(find_spec, _LOCAL_PACKAGES))
+    if settings.local_models and not is_installed:
+        raise SetupError('LOCAL_MODELS needs its packages: pip install ".[local]"')
+    return is_installed
 
 
 def _models(stack: AsyncExitStack, settings: ModelSettings) -> Models | None:

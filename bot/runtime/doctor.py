@@ -16,10 +16,10 @@ from bot.clients.chat.robots import RobotSettings
 from bot.clients.errors import CallFailed
 from bot.clients.gateways.gateway import QueryableGateway
 from bot.config.environment import (
-    EmbeddingSettings,
     Environment,
     ModelSettings,
     PolicySettings,
+    SearchSettings,
     Settings,
     SigningSettings,
     WebhookSettings,
@@ -78,7 +78,7 @@ def _settings(env: Environment, config: Config) -> Iterator[Finding]:
         WebhookSettings,
         RobotSettings,
         ModelSettings,
-        EmbeddingSettings,
+        SearchSettings,
     ]
     platforms = {group.platform for group in config.groups}
     groups += [platform_type(name).settings_type for name in sorted(platforms)]
@@ -182,6 +182,12 @@ async def _models(context: Context) -> AsyncIterator[Finding]:
             yield Finding("ok", "embeddings", f"{embedder.model} answers.")
         except ModelFailed as failure:
             yield Finding("problem", "embeddings", f"{failure}. Check the EMBEDDING_* settings.")
+    if reranker := context.library.reranker:
+        try:
+            await reranker.rerank("test", ["one", "two"], seconds=30)
+            yield Finding("ok", "reranker", f"{reranker.model} answers.")
+        except ModelFailed as failure:
+            yield Finding("problem", "reranker", f"{failure}. Check the RERANK_* settings.")
 
 
 async def _tool_servers(context: Context) -> AsyncIterator[Finding]:

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 async def working(services: Services) -> AsyncIterator[None]:
     """Work in the background."""
     db, config = services.db, services.config
-    async with open_agent(services.env, db, config) as context:
+    async with open_agent(services.env, db, config) as context, context.library.kept_fresh():
         log.info("Answering with %s", context.models.main.name if context.models else "no model")
         if context.today:
             log.info("SUPPORTPILOT_TODAY pins the refund policy to %s", context.today)
@@ -60,7 +60,7 @@ async def working(services: Services) -> AsyncIterator[None]:
             # Apart from the walks, so that staff_only never waits for a long one.
             "sweep_source_settings": Task(sources.apply_settings, timedelta(seconds=5)),
             "sweep_vectors": Task(
-                partial(maintenance.embed_missing, context.library), timedelta(minutes=5)
+                partial(maintenance.embed_missing, context.library), timedelta(minutes=1)
             ),
             "sweep_gateways": Task(sync.on_schedule, timedelta(minutes=15)),
             "sweep_books": Task(books.once_a_day, timedelta(hours=1)),

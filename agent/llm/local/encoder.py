@@ -106,8 +106,9 @@ class _Graph:
         return self.normalise(f"{name}.LayerNorm", total)
 
     def _constant(self, value: NDArray[np.float32 | np.int8]) -> str:
-        self.constants.append(numpy_helper.from_array(value, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(value, name))
+        return name
 
     def _add(self, operator: str, inputs: list[str], domain: str = "", **attributes: float) -> str:
         result = f"node{len(self.nodes)}"

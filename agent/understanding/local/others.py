@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agent.conversation.situation import Situation
-from agent.knowledge.question import tells_of_trouble
+from agent.knowledge.choosing.question import tells_of_trouble
 from agent.knowledge.terms import words
 from agent.language.dates import period_in
 from agent.language.patterns import matches, mentions_refund

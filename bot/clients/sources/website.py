@@ -55,7 +55,7 @@ class Website:
         host, headers = self._home.host, {**_HEADERS, **validators}
         for _ in range(_MOST_REDIRECTS + 1):
             await self._limiter.wait(f"site:{self._home.netloc.decode()}", _CALLS_A_SECOND, 1)
-            async with self._http.stream(host, str(url), headers) as response:
+            async with self._http.stream(host, str(url), headers=headers) as response:
                 if not response.has_redirect_location:
                     if response.status_code == httpx.codes.NOT_MODIFIED and validators:
                         return Fetched(url, response)

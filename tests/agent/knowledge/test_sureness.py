@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from agent.knowledge.articles import passages_of
+from agent.knowledge.choosing.sureness import Earlier, Found, find_answer
 from agent.knowledge.index import Index
 from agent.knowledge.library import Library
 from agent.knowledge.markup import read_markdown
-from agent.knowledge.sureness import Earlier, Found, find_answer
 from agent.language.text import language_of
 from agent.settings import Knowledge
 from bot.sandbox.world import COMPANY

@@ -6,8 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from agent.knowledge.choosing.question import (
+    KINDS_OF_ANSWER,
+    Question,
+    Word,
+    tells_of_trouble,
+    weigh,
+)
 from agent.knowledge.index import Index
-from agent.knowledge.question import KINDS_OF_ANSWER, Question, Word, tells_of_trouble, weigh
+from agent.knowledge.related import STAND_IN, related_to
 from agent.knowledge.terms import Reading, is_chinese, read
 from agent.language.text import normalise, sentences
 from db.knowledge.help_centre import Passage
@@ -56,6 +63,10 @@ def measure_fit(index: Index, question: Question, passage: Passage) -> Fit:
     headed = {word for word in possible if its.headed.has(word.text)}
     shared = frozenset(shown | headed)
 
+    stood_in_for = {
+        word for word in possible - shared if any(map(its.shown.has, related_to(word.text)))
+    }
+
     def found(word: Word) -> float:
         if word in shared:
             return word.weight * (1 if word in headed else _IN_TEXT)
@@ -76,7 +87,7 @@ def measure_fit(index: Index, question: Question, passage: Passage) -> Fit:
         near = (word for word in shared if word in headed or sentence.has(word.text))
         return _weight(near) / (_weight(question.words) or 1)
 
-    foreign = _weight(word for word in question.words - shared if word.is_foreign)
+    foreign = _weight(word for word in question.words - shared - stood_in_for if word.is_foreign)
     return Fit(
         shared=shared,
         amount=math.fsum(map(found, question.words)),
@@ -86,7 +97,7 @@ def measure_fit(index: Index, question: Question, passage: Passage) -> Fit:
         sentence=max(map(share_in, its.sentences), default=0),
         wording=max(map(question.reading.likeness, its.wordings)),
         pairs=len(question.reading.pairs & (its.headed.pairs | its.shown.pairs)),
-        missing=_weight(word for word in question.asked - shared if word.is_subject),
+        missing=_weight(word for word in question.asked - shared - stood_in_for if word.is_subject),
         foreign=foreign / (_weight(question.words) or 1),
         is_hint_only=bool(headed) and not shown,
         gives_kind_asked=bool(given),
@@ -118,6 +129,8 @@ def _read_passage(passage: Passage) -> _ReadPassage:
 def _weight_in(text: Reading, word: Word) -> float:
     if text.has(word.text):
         return word.weight
+    if any(map(text.has, related_to(word.text))):
+        return word.weight * STAND_IN
     if not is_chinese(word.text):
         return 0
     # Squared, because one character of two is often there by chance.
