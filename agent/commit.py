@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from agent import resolution
 from agent.conversation import flood
 from agent.conversation.answer import Answer, Effect
 from agent.conversation.messages import messages_for
@@ -16,7 +17,7 @@ from db.outbox.held_back import HeldBack
 from db.outbox.payloads import Notice
 from db.refunds import refunds
 from db.refunds.records import Proposal, Reason, Refund
-from db.tickets import turns
+from db.tickets import tickets, turns
 from db.tickets.turns import Turn, Workings
 
 
@@ -76,6 +77,7 @@ async def send_held_back(conn: Connection, ticket_id: int, turn: Turn) -> None:
 async def _release(conn: Connection, ticket_id: int, turn: Turn, outgoing: HeldBack) -> None:
     action = f"ticket.{turn.outcome}"
     await audit_log.record(conn, action, ticket_id=ticket_id, message_id=turn.message_id)
+    await resolution.record(conn, ticket_id, turn, outgoing.messages)
     for payload in outgoing.messages:
         cause = f"{outgoing.cause}:{payload.kind}"
         await deliveries.add(conn, payload, cause=cause, ticket_id=ticket_id)
@@ -107,7 +109,10 @@ async def _propose(
     config = situation.config
     await refunds.keep_policy(conn, config.policy_version, config.policy)
     is_small = config.approval.needs_nobody(proposal)
-    refund = await refunds.propose(conn, proposal, automatic=effect.may_be_automatic and is_small)
+    is_automatic = effect.may_be_automatic and is_small
+    refund = await refunds.propose(conn, proposal, automatic=is_automatic)
+    if not is_automatic:
+        await tickets.set_resolution(conn, refund.ticket_id, "person")
     if (old := effect.withdraws) and effect.changes_an_amount:
         followers = [each.id for each in await refunds.followers(conn, old.id)]
         for ticket_id in (old.ticket_id, *followers):

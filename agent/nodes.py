@@ -8,7 +8,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
 from agent import commit as committing
-from agent import composing, routes
+from agent import composing, resolution, routes
 from agent.answers.brief import Brief
 from agent.answers.writing import WRITING, Writer
 from agent.context import Context
@@ -197,10 +197,14 @@ async def report(state: State, runtime: Runtime[Context]) -> Command[Literal["wa
 
 
 def decision_of(state: State) -> committing.Decision:
-    reply, understanding, model = state["reply"], state["understanding"], state["model"]
+    situation, understanding, model = state["situation"], state["understanding"], state["model"]
+    reply = resolution.judged(situation, understanding, state["reply"])
     turn = composing.turn_of(
-        state["situation"], understanding.category, reply, understanding, state.get("refund_id")
+        situation, understanding.category, reply, understanding, state.get("refund_id")
     )
+    answers = zip(_for("answer", state), state["on_questions"], strict=True)
+    unanswered = [request for request, answer in answers if answer and answer.unanswered]
+    turn = replace(turn, asked=resolution.question_in(situation, understanding, unanswered))
     steps = tuple(state["trace"].steps)
     workings = Workings(
         steps, reply.citations, reply.handover, reply.unanswered, model.calls, model.cost

@@ -131,6 +131,7 @@ class ModelLimits(Section):
     tokens_per_ticket: int = Field(60_000, ge=0)
     tokens_per_day: int = Field(5_000_000, ge=0)
     prices: dict[str, Price] = Field(default_factory=dict)
+    currency: Currency | None = None  # of the prices; by default, the main one
 
 
 class Manner(Section):
@@ -242,6 +243,10 @@ class AgentConfig(Section):
 
     def tools_for(self, category: Category) -> tuple[str, ...]:
         return self.tools.get(category, TOOLS_BY_CATEGORY[category])
+
+    def model_cost(self, cost: Decimal) -> Money:
+        """To four places, since one call costs far less than a cent."""
+        return Money(round(Decimal(cost), 4), self.model.currency or self.approval.currency)
 
     @property
     def say(self) -> Phrasebook:

@@ -1,4 +1,4 @@
-"""The cards that put something before the support group: a hand-over, a draft reply, a test."""
+"""The cards that put something before the support group: a hand-over, a draft, an offer, a test."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -8,7 +8,7 @@ from cards.card import Button, Card, Fact
 from cards.refund import card_expiry
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook, excerpt, mask_emails
-from db.approvals.interactions import GoodsBack, Interaction
+from db.approvals.interactions import GoodsBack, Interaction, Offer
 from db.outbox.payloads import Handover, Reply
 
 ACTIONS: dict[str, tuple[Action, ...]] = {
@@ -16,7 +16,10 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     "reply": ("send", "edit", "discard"),
     "setup_test": ("test",),
     "goods_back": ("received",),
+    "offer": ("learn", "revise", "skip"),
 }
+_WITH_A_TEXT_BOX = ("edit", "revise")
+_CAME_TO_NOTHING = ("discarded", "overtaken", "dropped", "skipped")
 
 
 def interaction_card(
@@ -38,6 +41,8 @@ def interaction_card(
             rows=((Fact(say("card.goods"), content.goods, is_quote=True),),),
             footnote=say("card.footnote", refund=content.refund_id, ticket=label),
         )
+    elif isinstance(content, Offer):
+        card = _with_offer(card, content, label, say, is_open=interaction.state == "open")
     elif isinstance(content, Reply):
         text = excerpt(interaction.sent_text or content.text, 5000)
         fact = Fact(say("card.reply"), text, is_quote=True, is_vital=interaction.state == "open")
@@ -50,7 +55,7 @@ def interaction_card(
         )
         return replace(
             card,
-            tone="closed" if interaction.state in ("discarded", "overtaken", "dropped") else "good",
+            tone="closed" if interaction.state in _CAME_TO_NOTHING else "good",
             rows=((Fact(say("card.status"), status),), *card.rows),
             footnote="",
         )
@@ -59,11 +64,25 @@ def interaction_card(
             say(f"button.{action}"),
             signer.sign(interaction, 1, action, card_expiry(now)),
             "primary" if place == 0 else "danger" if action == "discard" else "plain",
-            asks=say("button.edit_prompt") if action == "edit" else None,
+            asks=say(f"button.{action}_prompt") if action in _WITH_A_TEXT_BOX else None,
         )
         for place, action in enumerate(ACTIONS[content.kind])
     )
     return replace(card, buttons=tuple(buttons))
+
+
+def _with_offer(card: Card, offer: Offer, label: str, say: Phrasebook, *, is_open: bool) -> Card:
+    facts = (
+        Fact(say(f"learning.{name}"), mask_emails(text), is_quote=True, is_vital=is_open)
+        for name, text in (("question", offer.question), ("answer", offer.answer))
+    )
+    return replace(
+        card,
+        subtitle=say("console.ticket", label=label) if label else "",
+        warnings=(say("learning.replaces"),) if offer.replaces and is_open else (),
+        rows=tuple((fact,) for fact in facts),
+        footnote=say("learning.check_first"),
+    )
 
 
 def _with_handover(card: Card, handover: Handover, say: Phrasebook) -> Card:

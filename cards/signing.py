@@ -27,6 +27,9 @@ Action = Literal[
     "discard",
     "test",
     "received",
+    "learn",
+    "revise",
+    "skip",
 ]
 Flaw = Literal["retired_key", "bad_signature", "expired"]
 

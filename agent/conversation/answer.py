@@ -46,6 +46,7 @@ class Answer:
     follows: tuple[str, ...] = ()  # open refunds whose outcome this ticket is now waiting for
     handover: str | None = None  # the reason, for staff
     unanswered: bool = False  # the help centre had nothing that fits
+    settles: bool = False  # known only of the whole reply: it answers what they asked
     question: OpenQuestion | None = None  # what the text asks
     invoice_id: str | None = None  # the charge that it is about
     is_fixed: bool = True  # a model may place the text in its reply, but not replace it

@@ -28,6 +28,7 @@ async def messages_for(
         outcome=answer.outcome,
         refund_state=answer.refund_state,
         citations=answer.citations,
+        settles=answer.settles,
     )
     if answer.handover is None:
         return [reply]

@@ -97,7 +97,8 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
             saying if ticket.verified else _IF_UNVERIFIED.get(saying, saying), **terms
         )
         outcome: Outcome = "answered" if is_settled else "escalated"
-        yield Reply(text=told, outcome=outcome, refund_state=refund.state)
+        settles = is_settled and saying != "send_back"
+        yield Reply(text=told, outcome=outcome, refund_state=refund.state, settles=settles)
 
     say = to_staff.say
     if ticket != case.ticket:

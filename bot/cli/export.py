@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from cards.wording import inert_cell
 from db.core.errors import SetupError
 
 COLUMNS = (
@@ -19,8 +20,6 @@ COLUMNS = (
 )  # fmt: skip
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-# What Excel would run, or round, or strip the zeros from, or take for a date.
-_NOT_LEFT_ALONE = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|(?:0\d+|\d{12,}|\d+[-/eE]\d+)$")
 
 Cell = str | Decimal | datetime
 
@@ -50,7 +49,7 @@ def _cell(name: str, value: Any, zone: ZoneInfo) -> Cell:
 
 def _write_csv(path: Path, rows: list[list[Cell]]) -> None:
     def guarded(cell: Cell) -> Cell:
-        return f"'{cell}" if isinstance(cell, str) and _NOT_LEFT_ALONE.match(cell) else cell
+        return inert_cell(cell) if isinstance(cell, str) else cell
 
     # Without the BOM, Chinese Excel reads it as GBK.
     with path.open("w", encoding="utf-8-sig", newline="") as file:

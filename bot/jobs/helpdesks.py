@@ -81,6 +81,9 @@ class HelpdeskSync:
             await self._post_once(delivery, ticket, reply.text, public=True)
         except TicketClosed:  # only Zendesk refuses
             sentence = "notice.ticket_closed_for_good"
+        else:
+            async with self.db.connection() as conn:
+                await deliveries.mark_reached(conn, reply, ticket.id)
         if sentence:
             notice = Notice(text=self.config().say(sentence, text=reply.text), for_robots=True)
             async with self.db.transaction() as conn:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 
 from agent.dry_run import DryRun
+from agent.learning import gaps, offers
 from agent.runner import Agent
 from bot.clients.webhooks import BillingWebhook, ReplyWebhook
 from bot.jobs import maintenance, tickets
@@ -44,6 +45,8 @@ async def working(services: Services) -> AsyncIterator[None]:
             "dry_run": Task(partial(tickets.dry_run, db, config, trial), counts_attempts=True),
             "resume_ticket": Task(partial(tickets.resume, db, config, agent), counts_attempts=True),
             "resume_apart": Task(agent.resume),
+            "offer_reply": Task(partial(offers.offer_reply, db)),
+            "offer_note": Task(partial(offers.offer_note, db)),
             "deliver": Task(partial(attempts.deliver, db, config, _router(services, helpdesks))),
             "read_conversation": Task(helpdesks.read_conversation, counts_attempts=True),
             "approve_automatically": Task(payer.approve_automatically),
@@ -53,6 +56,9 @@ async def working(services: Services) -> AsyncIterator[None]:
             "sweep_helpdesks": Task(helpdesks.poll, timedelta(minutes=1)),
             "sweep_vectors": Task(
                 partial(maintenance.embed_missing, context.library), timedelta(minutes=5)
+            ),
+            "sweep_questions": Task(
+                partial(gaps.embed_questions, db, context.library.embedder), timedelta(seconds=15)
             ),
             "sweep_books": Task(books.once_a_day, timedelta(hours=1)),
             "sweep_retention": Task(

@@ -19,6 +19,13 @@ _NUMBER = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _EMAIL = re.compile(r"(?<![\w.+-])(\w)[\w.+-]{0,63}@(?=[\w-]{1,63}\.\w)", re.ASCII)
+# What Excel would run, or round, or strip the zeros from, or take for a date.
+_NOT_LEFT_ALONE = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|(?:0\d+|\d{12,}|\d+[-/eE]\d+)$")
+
+
+def find_numbers(text: str) -> list[tuple[int, int]]:
+    """Where each phone, identity or bank card number begins and ends."""
+    return [found.span() for found in _NUMBER.finditer(text.translate(_PLAIN))]
 
 
 def mask_numbers(text: str) -> str:
@@ -41,6 +48,11 @@ def excerpt(text: str, limit: int = 600) -> str:
     # Masked before it is cut, or the cut could leave half a number that no longer looks like one.
     masked = mask_emails(mask_numbers(text.strip()[: limit * 4]))
     return masked if len(masked) <= limit else masked[: limit - 1] + "…"
+
+
+def inert_cell(text: str) -> str:
+    """For a CSV file."""
+    return f"'{text}" if _NOT_LEFT_ALONE.match(text) else text
 
 
 def cut_to_bytes(text: str, limit: int) -> str:

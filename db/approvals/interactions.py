@@ -1,4 +1,4 @@
-"""What waits for one click: a hand-over, a draft, returned goods, and the set-up test."""
+"""What waits for one click: a hand-over, a draft, returned goods, an offer, the set-up test."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,6 +13,7 @@ from db.audit.actors import Actor
 from db.core.connection import Connection, as_jsonb, many, maybe
 from db.outbox import deliveries
 from db.outbox.payloads import Handover, InteractionCard, Reply
+from db.queue import jobs
 from db.tickets import tickets
 
 PREFIX = "PR"  # stored ids and payloads call an interaction a prompt
@@ -32,9 +33,28 @@ class GoodsBack(BaseModel, frozen=True):
     goods: str
 
 
-Content = Handover | Reply | SetupTest | GoodsBack
+class Offer(BaseModel, frozen=True):
+    """A colleague's answer, which becomes an article if somebody accepts it."""
+
+    kind: Literal["offer"] = "offer"
+    question: str
+    answer: str
+    message_id: int | None = None  # in which it was asked
+    replaces: bool = False  # an article that has this very question
+
+
+Content = Handover | Reply | SetupTest | GoodsBack | Offer
 InteractionState = Literal[
-    "open", "claimed", "sent", "discarded", "overtaken", "clicked", "received", "dropped"
+    "open",
+    "claimed",
+    "sent",
+    "discarded",
+    "overtaken",
+    "clicked",
+    "received",
+    "dropped",
+    "learned",
+    "skipped",
 ]
 
 
@@ -53,6 +73,8 @@ class Interaction:
 
     @property
     def terms(self) -> list[str]:
+        if isinstance(offer := self.content, Offer):
+            return [offer.kind, str(self.ticket_id), offer.question, offer.answer]
         text = self.content.text if isinstance(self.content, Reply) else ""
         return [self.content.kind, str(self.ticket_id), text]
 
@@ -114,8 +136,19 @@ async def take_over(conn: Connection, ticket_id: int, by: Actor) -> None:
             await close(conn, interaction, "claimed", by)
 
 
-async def drop_drafts(conn: Connection, ticket_id: int, by: Actor) -> None:
-    """A person has replied. What a draft says about a refund still has to be said."""
+async def send_own_reply(
+    conn: Connection, ticket_id: int, text: str, by: Actor, cause: str
+) -> None:
+    reply = Reply(text=text, outcome="answered", sent_by=by.name)
+    await deliveries.add(conn, reply, cause=cause, ticket_id=ticket_id)
+    await audit_log.record(conn, "ticket.replied", actor=by.name, ticket_id=ticket_id, via=by.via)
+    await person_replied(conn, ticket_id, text, by)
+
+
+async def person_replied(conn: Connection, ticket_id: int, text: str, by: Actor) -> None:
+    """Drafts are dropped, but what one says about a refund still has to be said."""
+    await tickets.set_resolution(conn, ticket_id, "person")
+    await jobs.offer_reply(conn, ticket_id, text)
     for interaction in await still_open(conn, ticket_id, lock=True):
         if isinstance(interaction.content, Reply) and interaction.content.refund_state is None:
             await close(conn, interaction, "overtaken", by)
@@ -135,6 +168,10 @@ async def send_draft(
         key=None if text else interaction.key,
     )
     await close(conn, interaction, "sent", by, text)
+    if interaction.ticket_id:
+        await tickets.set_resolution(conn, interaction.ticket_id, "person")
+        if text:
+            await jobs.offer_reply(conn, interaction.ticket_id, text)
 
 
 async def close(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
-from db.core.connection import Connection, many, one
+from db.core.connection import Connection, many, one, value
 
 _PHONE = re.compile(r"\+?[\d ()-]{7,20}")
 
@@ -78,6 +78,25 @@ async def customers_named(conn: Connection, names: Sequence[str]) -> list[Custom
             "phones": [phone_number(each) for each in names if _PHONE.fullmatch(each)],
         },
     )
+
+
+async def called(conn: Connection, names: Sequence[str]) -> list[Customer]:
+    """One customer for each of these names that any has."""
+    first_of_each = "SELECT min(id) FROM customers WHERE name = ANY(%s) GROUP BY name"
+    sql = f"SELECT * FROM customers WHERE id IN ({first_of_each})"
+    return await many(conn, Customer, sql, [list(names)]) if names else []
+
+
+async def references_of(conn: Connection, customer_ids: Sequence[str]) -> list[str]:
+    """The ids of their charges, and their parcels' tracking numbers."""
+    found: list[str] = await value(
+        conn,
+        """SELECT ARRAY(SELECT id FROM charge_ids WHERE customer_id = ANY(%(ids)s)
+                        UNION SELECT tracking_no FROM orders
+                        WHERE customer_id = ANY(%(ids)s) AND tracking_no IS NOT NULL)""",
+        {"ids": list(customer_ids)},
+    )
+    return found
 
 
 async def lock_customer(conn: Connection, customer_id: str) -> None:

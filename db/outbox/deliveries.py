@@ -18,6 +18,7 @@ from db.outbox.payloads import (
     SignInLink,
 )
 from db.queue import jobs
+from db.tickets import tickets
 from db.tickets.tickets import Thread, Ticket
 
 _WITH_ITS_JOB = f"""
@@ -114,6 +115,12 @@ async def mark_sent(conn: Connection, delivery: Delivery) -> None:
         "UPDATE outbox SET state = 'sent', sent_at = now(), attempts = attempts + 1 WHERE id = %s",
         [delivery.id],
     )
+
+
+async def mark_reached(conn: Connection, reply: Reply, ticket_id: int) -> None:
+    """The customer has it. A reply that became a draft is "sent" too, and has not come here."""
+    if reply.resolution:
+        await tickets.set_resolution(conn, ticket_id, reply.resolution)
 
 
 async def mark_attempt(conn: Connection, delivery: Delivery, error: str, *, final: bool) -> None:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from db.billing.charges import ChargeKind
 from db.core.languages import Language
-from db.tickets.tickets import Thread
+from db.tickets.tickets import Resolution, Thread
 from db.tickets.turns import Category, Outcome
 
 
@@ -19,6 +19,16 @@ class Reply(BaseModel, frozen=True):
     refund_state: str | None = None
     citations: tuple[str, ...] = ()
     sent_by: str | None = None  # the person who wrote it or pressed Send
+    settles: bool = False  # it answers what they asked, as no greeting or question of ours does
+
+    @property
+    def resolution(self) -> Resolution | None:
+        """What its ticket becomes when it reaches the customer."""
+        if self.outcome == "escalated":
+            return "person"
+        if self.settles:
+            return "resolved"
+        return None if self.outcome == "answered" else "no_answer"
 
 
 class Notice(BaseModel, frozen=True):
@@ -70,6 +80,7 @@ class InteractionCard(BaseModel, frozen=True):
 
     kind: Literal["prompt_card"] = "prompt_card"
     prompt_id: str
+    to: Thread | None = None  # unless it is the ticket's thread, or the support group
 
     @property
     def subject_id(self) -> str:

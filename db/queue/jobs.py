@@ -53,6 +53,27 @@ async def read_conversation(conn: Connection, helpdesk: str, ticket_id: str) -> 
     await _enqueue(conn, DELIVERIES, "read_conversation", lane, name=helpdesk, ticket_id=ticket_id)
 
 
+async def offer_reply(conn: Connection, ticket_id: int, text: str) -> None:
+    """A colleague has answered a customer in these words, which may be worth keeping."""
+    lane = f"ticket:{ticket_id}"
+    await _enqueue(conn, TICKETS, "offer_reply", lane, ticket_id=ticket_id, text=text)
+
+
+async def offer_note(conn: Connection, ticket_id: int | None, cause: str, note: str) -> None:
+    """A colleague has said "remember". `note` is JSON."""
+    lane = f"ticket:{ticket_id}" if ticket_id else cause
+    await _enqueue(conn, TICKETS, "offer_note", lane, cause=cause, note=note)
+
+
+async def embed_passages_now(conn: Connection) -> None:
+    """Brings the chore forward, unless a worker is at it."""
+    await conn.execute(
+        "UPDATE jobs SET due_at = now() WHERE id IN (SELECT id FROM jobs WHERE queue = %s"
+        " AND task = 'sweep_vectors' AND worker IS NULL FOR UPDATE SKIP LOCKED)",
+        [CLOCK],
+    )
+
+
 async def _enqueue(
     conn: Connection, queue: str, task: str, lane: str, **arguments: str | int
 ) -> None:

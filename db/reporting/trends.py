@@ -12,17 +12,13 @@ from db.tickets.tickets import STAFF_ORIGINS
 class Figures:
     day: date | None  # none for the whole period
     tickets: int
-    without_a_person: int
+    resolved: int
+    person: int
+    asked_again: int
+    no_answer: int
     minutes_to_approval: float | None  # the median
     refunded: Decimal
     model_cost: Decimal
-
-
-@dataclass(frozen=True, slots=True)
-class Gap:
-    question: str
-    times: int
-    ticket_id: int  # the latest
 
 
 async def by_day(conn: Connection, since: datetime, zone: str, currency: str) -> list[Figures]:
@@ -31,13 +27,8 @@ async def by_day(conn: Connection, since: datetime, zone: str, currency: str) ->
         conn,
         Figures,
         """
-        WITH facts (at, alone, minutes, refunded, cost) AS (
-            SELECT created_at, taken_by IS NULL AND coalesce(alone, false), NULL::float, 0, 0
-            FROM tickets, LATERAL (
-                SELECT bool_or(cause LIKE '%%:reply' AND state = 'sent') AND NOT bool_or(
-                    cause LIKE '%%:handover' OR payload ->> 'sent_by' IS NOT NULL
-                    OR EXISTS (SELECT FROM interactions WHERE key = outbox.key)) AS alone
-                FROM outbox WHERE ticket_id = tickets.id) said
+        WITH facts (at, resolution, minutes, refunded, cost) AS (
+            SELECT created_at, resolution, NULL::float, 0, 0 FROM tickets
             WHERE created_at >= %(since)s AND origin <> ALL(%(staff)s)
               AND EXISTS (SELECT FROM messages WHERE ticket_id = tickets.id)
             UNION ALL
@@ -50,26 +41,15 @@ async def by_day(conn: Connection, since: datetime, zone: str, currency: str) ->
             UNION ALL
             SELECT at, NULL, NULL, 0, cost FROM model_calls WHERE at >= %(since)s
         )
-        SELECT day, count(alone) AS tickets, count(*) FILTER (WHERE alone) AS without_a_person,
+        SELECT day, count(resolution) AS tickets,
+               count(*) FILTER (WHERE resolution = 'resolved') AS resolved,
+               count(*) FILTER (WHERE resolution = 'person') AS person,
+               count(*) FILTER (WHERE resolution = 'asked_again') AS asked_again,
+               count(*) FILTER (WHERE resolution = 'no_answer') AS no_answer,
                percentile_cont(0.5) WITHIN GROUP (ORDER BY minutes) AS minutes_to_approval,
                coalesce(sum(refunded), 0) AS refunded, coalesce(sum(cost), 0) AS model_cost
         FROM facts, LATERAL (SELECT (at AT TIME ZONE %(zone)s)::date AS day) local
         GROUP BY ROLLUP (day)
         """,
         {"since": since, "zone": zone, "currency": currency, "staff": STAFF_ORIGINS},
-    )
-
-
-async def gaps(conn: Connection, since: datetime, limit: int) -> list[Gap]:
-    """Questions that the help centre could not answer, the most asked first."""
-    return await many(
-        conn,
-        Gap,
-        """
-        SELECT min(left(body, 300)) AS question, count(*) AS times, max(ticket_id) AS ticket_id
-        FROM turns JOIN messages ON id = message_id
-        WHERE unanswered AND created_at >= %s AND body <> ''
-        GROUP BY lower(btrim(left(body, 300), ' ?？。.!！')) ORDER BY 2 DESC, 3 DESC LIMIT %s
-        """,
-        [since, limit],
     )

@@ -25,11 +25,13 @@ _BLANKED = """payload = '{"kind": "notice", "text": "[erased]"}', state = 'sent'
 # What quotes or sums up a ticket's messages, whoever wrote them.
 _QUOTES = (
     "UPDATE turns SET summary = '', steps = '[]', handover = NULL, unanswered = false,"
-    " question = NULL, subject = '{}'"
+    " question = NULL, subject = '{}', asked = ''"
     " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
     f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s)"
     " AND payload ->> 'kind' NOT IN ('reply', 'refund_card', 'refund_paid')",
     "DELETE FROM interactions WHERE ticket_id = ANY(%(ids)s)",
+    "DELETE FROM question_vectors USING messages"
+    " WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
 )
 _THE_REST = (
     # Never empty, or the next person to write would become the ticket's owner.
@@ -80,6 +82,7 @@ async def erase_person(
         "any_name": _whole(email, customer.id, customer.name, customer.phone or email)
         if customer
         else _whole(email),
+        "company": _whole(customer.company if customer else ""),
         "erased": ERASED,
     }
     cursor = await conn.execute(
@@ -111,6 +114,10 @@ async def erase_person(
         " AND payload ->> 'text' ~* %(any_name)s",
         "DELETE FROM runs WHERE ticket_id IS NULL"
         " AND concat_ws(' ', request ->> 'text', request ->> 'customer') ~* %(any_name)s",
+        # An offer from elsewhere in which we failed to recognise them.
+        "DELETE FROM interactions WHERE content ->> 'kind' = 'offer'"
+        " AND concat_ws(' ', content ->> 'question', content ->> 'answer', sent_text)"
+        " ~* ANY(ARRAY[%(any_name)s, %(company)s])",
     ):
         await conn.execute(statement, who)
     ids = [each["id"] for each in found]
@@ -142,6 +149,10 @@ async def prune_events(conn: Connection, age: timedelta) -> None:
         "DELETE FROM outbox WHERE ticket_id IS NULL AND sent_at < now() - %(age)s",
         "DELETE FROM billing_events WHERE received_at < now() - %(age)s",
         "DELETE FROM model_tokens WHERE quarter < now() - %(age)s",
+        "DELETE FROM interactions WHERE ticket_id IS NULL AND created_at < now() - %(age)s",
+        # Trends looks no further back.
+        "DELETE FROM question_vectors USING messages"
+        " WHERE id = message_id AND received_at < now() - interval '91 days'",
         "DELETE FROM credentials WHERE expires_at < now()",
         # DingTalk's timestamp is good for an hour either way.
         "DELETE FROM signed_bodies WHERE seen_at < now() - interval '3 hours'",
@@ -156,4 +167,5 @@ async def _erase(conn: Connection, statements: tuple[str, ...], ticket_ids: list
 
 def _whole(*words: str) -> str:
     """A pattern for any of them, but not as part of a longer address or id."""
-    return rf"(?<![a-z0-9_.+-])({'|'.join(map(re.escape, words))})(?![a-z0-9_-]|\.[a-z])"
+    choices = "|".join(re.escape(word) for word in words if word) or "(?!)"
+    return rf"(?<![a-z0-9_.+-])({choices})(?![a-z0-9_-]|\.[a-z])"

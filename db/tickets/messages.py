@@ -6,7 +6,7 @@ from datetime import datetime
 
 from db.audit.actors import Actor
 from db.core import telemetry
-from db.core.connection import Connection, as_jsonb, columns, maybe, one, value
+from db.core.connection import Connection, as_jsonb, columns, many, maybe, one, value
 from db.queue import jobs
 from db.tickets import tickets
 from db.tickets.tickets import Thread, Ticket
@@ -145,6 +145,12 @@ async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) ->
 
 async def get(conn: Connection, message_id: int) -> Message:
     return await one(conn, Message, "SELECT * FROM messages WHERE id = %s", [message_id])
+
+
+async def of_customers(conn: Connection, ticket_id: int) -> list[Message]:
+    """The latest on a ticket that no colleague wrote."""
+    sql = "SELECT * FROM messages WHERE ticket_id = %s AND staff_name IS NULL"
+    return await many(conn, Message, f"{sql} ORDER BY id DESC LIMIT 20", [ticket_id])
 
 
 async def in_the_hour_before(conn: Connection, message: Message, enough: int) -> tuple[int, int]:

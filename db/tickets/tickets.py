@@ -13,6 +13,9 @@ from db.core.connection import Connection, as_jsonb, maybe, one
 Origin = Literal["webhook", "helpdesk", "chat", "api"]
 STAFF_ORIGINS = ["chat", "api"]  # of tickets with no customer to reply to
 
+# How a ticket has ended so far. The last two are final, and "person" outranks the other.
+Resolution = Literal["no_answer", "resolved", "asked_again", "person"]
+
 
 @dataclass(frozen=True, slots=True)
 class Thread:
@@ -133,5 +136,16 @@ async def set_taken(conn: Connection, ticket_id: int, by: Actor, *, taken: bool)
     await conn.execute(
         "UPDATE tickets SET taken_by = %s WHERE id = %s", [by.name if taken else None, ticket_id]
     )
+    if taken:
+        await set_resolution(conn, ticket_id, "person")
     action = "ticket.taken_over" if taken else "ticket.handed_back"
     await audit_log.record(conn, action, actor=by.name, ticket_id=ticket_id, account=by.account)
+
+
+async def set_resolution(conn: Connection, ticket_id: int, resolution: Resolution) -> None:
+    await conn.execute(
+        "UPDATE tickets SET resolution = %(new)s WHERE id = %(id)s"
+        " AND resolution NOT IN (%(new)s, 'person')"
+        " AND (resolution <> 'asked_again' OR %(new)s = 'person')",
+        {"id": ticket_id, "new": resolution},
+    )

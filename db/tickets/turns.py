@@ -35,6 +35,7 @@ class Turn:
     summary: str
     question: OpenQuestion | None = None
     subject: Subject = field(default_factory=Subject)
+    asked: str = ""  # their question, where `question` is ours
 
 
 @dataclass(frozen=True, slots=True)

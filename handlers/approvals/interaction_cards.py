@@ -1,4 +1,4 @@
-"""A button on a hand-over, a draft, returned goods or the set-up test, for any of the staff."""
+"""A button on a hand-over, a draft, returned goods, an offer or the set-up test, for any staff."""
 
 from datetime import UTC, datetime
 from typing import Self
@@ -8,12 +8,13 @@ from cards.interaction import ACTIONS, interaction_card
 from cards.signing import Signer
 from cards.wording import Phrasebook
 from db.approvals import interactions
-from db.approvals.interactions import GoodsBack, Interaction
+from db.approvals.interactions import GoodsBack, Interaction, Offer
 from db.core.connection import Connection
 from db.outbox.payloads import Reply
 from db.refunds import payouts, refunds
 from db.tickets import tickets
 from db.tickets.tickets import Ticket
+from handlers.approvals import offer_cards
 from handlers.approvals.refusal import Refusal
 from handlers.approvals.subject import Press, Subject
 from handlers.context import Context
@@ -51,6 +52,8 @@ class InteractionSubject(Subject):
             await interactions.close(conn, interaction, "received", by)
             if (refund := await refunds.lock(conn, goods.refund_id)) and refund.is_open:
                 await payouts.confirm_return(conn, refund, by, context.controls)
+        elif isinstance(offer := interaction.content, Offer):
+            await offer_cards.decide(conn, interaction, offer, press)
         elif action in ("send", "edit") and isinstance(interaction.content, Reply):
             # In a form, someone may type a new text and still choose Send.
             text = press.typed.strip() or None

@@ -34,6 +34,7 @@ async def digest_text(conn: Connection, config: Config, say: Phrasebook, day: da
         "notice.digest",
         day=day.date(),
         figures=figures,
+        cost=config.model_cost(figures.model_cost),
         head=await audit_chain.head(conn),
         paid=say.listing(map(str, figures.paid_amounts or nothing)),
         waiting=say.listing(map(str, figures.waiting_amounts or nothing)),

@@ -3,8 +3,17 @@ Its buttons pass the same checks as a click."""
 
 from fastapi import APIRouter
 
-from handlers.console import deliveries, refunds, rendering, sign_in, tickets, trends, trial
+from handlers.console import (
+    answers,
+    deliveries,
+    refunds,
+    rendering,
+    sign_in,
+    tickets,
+    trends,
+    trial,
+)
 
 router = APIRouter(include_in_schema=False)
-for page in (refunds, tickets, deliveries, trends, trial, sign_in, rendering):
+for page in (refunds, tickets, deliveries, answers, trends, trial, sign_in, rendering):
     router.include_router(page.router, prefix="/console")

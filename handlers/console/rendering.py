@@ -97,6 +97,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
     shared = {
         "say": say,
         "when": when,
+        "cost": config.model_cost,
         "company": config.company,
         "path": request.url.path,
         "other_language": f"?{other.query}",

@@ -1,15 +1,19 @@
-"""The list of tickets, and each one's timeline."""
+"""The list of tickets, each one's timeline, and a reply to its customer."""
 
+import secrets
 from datetime import datetime
 from operator import itemgetter
 
 from fastapi import APIRouter, Request, Response
 
+from db.approvals import interactions
+from db.outbox import deliveries
 from db.refunds import refunds
 from db.reporting import listings, timeline
+from db.tickets import tickets
 from handlers.console.refunds import panels_for
-from handlers.console.rendering import PageRoute, phrasebook, render
-from handlers.console.visitors import SignedIn
+from handlers.console.rendering import PageRoute, phrasebook, render, see_other
+from handlers.console.visitors import Form, SignedIn
 from handlers.context import AppContext
 from handlers.http.bodies import RowId, Text
 from handlers.http.errors import BadRequest
@@ -42,6 +46,7 @@ async def one_ticket(
         found = await listings.tickets(conn, 1, only=ticket_id)
         if not found:
             raise BadRequest(404, "not_found", "There is no such ticket.")
+        has_a_customer = not (await tickets.ticket(conn, ticket_id)).began_with_staff
         exchanges = await timeline.exchanges(conn, ticket_id)
         dispatches = await timeline.dispatches(conn, ticket_id)
         events = await listings.audit_rows(conn, timeline.MOST_ENTRIES, ticket_id=ticket_id)
@@ -71,4 +76,21 @@ async def one_ticket(
         passages=passages,
         panels=panels,
         turns=turns,
+        reply_key=secrets.token_hex(16) if has_a_customer else None,
     )
+
+
+@router.post("/{ticket_id}/reply")
+async def reply(context: AppContext, visitor: SignedIn, form: Form, ticket_id: RowId) -> Response:
+    """The form's key makes a double click one reply."""
+    if not (text := "\n".join(form.get("text", "").strip().splitlines())):
+        raise BadRequest(422, "empty_reply", "The reply is empty.")
+    cause = f"reply:console:{ticket_id}:{form.get('key', '')[:64] or secrets.token_hex(16)}"
+    async with context.db.transaction() as conn:
+        ticket = await tickets.find(conn, ticket_id)
+        if ticket is None or ticket.began_with_staff:
+            raise BadRequest(404, "not_found", "There is no such ticket with a customer.")
+        if await deliveries.is_first(conn, cause):
+            by = visitor.acting("console")
+            await interactions.send_own_reply(conn, ticket_id, text, by, cause)
+    return see_other(f"/console/tickets/{ticket_id}")

@@ -1,10 +1,10 @@
 """Charts of the last weeks, and the questions that the help centre could not answer."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from decimal import Decimal
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
@@ -12,13 +12,23 @@ from cards.wording import Phrasebook
 from db.core.money import Money
 from db.reporting import trends
 from db.reporting.trends import Figures
+from db.tickets import questions
+from db.tickets.questions import Wording
+from handlers.console.answers import MOST_ASKED
 from handlers.console.rendering import PageRoute, phrasebook, render
 from handlers.console.visitors import SignedIn
 from handlers.context import AppContext
+from handlers.settings import Config
+
+if TYPE_CHECKING:
+    from agent.learning.gaps import Gap
 
 router = APIRouter(route_class=PageRoute)
 
 Reading = tuple[float, str]  # a bar's size, and how it is written
+
+_MOST_WORDINGS = 3000  # every pair of them is compared
+_PAGE = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +49,8 @@ async def charts(
     context: AppContext,
     visitor: SignedIn,
     days: Annotated[int, Query(ge=1, le=90)] = 14,
+    skip: Annotated[int, Query(ge=0)] = 0,
+    saved: bool = False,
 ) -> Response:
     config = context.config()
     midnight = datetime.now(config.timezone).replace(hour=0, minute=0, second=0, microsecond=0)
@@ -50,7 +62,8 @@ async def charts(
                 conn, since, config.timezone.key, config.approval.currency
             )
         }
-        gaps = await trends.gaps(conn, since, limit=30)
+        wordings = await questions.unanswered(conn, since, _MOST_WORDINGS)
+    gaps = await asyncio.to_thread(_gaps, wordings)
     period = [since.date() + timedelta(offset) for offset in range(days)]
     drawn = [
         Chart(
@@ -58,14 +71,32 @@ async def charts(
             (read(found[None]) or (0, "—"))[1],
             {day: read(found[day]) if day in found else None for day in period},
         )
-        for name, read in _readers(phrasebook(request), config.approval.currency).items()
+        for name, read in _readers(phrasebook(request), config).items()
     ]
-    return render(request, "trends.html", charts=drawn, period=period, gaps=gaps)
+    return render(
+        request,
+        "trends.html",
+        charts=drawn,
+        period=period,
+        overall=found[None],
+        gaps=gaps[skip : skip + _PAGE],
+        next_skip=skip + _PAGE,
+        more_gaps=max(len(gaps) - skip - _PAGE, 0),
+        cut_at=_MOST_WORDINGS if len(wordings) == _MOST_WORDINGS else None,
+        most_asked=MOST_ASKED,
+        saved=saved,
+    )
 
 
-def _readers(say: Phrasebook, currency: str) -> dict[str, Callable[[Figures], Reading | None]]:
+def _gaps(wordings: list[Wording]) -> "list[Gap]":
+    from agent.learning.gaps import gaps_among  # and with it NumPy and a dictionary
+
+    return gaps_among(wordings)
+
+
+def _readers(say: Phrasebook, config: Config) -> dict[str, Callable[[Figures], Reading | None]]:
     def share(day: Figures) -> Reading | None:
-        part = day.without_a_person / day.tickets if day.tickets else None
+        part = day.resolved / day.tickets if day.tickets else None
         return None if part is None else (part, f"{part:.0%}")
 
     def wait(day: Figures) -> Reading | None:
@@ -74,13 +105,11 @@ def _readers(say: Phrasebook, currency: str) -> dict[str, Callable[[Figures], Re
         unit, count = ("minutes", minutes) if minutes < 120 else ("hours", minutes / 60)
         return minutes, say(f"console.{unit}", count=f"{count:.1f}".removesuffix(".0"))
 
-    def cost(amount: Decimal) -> Reading:
-        return float(amount), f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.4f}"
-
+    currency = config.approval.currency
     return {
         "volume": lambda day: (day.tickets, f"{day.tickets:,}"),
-        "without_a_person": share,
+        "resolved": share,
         "time_to_approval": wait,
         "refunded": lambda day: (float(day.refunded), str(Money(day.refunded, currency))),
-        "model_cost": lambda day: cost(day.model_cost),
+        "model_cost": lambda day: (float(day.model_cost), str(config.model_cost(day.model_cost))),
     }

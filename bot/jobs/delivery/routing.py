@@ -24,6 +24,7 @@ from db.outbox.payloads import (
     RobotNotice,
     SignInLink,
 )
+from db.tickets import tickets
 from db.tickets.tickets import Thread, Ticket
 from handlers.settings import Config
 
@@ -41,8 +42,10 @@ class Router:
     async def send(self, delivery: Delivery, ticket: Ticket | None) -> None:
         payload, key = delivery.payload, delivery.key.hex
         match payload:
-            case RefundCard() | InteractionCard():
+            case RefundCard():
                 await self.poster.show(payload.subject_id, key)
+            case InteractionCard():
+                await self.poster.show(payload.subject_id, key, payload.to)
             case RobotNotice():
                 await self.robots.send_waiting(payload.robot, delivery)
             case RefundPaid():
@@ -78,10 +81,13 @@ class Router:
                 await deliveries.add(
                     conn, notice, cause=f"forward:{delivery.key}", ticket_id=ticket.id
                 )
+                await tickets.set_resolution(conn, ticket.id, "person")
         elif needs_a_person and not reply.sent_by:
             await self._hold(delivery, reply, ticket)
         elif self.replies and not ticket.is_on_a_helpdesk:
             await self.replies.send(ticket, reply, delivery.key.hex)
+            async with self.db.connection() as conn:
+                await deliveries.mark_reached(conn, reply, ticket.id)
         elif not await self.helpdesks.reply(delivery, reply, ticket):
             await self._hold(delivery, reply, ticket)
 

@@ -54,6 +54,9 @@ _LOOKS = (lookups.pending, lookups.digest, lookups.status, lookups.customer, loo
 _EXCEPTION = re.compile(r"/?(?:特批|exception\b)(.*)", re.IGNORECASE | re.DOTALL)
 # Matched on the text as written, since it is what the customer will read.
 _REPLY = re.compile(r"/?((?:回[复覆](?![:：])|reply(?=[\s:])).+)", re.IGNORECASE | re.DOTALL)
+_REMEMBER = re.compile(
+    r"/?(?:[记記]一?下(?:\s*[:：]|\s|$)|remember\s*(?:[:：]|$))(.*)", re.IGNORECASE | re.DOTALL
+)
 
 
 def for_anyone(config: Config, mention: Mention, person: Person | None) -> str | None:
@@ -114,6 +117,8 @@ async def for_staff(
 def _readings(mention: Mention) -> Iterator[tuple[Action, str]]:
     if reply := _REPLY.fullmatch(mention.text):
         yield changes.reply, reply[1]
+    if note := _REMEMBER.fullmatch(mention.text):
+        yield changes.remember, note[1]
     if exception := _EXCEPTION.fullmatch(mention.text):
         yield money.make_exception, exception[1]
     for form, action in _COMMANDS:

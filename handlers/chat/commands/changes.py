@@ -3,9 +3,10 @@
 import re
 
 from db.approvals import interactions
-from db.audit import audit_log
+from db.approvals.offers import Note
 from db.outbox import deliveries
-from db.outbox.payloads import HelpdeskNote, Reply, SignInLink
+from db.outbox.payloads import HelpdeskNote, SignInLink
+from db.queue import jobs
 from db.refunds import refunds
 from db.refunds.records import Refund, RefundState
 from db.tickets import messages, tickets
@@ -74,14 +75,26 @@ async def reply(call: Call) -> str:
     if ticket.began_with_staff:
         raise Unclear("no_customer_here")
 
-    conn, staff = call.conn, call.staff
-    payload = Reply(text=text.strip(), outcome="answered", sent_by=staff.name)
-    await deliveries.add(
-        conn, payload, cause=f"reply:{call.mention.message_id}", ticket_id=ticket.id
-    )
-    await audit_log.record(conn, "ticket.replied", actor=staff.name, ticket_id=ticket.id)
-    await interactions.drop_drafts(conn, ticket.id, staff)
+    cause = f"reply:{call.mention.message_id}"
+    await interactions.send_own_reply(call.conn, ticket.id, text.strip(), call.staff, cause)
     return call.say("command.replied", ticket=ticket.label)
+
+
+async def remember(call: Call) -> str:
+    """A worker answers, with a card or with the reason why there is none."""
+    if not call.argument.strip():
+        raise Unclear("how_to_remember")
+    mention, ticket_id = call.mention, call.thread_ticket.id if call.thread_ticket else None
+    note = Note(
+        text=call.argument,
+        quoted=mention.quoted,
+        ticket_id=ticket_id,
+        thread=mention.thread,
+        language=call.say.language,
+    )
+    cause = f"remember:{mention.thread.platform}:{mention.message_id}"
+    await jobs.offer_note(call.conn, ticket_id, cause, note.model_dump_json())
+    return ""
 
 
 async def _addressed(call: Call) -> tuple[Ticket, str]:

@@ -20,6 +20,7 @@ _MOST_LINES = 15
 async def pending(call: Call) -> str:
     conn, say = call.conn, call.say
     waiting, asking = await refunds.waiting_on_people(conn), await interactions.still_open(conn)
+    asking = [each for each in asking if each.content.kind != "offer"]  # no customer waits for one
     lines = [
         await refund_line(conn, call.config, say, refund.id) for refund in waiting[:_MOST_LINES]
     ]

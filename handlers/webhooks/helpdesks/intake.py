@@ -77,7 +77,7 @@ class _Intake:
         if await helpdesks.is_ours(self.conn, self.ticket.id, post.id, post.text):
             return False
         by = await self._leave_to_a_person(post.name[:100] or self.ticket.source, post.id)
-        await interactions.drop_drafts(self.conn, self.ticket.id, by)
+        await interactions.person_replied(self.conn, self.ticket.id, post.text, by)
         await audit_log.record(
             self.conn,
             "ticket.agent_replied",

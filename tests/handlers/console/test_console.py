@@ -9,7 +9,9 @@ from tests.support.browser import open_page
 from tests.support.harness import AMY, DUPLICATE, LARGE, PRORATED
 
 PAGES = ("", "/tickets", "/tickets/1", "/deliveries", "/trends", "/try", "/try/run_1/events")
+PAGES += ("/answers", "/answers/new?asked=1", "/answers/1", "/answers/export?format=csv")
 FORMS = ("/refunds/RF1", "/deliveries", "/try", "/sign-out")
+FORMS += ("/answers/new", "/answers/1", "/answers/1/remove", "/tickets/1/reply")
 SCRIPT = "<script>alert(1)</script><img src=//elsewhere.example>"
 
 
@@ -75,15 +77,21 @@ async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(
         await page.keyboard.press("Enter")
         await expect(page.locator(".rows li")).to_have_count(1)
         await page.locator(".rows a").click()
-        for part in ("Triage", "Card for finance", "Amy signed step 1", "was paid", "cost 0.0000"):
+        for part in ("Triage", "Card for finance", "Amy signed step 1", "was paid", "cost ¥0.00"):
             await expect(page.locator(".timeline")).to_contain_text(part)
         await page.goto(f"{world.url}/console/tickets/3")
         await expect(page.locator(".passage")).to_contain_text("Cited renewal-and-cancellation")
 
         await go("Trends")
         await expect(page.locator(".chart b")).to_contain_text(
-            ["4", "50%", "min", "¥39.00", "0.00"]
+            ["4", "25%", "min", "¥39.00", "¥0.00"]
         )
+        await expect(page.locator(".rows")).to_contain_text("扫码枪")
+        await page.get_by_role("link", name="Write the answer").click()
+        await page.get_by_label("Answer (").fill("可以，不用另买硬件。")
+        await page.get_by_role("button", name="Save").click()
+        await expect(page.get_by_text("None in this period")).to_be_visible()
+        await go("Answers")
         await expect(page.locator(".rows")).to_contain_text("扫码枪")
 
         await go("Try")
