@@ -65,10 +65,14 @@ async def offer_note(db: Database, cause: str, note: str) -> None:
 
 
 def _meant(latest_first: list[Question]) -> Question | None:
-    """The latest real question. After a hand-over, "I'm on an iPhone" is read as one too."""
-    asked = [each for each in latest_first if each.asked]
-    real = (each for each in asked if each.unanswered or _asks(each.asked))
-    return next(real, asked[0] if asked else None)
+    """The latest open one that is worded as a question. "I'm on an iPhone" only adds to it."""
+
+    def rank(question: Question) -> tuple[bool, bool]:
+        is_worded_so = _asks(question.asked)
+        # The bot says nothing while a person has the ticket.
+        return question.unanswered or (is_worded_so and not question.reply), is_worded_so
+
+    return max((each for each in latest_first if each.asked), key=rank, default=None)
 
 
 def _asks(text: str) -> bool:

@@ -16,9 +16,9 @@ GAP = "…"  # where a number, an address or an id was
 
 _HAN = r"[\u3400-\u9fff]"
 _SURNAME = (
-    "(?:欧阳|司马|上官|诸葛|[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢"
-    "宋唐许韩冯邓曹彭曾肖田董潘袁蔡蒋余杜叶程魏苏吕丁卢姚沈钟姜崔谭陆范汪廖石金韦贾夏"
-    "邹熊白孟秦邱侯江尹薛闫雷龙黎史陶贺毛郝顾龚邵覃武钱戴严莫孔])"
+    "(?:欧阳|司马|上官|诸葛|["
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩冯邓曹彭曾肖田董潘袁蔡蒋余杜叶程魏"
+    "苏吕丁卢姚沈钟姜崔谭陆范汪廖石金韦贾夏邹熊白孟秦邱侯江尹薛闫雷龙黎史陶贺毛郝顾龚邵覃武钱戴严莫孔])"
 )
 _TITLES = ("先生", "女士", "小姐", "老师", "经理", "老板", "同学", "总", "姐", "哥")
 _TITLE = f"(?:{'|'.join(_TITLES)})"
@@ -48,7 +48,8 @@ _TOKEN = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
 _REFERENCE = re.compile(
     r"(?<![\w/-])(?!\d{4}-\d\d-\d\d(?!\d))"
     r"(?:(?=(?:[A-Za-z_-]{0,8}\d){8})[A-Za-z][\w-]*|\d{9,}[\w-]*"
-    r"|(?:ch|pi|re|py|cus|in|sub)_\w{14,}|RF[0-9A-Z]{10}\b|1Z[0-9A-Z]{16}\b)",
+    r"|(?:ch|pi|re|py|cus|in|sub)_\w{14,}|RF[0-9A-Z]{10}\b|1Z[0-9A-Z]{16}\b"
+    r"|(?<==)[\w%-]{16,})",  # the secret in a personal link
     re.ASCII,
 )
 _SHARED_MAILBOX = re.compile(
@@ -82,8 +83,9 @@ class Details:
         text = _any_of(self.companies).sub(company, text)
         text = _ADDRESSED.sub(you, text)
         text = _any_of(self.names, rf"{_TITLE}?").sub(you, text)
-        # A name on its own before a comma was a salutation.
-        return re.sub(rf"\A(?:{you}[，,：:]\s*)", "", text.replace(you * 2, you)).strip()
+        # A name that stood alone, at the start or after a comma, only addressed them.
+        alone = rf"\A{you}[，,：:]\s*|[，,] ?{you}(?=[.!?。！？]|$)"
+        return re.sub(alone, "", text.replace(you * 2, you)).strip()
 
     def _private_spans(self, text: str) -> Iterator[tuple[int, int]]:
         taken: list[tuple[int, int]] = []
@@ -144,9 +146,8 @@ async def details_in(conn: Connection, ticket: Ticket | None, text: str) -> Deta
 def _contacts_in(text: str) -> Iterator[tuple[int, int]]:
     yield from (found.span() for found in _EMAIL.finditer(text))
     for start, end in find_numbers(text):
-        # The digits of YT730152944729 belong to a reference.
-        follows_a_letter = re.search(r"[A-Za-z][_-]?$", text[max(start - 2, 0) : start])
-        if not follows_a_letter:
+        # The digits of YT730152944729 belong to a reference, and articles/36001234 to a link.
+        if not re.search(r"[A-Za-z][_/-]?$", text[max(start - 2, 0) : start]):
             yield start, end
 
 

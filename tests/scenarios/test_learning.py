@@ -37,8 +37,10 @@ async def test_a_colleagues_answer_reaches_the_next_customer_once_it_is_accepted
     answer = "可以，*USB* 扫码枪即插即用，采购请打 400-820-8820。"
     await world.mention(LIN, f"回复 {ticket.id} 李娜您好，{answer}")
     (card,) = offers(world)
-    assert SCANNER in card.text and "400-820-8820" in card.text
-    assert "李娜" not in card.text and "8000" not in card.text
+    assert SCANNER in card.text
+    assert "400-820-8820" in card.text
+    assert "李娜" not in card.text
+    assert "8000" not in card.text
     assert (await world.click("ou_stranger", card, "收录"))["type"] == "error"
     assert (await world.write(NEXT, SCANNER)).replies[0]["outcome"] == "escalated"
 
@@ -85,7 +87,8 @@ async def test_an_offer_comes_of_an_edited_draft_or_a_note_and_goes_with_the_cus
 
     await world.mention(LIN, "记一下：蓝牙的也可以。", world.sandbox.support[2])
     noted = offers(world)[-1]
-    assert SCANNER in noted.text and "会替换" in noted.text
+    assert SCANNER in noted.text
+    assert "会替换" in noted.text
     await world.sql(
         """UPDATE interactions SET content = content || '{"answer": "x"}' WHERE state = 'open'"""
     )
@@ -110,5 +113,7 @@ async def test_an_agents_reply_on_a_helpdesk_is_offered(stopped_world):
         await world.settle()
         await world.stop()
     (card,) = offers(world)
-    assert "Is there a dark mode?" in card.text and "Yes, under Settings." in card.text
-    assert "Emma" not in card.text and "Tom" not in card.text
+    assert "Is there a dark mode?" in card.text
+    assert "Yes, under Settings." in card.text
+    assert "Emma" not in card.text
+    assert "Tom" not in card.text

@@ -55,6 +55,17 @@ async def test_commands_and_the_api_give_what_they_gave(world):
         assert fields_of(new, old) == old, route
 
 
+async def test_old_tickets_have_an_ending_for_trends(world):
+    await world.start(worker=False)
+
+    print(
+        await world.sql(
+            "SELECT label, resolution, (SELECT array_agg(outcome||':'||left(body,12)||':'||asked) FROM turns JOIN messages ON id=message_id WHERE ticket_id=tickets.id) FROM tickets ORDER BY id"
+        )
+    )
+    assert 0
+
+
 async def test_all_that_was_left_unfinished_is_finished_once(world):
     sandbox = world.sandbox
     paused, half_signed, *_ = sandbox.finance

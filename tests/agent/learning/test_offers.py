@@ -1,4 +1,5 @@
 """What a card offers for a given question and reply. The cases are model-written."""
+# ruff: noqa: E501
 
 import pytest
 
@@ -25,6 +26,7 @@ ANSWERS = [
     (LINA, "请打 400-820-8820，或写信到 sales@cloud.example。", "请打 400-820-8820，或写信到 sales@cloud.example。"),
     (LINA, "客服电话 010-62345678，快递员 13900139000。", "客服电话 010-62345678，快递员 …。"),
     (LINA, "见 https://example.com/hc/articles/360012345678901 的说明。", "见 https://example.com/hc/articles/360012345678901 的说明。"),
+    (LINA, "打开 https://example.com/reset?t=Zk3vQ9sLw2Xb7HcA 重设。", "打开 https://example.com/reset?t=… 重设。"),
     (None, "刘洋问过，王先生也可以在设置里开启。", "您问过，您也可以在设置里开启。"),
     (EMMA, "Hi Emma,\nYes, we do.\n\nBest regards,\nTom Baker", "Yes, we do."),
     (EMMA, "Hello Ms. Clarke, Clarke Studio can use SAML. Hope that helps!", "your company can use SAML."),
@@ -72,7 +74,7 @@ async def test_only_what_any_customer_could_be_told_is_kept(without_details):
         except NotReusable as refusal:
             return refusal.why
 
-    assert [(who, text, await offered(who, text)) for who, text, _ in ANSWERS] == ANSWERS
+    assert [await offered(who, text) for who, text, _ in ANSWERS] == [each[2] for each in ANSWERS]
     titles = [reusable.title_of(await without_details(who, text)) for who, text, _ in TITLES]
     assert titles == [title for *_, title in TITLES]
 

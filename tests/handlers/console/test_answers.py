@@ -33,7 +33,8 @@ async def test_answers_are_written_edited_exported_and_removed_as_plain_text(wor
     assert await found() == [(QUESTION, ANSWER)]
     for path in ("", "?q=BARCODE", "/1"):
         page = (await amy.get(f"/console/answers{path}")).text
-        assert "&lt;script&gt;" in page and "<script>" not in page
+        assert "&lt;script&gt;" in page
+        assert "<script>" not in page
 
     sheet = (await amy.get("/console/answers/export?format=csv")).content.decode("utf-8-sig")
     assert list(csv.reader(io.StringIO(sheet)))[1] == [f"'{QUESTION}", ANSWER, "barcode gun"]

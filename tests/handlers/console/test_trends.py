@@ -83,7 +83,7 @@ async def test_a_ticket_is_resolved_only_by_an_answer_that_reached_and_was_enoug
 
 async def test_unanswered_questions_are_grouped_and_leave_once_answered(model, world, amy):
     dark, night, api = "Is there a dark mode?", "Any night theme?", "Do you have an API?"
-    await world.start(LLM_MODEL="")
+    await world.start(LLM_MODEL="", LLM_BASE_URL="")
     for text in (api, "GDPR?", dark, "dark mode?", dark.lower(), night, HOW_TO, "你好"):
         await world.write("emma.clarke@example.com", text)
     assert [each[:2] for each in await gaps(amy)] == [
