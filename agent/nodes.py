@@ -204,7 +204,7 @@ def decision_of(state: State) -> committing.Decision:
     )
     answers = zip(_for("answer", state), state["on_questions"], strict=True)
     unanswered = [request for request, answer in answers if answer and answer.unanswered]
-    turn = replace(turn, asked=resolution.question_in(situation, understanding, unanswered))
+    turn = replace(turn, asked=resolution.question_in(situation, understanding, reply, unanswered))
     steps = tuple(state["trace"].steps)
     workings = Workings(
         steps, reply.citations, reply.handover, reply.unanswered, model.calls, model.cost

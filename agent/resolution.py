@@ -13,6 +13,7 @@ from agent.understanding.meaning import Kind, Request, Understanding
 from db.core.connection import Connection
 from db.outbox.payloads import Payload, Reply
 from db.tickets import questions, tickets
+from db.tickets.conversation import About
 from db.tickets.turns import Turn
 
 _LONGEST_QUESTION = 300
@@ -33,25 +34,19 @@ _FROM_THE_BOOKS = (
 def judged(situation: Situation, understanding: Understanding, reply: Answer) -> Answer:
     """The reply, and whether it settles anything. A greeting is "answered" too, but does not."""
     has_substance = bool(reply.citations or understanding.of_kind(*_FROM_THE_BOOKS))
-    is_missed = not (has_substance or situation.is_silenced) and any(
-        _may_be_a_question(each, understanding) for each in understanding.requests
-    )
-    asks_about_money = reply.question is not None and reply.question.is_about_money
-    return replace(
-        reply,
-        settles=has_substance and reply.outcome in ("answered", "declined"),
-        unanswered=reply.unanswered or (is_missed and not asks_about_money),
-    )
+    settles = has_substance and reply.outcome in ("answered", "declined")
+    is_missed = not (settles or situation.is_silenced) and bool(_missed(understanding, reply))
+    return replace(reply, settles=settles, unanswered=reply.unanswered or is_missed)
 
 
 def question_in(
-    situation: Situation, understanding: Understanding, unanswered: Sequence[Request]
+    situation: Situation, understanding: Understanding, reply: Answer, unanswered: Sequence[Request]
 ) -> str:
     """Of several, the first that got no answer."""
     asked = [
         *unanswered,
         *(each for each in understanding.of_kind(Kind.QUESTION, Kind.ACCOUNT) if not each.is_aside),
-        *(each for each in understanding.requests if _may_be_a_question(each, understanding)),
+        *_missed(understanding, reply),
     ]
     if not asked:
         return ""
@@ -63,13 +58,16 @@ def question_in(
     return text.strip()[:_LONGEST_QUESTION]
 
 
-def _may_be_a_question(request: Request, understanding: Understanding) -> bool:
-    """Though it was not read as one. The local reader takes "Do you have an API?" for chat."""
-    is_asking_chat = request.kind is Kind.CHAT and matches("question", request.words)
-    is_doubtful = request.kind is Kind.UNSURE or (
-        is_asking_chat and understanding.reader == "local"
-    )
-    return is_doubtful and bool(words(request.words))
+def _missed(understanding: Understanding, reply: Answer) -> list[Request]:
+    """What may be a question, though it was not read as one."""
+    if reply.question:  # we asked them to say more, or something about money
+        doubtful = list(understanding.requests) if reply.question.about is About.WHAT else []
+    else:
+        doubtful = understanding.of_kind(Kind.UNSURE)
+        if understanding.reader == "local":  # which takes "Do you have an API?" for small talk
+            small_talk = understanding.of_kind(Kind.CHAT, Kind.GREETING)
+            doubtful += [each for each in small_talk if matches("question", each.words)]
+    return [each for each in doubtful if words(each.words)]
 
 
 async def record(conn: Connection, ticket_id: int, turn: Turn, outgoing: Sequence[Payload]) -> None:

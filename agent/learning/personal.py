@@ -38,7 +38,8 @@ _GREETING = re.compile(
       | (?:(?:[A-Za-z]+\ ?){{1,2}}|{_HAN}{{1,5}})[，,\ ]?(?:您好|你好)
       | 您好|你好|亲亲?|在吗
       | (?i:hi|hello|hey|dear|good\ (?:morning|afternoon|evening))\b
-        (?:\ (?:there|team|all|support|customer|(?:(?:Mr|Mrs|Ms|Dr)\.?\ )?{_NAME})(?=\ ?[,.:!\n—-]))?
+        (?:\ (?:there|team|all|support|customer|(?:(?:Mr|Mrs|Ms|Dr)\.?\ )?{_NAME})
+           (?=\ ?[,.:!\n—-]))?
     )(?:[\s，,：:！!。.~～—-]+|$))+""",
     re.VERBOSE,
 )

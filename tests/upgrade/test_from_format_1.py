@@ -51,6 +51,9 @@ def rows_in(printed):
 async def test_commands_and_the_api_give_what_they_gave(world):
     await world.start(worker=False)
 
+    endings = dict(await world.sql("SELECT label, resolution FROM tickets"))
+    # A refund to sign, a question of ours, a hand-over, and an answer that is still a draft.
+    assert [endings[f"T104{n}"] for n in (1, 5, 6, 8)] == ["person", "no_answer"] * 2
     for command, printed in SEEN["commands"]:
         old, new = rows_in(printed), rows_in((await world.cli(*command, "--json")).stdout)
         assert fields_of(new, old) == fields_of(old, old), command
@@ -58,17 +61,6 @@ async def test_commands_and_the_api_give_what_they_gave(world):
         bearer = {"authorization": f"Bearer {SEEN['token']}"}
         new = (await world.http.get(f"{world.url}/api/v1{route}", headers=bearer)).json()
         assert fields_of(new, old) == old, route
-
-
-async def test_old_tickets_have_an_ending_for_trends(world):
-    await world.start(worker=False)
-
-    print(
-        await world.sql(
-            "SELECT label, resolution, (SELECT array_agg(outcome||':'||left(body,12)||':'||asked) FROM turns JOIN messages ON id=message_id WHERE ticket_id=tickets.id) FROM tickets ORDER BY id"
-        )
-    )
-    assert 0
 
 
 async def test_all_that_was_left_unfinished_is_finished_once(world):
