@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +11,11 @@ from numpy.typing import NDArray
 from agent.knowledge.terms import words
 from agent.learning.likeness import alike_in_meaning, alike_in_words
 from agent.llm.errors import ModelFailed
+from agent.llm.search_models import Embeds
 from cards.wording import mask_numbers
 from db.core.connection import Database
 from db.tickets import questions
 from db.tickets.questions import Wording
-
-if TYPE_CHECKING:
-    from agent.llm.embedder import Embedder
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +62,7 @@ def _groups(wordings: Sequence[Wording]) -> Iterator[list[Wording]]:
     if model := next((each.model for each in newest_first if each.model), None):
         places = [place for place, each in enumerate(wordings) if each.model == model]
         vectors = [np.frombuffer(wordings[place].vector or b"", "<f4") for place in places]
-        alike[np.ix_(places, places)] = alike_in_meaning(np.stack(vectors))
+        alike[np.ix_(places, places)] |= alike_in_meaning(np.stack(vectors))
     np.fill_diagonal(alike, True)
     is_free = np.ones(len(wordings), bool)
     for place in range(len(wordings)):
@@ -81,7 +78,7 @@ def _still_open(group: list[Wording]) -> list[Wording]:
     return [each for each in group if answered_at is None or each.asked_at > answered_at]
 
 
-async def embed_questions(db: Database, embedder: "Embedder | None") -> None:
+async def embed_questions(db: Database, embedder: Embeds | None) -> None:
     """A worker's chore, so that no page waits for a model. Until then, words are compared."""
     if embedder is None:
         return

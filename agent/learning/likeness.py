@@ -6,9 +6,10 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-# Both are cosines. "SSO?" and "Do you support SSO?" just pass the first.
+# Both are cosines, and strict: a question in the wrong group would leave the list unanswered.
+# "SSO?" and "Do you support SSO?" just pass the first.
 _ALIKE_IN_WORDS = 0.7
-_ALIKE_IN_MEANING = 0.6
+_ALIKE_IN_MEANING = 0.7
 
 
 def are_alike(first: Set[str], second: Set[str]) -> bool:

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from bot.sandbox.world import FINANCE
 from tests.support.harness import AMY, LIN
 from tests.support.helpdesks.chatwoot import Chatwoot
 from tests.support.helpdesks.desk import AGENT, running
@@ -51,8 +52,8 @@ async def test_a_colleagues_answer_reaches_the_next_customer_once_it_is_accepted
     await world.mention(LIN, "remember: Q: Is there a dark mode? A: Yes, under Settings > Theme.")
     await world.click(LIN, offers(world)[-1], "收录")
     await told(world, "Is there a dark mode?", "Yes, under Settings > Theme.")
-    await world.mention(LIN, "记一下：春节期间仓库不发货")
-    await world.click(LIN, offers(world)[-1], "不收录")
+    _, elsewhere = await world.mention(AMY, "记一下：春节期间仓库不发货", chat=FINANCE)
+    await world.click(AMY, elsewhere, "不收录")
     _, refusal = await world.mention(LIN, "记一下：已为您退款 39 元")
     assert "某一位客户的款项" in refusal.text
 
