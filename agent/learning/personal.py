@@ -38,7 +38,7 @@ _GREETING = re.compile(
       | (?:(?:[A-Za-z]+\ ?){{1,2}}|{_HAN}{{1,5}})[，,\ ]?(?:您好|你好)
       | 您好|你好|亲亲?|在吗
       | (?i:hi|hello|hey|dear|good\ (?:morning|afternoon|evening))\b
-        (?:\ (?:there|team|all|support|customer|(?:(?:Mr|Mrs|Ms|Dr)\.?\ )?{_NAME})
+        (?:\ (?:[a-z]+|(?:(?:Mr|Mrs|Ms|Dr)\.?\ )?{_NAME})
            (?=\ ?[,.:!\n—-]))?
     )(?:[\s，,：:！!。.~～—-]+|$))+""",
     re.VERBOSE,
@@ -85,7 +85,7 @@ class Details:
         text = _ADDRESSED.sub(you, text)
         text = _any_of(self.names, rf"{_TITLE}?").sub(you, text)
         # A name that stood alone, at the start or after a comma, only addressed them.
-        alone = rf"\A{you}[，,：:]\s*|[，,] ?{you}(?=[.!?。！？]|$)"
+        alone = rf"\A(?:[您你]好)?{you}[，,：:！!]\s*|[，,] ?{you}(?=[.!?。！？]|$)"
         return re.sub(alone, "", text.replace(you * 2, you)).strip()
 
     def _private_spans(self, text: str) -> Iterator[tuple[int, int]]:

@@ -9,7 +9,11 @@ from agent.language.text import normalise, pattern
 from agent.learning.personal import GAP
 from db.knowledge.learned import LONGEST_QUESTION
 
-_CLAUSE = re.compile(r"(?:[^，,。.！!？?；;\n]|[.,?!;](?=[!-~]))+[，,。.！!？?；;\s]*")
+_CLAUSE = re.compile(
+    r"(?P<step>^(?:\d{1,2}[.、)]|[-*•] ).*\n*)"
+    r"|(?:[^，,。.！!？?；;\n]|[.,?!;](?=[!-~]))+[，,。.！!？?；;\s]*",
+    re.MULTILINE,
+)
 _SENTENCE_END = re.compile(r"(?<=[。！？\n])|(?<=[.!?])(?=\s)|(?<=\?)(?=[^!-~])")
 _LABELLED = re.compile(
     r"(?is)\s*(?:问题?|問題?|q|question)\s*[:：](.+?)(?:答案?|回答|(?<![a-z])(?:a|answer))\s*[:：](.*)"
@@ -25,25 +29,30 @@ _IN_PASSING = pattern(r"""
   | ok(?:ay)? | sure | got_it | noted | no_problem | you're_welcome | hi | hello | please
   | (?:thanks|thank_you|many_thanks|apologies)\b.{0,40} | (?:so_)?sorry(?:_(?:for|about)\b.{0,40})?
   | hope_(?:this|that)_helps | have_a_\w+_day | (?:best_|kind_)?regards | cheers
+  | (?:good|great)_question | 我是客服.{0,4} | 我查了一?下
   | (?:please_)?let_(?:me|us)_know_(?:if|how|whether)\b.{0,60}
     # Asking them to wait.
   | (?:请|麻烦)?您?(?:再|先|耐心)?(?:稍等|稍候|等一?下|等等|等待)(?:一下|片刻|一会儿?)?[哈啊哦]?
-  | (?:我们?|这边|我这边)?(?:先|来|去|再|正在|马上|这就|现在|稍后|尽快){0,2}(?:[帮给为][您你])?
+  | (?=.{3})(?:这个(?:问题)?)?(?:我们?|这边|我这边)?
+    (?:先|来|去|再|需?要|正在|马上|这就|现在|稍后|尽快){0,2}(?:[帮给为][您你])?
     [和跟找向]?(?:技术|同事|财务|产品|仓库|主管){0,2}
-    (?:查|看|问|确认|核实|核对|处理|跟进|了解|查询|查看|反馈|排查)(?:一?下|看|查|问|中)?[哈啊哦]?
+    (?:查|看|问|确认|核实|核对|处理|跟进|了解|查询|查看|反馈|排查)
+    (?:一?下|看|查|问|中)?(?:技术|同事|财务|产品|仓库|主管)?[哈啊哦]?
   | (?:我们?|同事)?会?(?:稍后|晚点|回头|尽快|明天|一会儿?|有(?:结果|消息|进展))
-    .{0,8}(?:回复|答复|联系|通知|告诉)[您你]?
+    .{0,8}(?:回复|答复|联系|通知|告诉)[您你]?[哈啊哦]?
   | (?:please_)?(?:hold_on|hang_on|bear_with_(?:me|us)|wait)(?:_please)?
   | (?:just_|give_me_|(?:please_)?wait_)?(?:one|a)_(?:moment|sec|second|minute)(?:_please)?
   | (?:i'm_|i_am_|we're_|we_are_)?(?:just_|still_)?
     (?:(?:checking|investigating)(?:_(?:now|this|it|with\b.{0,30}))? | looking_into\b.{0,30}
        | (?:working_)?on_it)
-  | (?:i'll|i_will|let_me)_.{0,80}
+  | (?:i'll|i_will|let_me)_[^:]{0,80}
   | (?:we'll|we_will)_(?:check|look|investigate|get_back|let_you_know|update_you)\b.{0,60}
     # What was done for them.
   | (?:我们?|这边|问题)?已经?(?:收到|记录|反馈|转交|转给|处理|解决|修复).{0,8}
   | (?:我们?|这边)?已经?[帮给为替][您你].* | (?:请|麻烦)?您?再试(?:一?下|试|一次)
   | (?:i|we)(?:'ve|_have)_(?:just_|now_)?(?:\w+ed|sent|reset|made)_(?:it|this|that|you|your)\b.*
+  | [您你]的(?:订单|包裹|快递|货)\W*已.* | your_(?:order|parcel|package)\W*(?:has|was)\b.*
+  | (?:快递|物流|运)?单号[是为:]?\W* | tracking(?:_number)?(?:_is)?
   | done | fixed | (?:please_)?try_again(?:_now)?
 """)
 _ASKS_THEM = pattern(r"""
@@ -107,7 +116,8 @@ def answer_in(text: str) -> str:
         _ASKS_THEM.search(normalise(each)) for each in _SENTENCE_END.split(answer) if each.strip()
     ):
         raise NotReusable("no_answer")
-    return answer
+    # What is left may begin in the middle of a sentence.
+    return re.sub(r"\A[a-z]+(?=[ ,'])", lambda word: word[0].capitalize(), answer)
 
 
 def title_of(question: str) -> str:
@@ -137,6 +147,9 @@ def _is_in_passing(clause: str) -> bool:
 
 
 def _without_clauses(text: str, is_unwanted: Callable[[str], bool]) -> str:
-    return _CLAUSE.sub(lambda found: "" if is_unwanted(found[0]) else found[0], text).strip(
-        " \n，,；;"
-    )
+    """The steps of a list are left whole."""
+
+    def kept(found: re.Match[str]) -> str:
+        return found[0] if found["step"] or not is_unwanted(found[0]) else ""
+
+    return _CLAUSE.sub(kept, text).strip(" \n，,；;")

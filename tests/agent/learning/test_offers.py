@@ -27,9 +27,12 @@ ANSWERS = [
     (LINA, "客服电话 010-62345678，快递员 13900139000。", "客服电话 010-62345678，快递员 …。"),
     (LINA, "见 https://example.com/hc/articles/360012345678901 的说明。", "见 https://example.com/hc/articles/360012345678901 的说明。"),
     (LINA, "打开 https://example.com/reset?t=Zk3vQ9sLw2Xb7HcA 重设。", "打开 https://example.com/reset?t=… 重设。"),
+    (LINA, "您好李娜，我是客服小林。最多 5 个。", "最多 5 个。"),
+    (LINA, "步骤：\n1. 打开设置\n2. 确认一下", "步骤：\n1. 打开设置\n2. 确认一下"),
+    (EMMA, "Hey emma, sure, you can export it.", "You can export it."),
     (None, "刘洋问过，王先生也可以在设置里开启。", "您问过，您也可以在设置里开启。"),
     (EMMA, "Hi Emma,\nYes, we do.\n\nBest regards,\nTom Baker", "Yes, we do."),
-    (EMMA, "Hello Ms. Clarke, Clarke Studio can use SAML. Hope that helps!", "your company can use SAML."),
+    (EMMA, "Hello Ms. Clarke, Clarke Studio can use SAML. Hope that helps!", "Your company can use SAML."),
     (EMMA, "It is under Settings, Emma.", "It is under Settings."),
     (EMMA, "Thanks for waiting. Call us on (415) 555-0132, not (212) 555-0199.", "Call us on (415) 555-0132, not …."),
     (EMMA, "If you were charged twice, we refund one.", "If you were charged twice, we refund one."),
@@ -37,6 +40,8 @@ ANSWERS = [
     *((LINA, text, "no_answer") for text in (
         "稍等", "好的 我帮您查一下", "李女士您好，请稍等，我跟技术确认一下，稍后回复您。", "已帮您关闭", "👌",
         "请问您用的是哪个版本？", "麻烦提供一下截图", "I'll check", "Hi Emma, let me look into this and get back to you.",
+        "我问问技术，晚点给你答复哈", "这个问题我需要确认一下", "您的订单已发货，单号 SF1234567890123",
+        "Good question, let me find out.", "Your order has shipped, tracking 1Z999AA10123456784.",
         "One moment please", "Could you send a screenshot?", "I've reset your password. Please try again.",
     )),
     *((LINA, text, "about_money") for text in (

@@ -82,7 +82,7 @@ async def test_a_ticket_is_resolved_only_by_an_answer_that_reached_and_was_enoug
 
 
 async def test_unanswered_questions_are_grouped_and_leave_once_answered(model, world, amy):
-    dark, night, api = "Is there a dark mode?", "Any night theme?", "Do you have an API?"
+    dark, night, api = "Is there a dark mode?", "有深色主题吗", "Do you have an API?"
     await world.start(LLM_MODEL="", LLM_BASE_URL="")
     for text in (api, "GDPR?", dark, "dark mode?", dark.lower(), night, HOW_TO, "你好"):
         await world.write("emma.clarke@example.com", text)
@@ -94,12 +94,12 @@ async def test_unanswered_questions_are_grouped_and_leave_once_answered(model, w
     ]
 
     # Like many real models, this one finds any two texts rather alike.
-    topics = ("dark|night", "API", "GDPR")
+    topics = ("dark|深色", "API", "GDPR")
     model.embed = lambda text: [3, *(bool(re.search(each, text)) * 1 for each in topics)]
     await world.start(EMBEDDING_BASE_URL=model.url, EMBEDDING_MODEL="small")
     await world.sweep("questions")
     (times, wordings, form), *others = await gaps(amy)
-    assert (times, wordings, len(others)) == (4, [night, "dark mode?", dark.lower()], 2)
+    assert (times, wordings, len(others)) == (4, ["dark mode?", dark.lower(), night], 2)
 
     assert f'value="{dark.lower()}"' in (await amy.get(form)).text
     assert (await amy.submit(form, question=dark, answer="Yes.")).status_code == 303
