@@ -10,6 +10,7 @@ from agent.dry_run import DryRun
 from agent.learning import gaps, offers
 from agent.runner import Agent
 from bot.clients.webhooks import BillingWebhook, ReplyWebhook
+from bot.config.environment import SyncSettings
 from bot.jobs import maintenance, tickets
 from bot.jobs.delivery import attempts
 from bot.jobs.delivery.posting import Poster
@@ -20,6 +21,7 @@ from bot.jobs.payout_checks import PayoutCheck
 from bot.jobs.payouts import Payer
 from bot.jobs.reconciliation import Reconciler
 from bot.jobs.sources.sync import SourceSync
+from bot.jobs.sync import Sync
 from bot.runtime.agents import open_agent
 from bot.runtime.dispatcher import Dispatcher, Task
 from bot.runtime.services import Services
@@ -42,6 +44,7 @@ async def working(services: Services) -> AsyncIterator[None]:
         )
         helpdesks = HelpdeskSync(db, config, services.helpdesks)
         sources = SourceSync(db, config, services.env, services.http)
+        sync = Sync(db, config, services.gateways, SyncSettings.of(services.env))
         tasks = {
             "run_ticket": Task(partial(tickets.run, db, agent), counts_attempts=True),
             "dry_run": Task(partial(tickets.dry_run, db, config, trial), counts_attempts=True),
@@ -65,6 +68,7 @@ async def working(services: Services) -> AsyncIterator[None]:
             "sweep_questions": Task(
                 partial(gaps.embed_questions, db, context.library.embedder), timedelta(seconds=15)
             ),
+            "sweep_gateways": Task(sync.on_schedule, timedelta(minutes=15)),
             "sweep_books": Task(books.once_a_day, timedelta(hours=1)),
             "sweep_retention": Task(
                 partial(maintenance.forget_the_old, db, config), timedelta(hours=1)
