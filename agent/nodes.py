@@ -1,6 +1,7 @@
 """The graph's state and nodes. Only `commit`, `send` and `report` write."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal, TypedDict
 
 from langgraph.channels import UntrackedValue
@@ -108,11 +109,8 @@ async def refund(state: State) -> State:
 @telemetry.traced
 async def progress(state: State, runtime: Runtime[Context]) -> State:
     scope = Scope(runtime.context.db, runtime.context.library, state["situation"])
-    trace, understanding = state["trace"], state["understanding"]
-    requests = _for("progress", state)
-    return {
-        "on_progress": [await routes.progress(scope, trace, r, understanding) for r in requests]
-    }
+    answer_to = partial(routes.progress, scope, state["trace"], state["understanding"])
+    return {"on_progress": [await answer_to(each) for each in _for("progress", state)]}
 
 
 @telemetry.traced

@@ -49,7 +49,7 @@ def refund(situation: Situation, request: Request, understanding: Understanding)
 
 
 async def progress(
-    scope: Scope, trace: Trace, request: Request, understanding: Understanding
+    scope: Scope, trace: Trace, understanding: Understanding, request: Request
 ) -> Answer | None:
     situation = scope.situation
     if request.kind in (Kind.NO, Kind.WAITING) and not situation.message.verified:

@@ -195,9 +195,8 @@ class _Tally:
         best = np.zeros_like(self._scores)
         for number, (places, counts) in enumerate(found):
             worth = STAND_IN * min(self._rarity(places), rarity) if number else rarity
-            best[places] = np.maximum(
-                best[places], worth * counts / (counts + self._damping[places])
-            )
+            scores = worth * counts / (counts + self._damping[places])
+            best[places] = np.maximum(best[places], scores)
         self._scores += weight * best
         self._most += weight * rarity
 
@@ -213,8 +212,7 @@ def _damping(lengths: ArrayLike, saturation: float) -> Floats:
     """A word says less in a long text than in a short one."""
     given = np.array(lengths, np.float32)
     relative = given / (given.mean() if given.any() else 1)
-    damping: Floats = saturation * (1 - _LENGTH_MATTERS + _LENGTH_MATTERS * relative)
-    return damping
+    return np.array(saturation * (1 - _LENGTH_MATTERS + _LENGTH_MATTERS * relative), np.float32)
 
 
 def _standardised(scores: Floats) -> Floats:

@@ -103,11 +103,13 @@ class Library:
         if not (self.reranker and hits):
             return hits
         asked = (mask_numbers(question), tuple(text_for_a_model(hit.passage) for hit in hits))
+        scores = self._scores.get(asked)
         try:
-            scores = self._scores.get(asked) or await self.reranker.rerank(*asked, _RERANK_SECONDS)
+            scores = scores or await self.reranker.rerank(*asked, _RERANK_SECONDS)
         except ModelFailed as failure:
             log.warning("Searching without the reranker: %s", failure)
             return hits
+        self._scores[asked] = scores
         return [replace(hit, relevance=score) for hit, score in zip(hits, scores, strict=True)]
 
     async def _vector_of(self, query: str) -> Floats | None:

@@ -12,7 +12,8 @@ from statistics import median, quantiles
 
 import uvloop
 
-from tests.bench import full_database, growth, import_speed, work
+from tests.bench import full_database, growth, import_speed, large_help_centre, work
+from tests.bench.large_help_centre import megabytes
 from tests.support.rig import running_rig
 
 ROUNDS = 3
@@ -105,12 +106,20 @@ async def large_customer():
     report("A click, beside 50,000 charges", figure, slowest < 0.2)
 
 
+async def help_centre():
+    async with running_rig() as rig:
+        got = await large_help_centre.measure(rig)
+    figure = f"{got.passages:,} passages, loaded in {got.seconds_to_load:.0f} s"
+    report(f"A help centre of {large_help_centre.ARTICLES:,} articles", figure)
+    figure = f"at most {got.slowest_ticket * 1000:.0f} ms (under 1,000)"
+    report("  a ticket meanwhile", figure, got.slowest_ticket < 1)
+    figure = f"median {got.search_median * 1000:.0f} ms, p95 {got.search_p95 * 1000:.0f} ms"
+    report("  a search", f"{figure} (under 50)", got.search_p95 < 0.05)
+    report("  the server grew by", f"{got.megabytes:.0f} MB (under 200)", got.megabytes < 200)
+
+
 async def memory():
     """On the long connection and with a model, which is when most is loaded."""
-
-    def megabytes(process):
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])) / 1024
-
     async with (
         running_rig("feishu-websocket", "feishu-websocket") as rig,
         rig.serving(**rig.with_model) as server,
@@ -170,7 +179,7 @@ async def main(wanted):
             await full_database.fill(full)
             for part in compared:
                 await part(empty, full)
-    for part in chosen(large_customer, memory, start_up, long_messages, importing):
+    for part in chosen(large_customer, help_centre, memory, start_up, long_messages, importing):
         await part()
 
 

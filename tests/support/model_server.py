@@ -79,6 +79,7 @@ class ModelServer:
     thinks: bool = False  # and so wants its reasoning back
     signs: bool = False  # and so wants a signature on each tool call
     embed: object = None
+    score: object = None  # of a query and a text
 
     def will(self, *script):
         self.script, self.requests, self.besides = list(script), [], {}
@@ -129,6 +130,20 @@ class ModelServer:
             ]
         }
 
+    async def rerank(self, request: Request):
+        """At /rerank as most have it, and at any other path as DashScope's own."""
+        body, is_usual = await request.json(), request.url.path == "/v1/rerank"
+        self.requests.append(body)
+        if self.score is None:
+            return fails(503)
+        asked = body if is_usual else body["input"]
+        results = [
+            {"index": n, "relevance_score": self.score(asked["query"], text)}
+            for n, text in enumerate(asked["documents"])
+        ]
+        found = {"results": sorted(results, key=lambda each: -each["relevance_score"])}
+        return found if is_usual else {"output": found}
+
     def fault_in(self, body):
         if unsupported := {"temperature", "tool_choice", "response_format"} & set(body):
             return f"{unsupported} is not supported"
@@ -156,5 +171,7 @@ async def running_model():
         server, app = ModelServer(f"{address_of(listener)}/v1"), FastAPI()
         app.post("/v1/chat/completions")(server.chat)
         app.post("/v1/embeddings")(server.embeddings)
+        app.post("/v1/rerank")(server.rerank)
+        app.post("/v1/services/rerank/text-rerank/text-rerank")(server.rerank)
         async with serving(app, listener):
             yield server

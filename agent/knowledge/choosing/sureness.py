@@ -6,8 +6,7 @@ from agent.settings import Knowledge
 from db.knowledge.help_centre import Passage
 
 _MOST_QUOTED, _MOST_SUGGESTED = 2, 3
-# The least chance of a second passage that is quoted too, as a share of the first one's.
-_NEARLY_TIED, _TIED_IN_ONE_ARTICLE = 0.3, 0.1
+_NEARLY_TIED = 0.3  # the second passage's chance, as a share of the first one's
 _WORTH_A_LOOK = 0.01  # the least chance of an article that is suggested
 
 
@@ -17,7 +16,7 @@ def sure_of(ranking: Ranking, needed: Knowledge) -> list[Passage]:
     if not fitting:
         return []
     best = fitting[0]
-    tied = [each for each in fitting if _is_tied(each, best)][:_MOST_QUOTED]
+    tied = [each for each in fitting if each.chance >= _NEARLY_TIED * best.chance][:_MOST_QUOTED]
     if chance_of(tied) >= needed.min_chance:
         return [each.passage for each in tied]
     least, similarity = needed.min_similarity, best.hit.match.similarity
@@ -37,9 +36,3 @@ def _may_be_quoted(candidate: Candidate, ranking: Ranking, needed: Knowledge) ->
         return False
     has_only_words_to_go_by = ranking.level == "words" and not is_bare(question)
     return fit.coverage >= needed.min_coverage or not has_only_words_to_go_by
-
-
-def _is_tied(candidate: Candidate, best: Candidate) -> bool:
-    is_same_article = candidate.passage.article == best.passage.article
-    share = _TIED_IN_ONE_ARTICLE if is_same_article else _NEARLY_TIED
-    return candidate.chance >= share * best.chance

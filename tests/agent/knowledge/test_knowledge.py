@@ -2,8 +2,6 @@ import pytest
 
 from agent.knowledge.articles import passages_of
 from agent.knowledge.markup import read_html, read_markdown
-from bot.imports.help_centre import load_help_centre
-from bot.runtime.agents import open_agent_alone
 
 MDX = """\
 ---
@@ -123,22 +121,3 @@ async def test_a_running_worker_picks_up_a_new_help_centre(world, tmp_path):
 
     assert before.replies[0]["citations"] == ["renewal-and-cancellation#1"]
     assert after.replies[0]["citations"] == ["new#1"]
-
-
-async def test_search_is_hybrid_while_the_endpoint_is_up(model, env, tmp_path):
-    (tmp_path / "mdx.md").write_text(MDX)
-    model.embed = lambda text: [1, 0] if "折扣" in text or "cheaper" in text else [0, 1]
-    env |= {"EMBEDDING_BASE_URL": model.url, "EMBEDDING_MODEL": "vectors"}
-
-    async with open_agent_alone(env) as context:
-        library = context.library
-        await load_help_centre(context.db, tmp_path)
-        await library.embed_missing()
-        await load_help_centre(context.db, tmp_path)
-        await library.embed_missing()
-        assert len(model.requests) == 1  # unchanged passages keep their vectors
-        assert (await library.search("cheaper", 1))[0].passage.id == "mdx#3"
-
-        model.embed = None
-        assert await library.search("cheaper", 1) == []
-        assert (await library.search("折扣", 1))[0].passage.id == "mdx#3"

@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 import pytest
 from fastapi import FastAPI, Request
 
+from agent.knowledge.library import Audience
+from agent.knowledge.preparing import embed_missing
 from agent.llm.errors import ModelFailed
 from bot.imports.help_centre import load_help_centre
 from bot.runtime.agents import open_agent_alone
@@ -12,6 +14,10 @@ from bot.runtime.server import address_of, listen, serving
 from tests.support.model_server import fails
 
 CODES = ", ".join(f"E{number}" for number in range(1001, 1200))
+
+
+async def best_hit(library, query):
+    return (await library.search(await library.index(), query, Audience(), 1, 1))[0]
 
 
 @pytest.fixture
@@ -55,22 +61,22 @@ def library_with(env, tmp_path):
 )
 async def test_a_long_passage_is_cut_and_search_is_hybrid(library_with, refusal):
     async with library_with(refusal, limit=512) as (library, requests):
-        await library.embed_missing()
+        await embed_missing(library.db, library.embedder)
         requests.clear()
-        await library.embed_missing()
+        await embed_missing(library.db, library.embedder)
         assert requests == []
 
-        assert (await library.search("下载", 1))[0].passage.id == "export#1"
-        (hit,) = await library.search("E1199", 1)
+        assert (await best_hit(library, "下载")).passage.id == "export#1"
+        hit = await best_hit(library, "E1199")
         assert hit.passage.text == CODES
-        assert hit.similarity == 1
+        assert hit.match.similarity == 1
 
 
 @pytest.mark.parametrize(("status", "most_requests"), [(500, 1), (503, 1), (401, 1), (400, 10)])
 async def test_an_endpoint_that_refuses_everything_still_fails(library_with, status, most_requests):
     async with library_with(fails(status, message="broken"), limit=0) as (library, requests):
         with pytest.raises(ModelFailed):
-            await library.embed_missing()
+            await embed_missing(library.db, library.embedder)
 
         assert len(requests) <= most_requests
-        assert (await library.search("export", 1))[0].similarity is None
+        assert (await best_hit(library, "export")).match.similarity is None

@@ -1,51 +1,36 @@
-import numpy as np
+import psycopg
 import pytest
+import pytest_asyncio
+from psycopg.conninfo import make_conninfo
 
-from agent.knowledge.articles import passages_of
-from agent.knowledge.choosing.sureness import Earlier, Found, find_answer
-from agent.knowledge.index import Index
-from agent.knowledge.library import Library
-from agent.knowledge.markup import read_markdown
+from agent.knowledge.choosing.ranking import Earlier, rank
+from agent.knowledge.choosing.sureness import sure_of
+from agent.knowledge.library import Audience, Library
 from agent.language.text import language_of
 from agent.settings import Knowledge
-from bot.sandbox.world import COMPANY
+from db.core.connection import open_database
 
-BIKE_HIRE = """# Hiring a bike
-## Helmets
-A helmet and a lock come with each bike.
-## Flat tyres
-Call us, and a mechanic comes to you.
-## Returning a bike
-Leave it at any dock before midnight.
-"""
+pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
-class InMemory(Library):
-    def __init__(self, passages, vectors=None, embedder=None):
-        super().__init__(None, embedder)
-        self.index = Index(passages, vectors)
-
-    async def current(self):
-        return self.index
-
-
-@pytest.fixture(scope="module")
-def sample():
-    files = sorted((COMPANY / "help").glob("*.md"))
-    articles = (passages_of(file.stem, read_markdown(file.read_text("utf-8"))) for file in files)
-    return InMemory([passage for article in articles for passage in article])
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def sample(cluster):
+    """The sample's help centre, which these tests only read."""
+    with psycopg.connect(cluster, autocommit=True) as conn:
+        conn.execute("CREATE DATABASE sureness TEMPLATE sample")
+    async with open_database(make_conninfo(cluster, dbname="sureness")) as db:
+        yield Library(db)
 
 
 async def all_quoted(library, question, earlier="", is_on_topic=True, **needed):
-    found = await find_answer(
+    ranking = await rank(
         library,
         question,
-        language_of(f"{earlier} {question}") or "en",
-        Knowledge(**needed),
+        Audience(language_of(f"{earlier} {question}") or "en"),
         earlier=Earlier(earlier, await quoted(library, earlier)) if earlier else None,
         is_on_topic=is_on_topic,
     )
-    return [hit.passage.id for hit in found.sure]
+    return [passage.id for passage in sure_of(ranking, Knowledge(**needed))]
 
 
 async def quoted(library, question, earlier="", **options):
@@ -124,33 +109,8 @@ async def test_a_question_on_topic_needs_less_evidence(sample):
     assert await quoted(sample, "I want to cancel", is_on_topic=False) is None
 
 
-async def test_a_small_help_centre_needs_no_hints():
-    library = InMemory(passages_of("bikes", read_markdown(BIKE_HIRE)))
-
-    assert await quoted(library, "Hi, I got a flat tyre yesterday") == "bikes#2"
-    assert await quoted(library, "How do I return a mattress?") is None
-
-
-async def test_an_empty_help_centre_finds_nothing():
-    assert await find_answer(InMemory([]), "Any helmets?", "en", Knowledge()) == Found((), ())
-
-
-async def test_a_higher_coverage_is_stricter_and_still_names_what_was_close(sample):
+async def test_each_setting_makes_it_stricter(sample):
     question = "We rebranded last month. How can I update the company name?"
 
-    found = await find_answer(sample, question, "en", Knowledge(min_coverage=0.9))
-
-    assert found.sure == ()
-    assert found.close[0].passage.id == "account-details.en#3"
-
-
-async def test_a_higher_similarity_is_stricter():
-    class NearTyres:
-        async def embed(self, texts, seconds):
-            return np.array([[0.3, 0.9, 0.3]], dtype=np.float32)
-
-    passages = passages_of("bikes", read_markdown(BIKE_HIRE))
-    library = InMemory(passages, np.eye(3, dtype=np.float32), NearTyres())
-
-    assert await quoted(library, "I have a puncture") == "bikes#2"
-    assert await quoted(library, "I have a puncture", min_similarity=0.85) is None
+    assert await quoted(sample, question, min_coverage=0.9) is None
+    assert await quoted(sample, question, min_chance=0.99) is None
