@@ -8,10 +8,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import ArrayLike, NDArray
 
 from agent.knowledge.postings import Places, Postings, counts_in, placed
@@ -28,6 +29,7 @@ _LENGTH_MATTERS = 0.75
 _PASSAGE_SATURATION, _ARTICLE_SATURATION = 1.5, 3
 # What a term of a query counts for, against 1 for a word that names a subject.
 _EVERYDAY_WORD, _PIECE = 0.6, 0.5
+_MOST_RANKED = 5000
 _ONE_OF_ITS_LANGUAGES = 0.1  # the share of passages from which a help centre is in a language
 
 
@@ -85,6 +87,7 @@ class Index:
         self._is_for_staff = np.array(parts.is_for_staff, bool)
         self._passages = _damping(parts.lengths, _PASSAGE_SATURATION)
         self._articles = _damping(np.bincount(self._article_of, parts.lengths), _ARTICLE_SATURATION)
+        self._holding: LRUCache[str, int] = LRUCache(20_000)
         self._with_vector = np.array(parts.with_vector, np.intp)
         self._vectors = np.frombuffer(parts.vectors, "<f4").reshape(-1, parts.vector_size // 4 or 1)
 
@@ -95,12 +98,9 @@ class Index:
 
     def holding(self, word: str) -> int:
         """How many passages have this word, however their Chinese was cut into words."""
-        places = self._postings.of(word)[0]
-        if is_chinese(word):
-            pieces = [piece(*pair) for pair in pairwise(word)] or [piece(word)]
-            spelt = reduce(np.intersect1d, (self._postings.of(each)[0] for each in pieces))
-            places = np.union1d(places, spelt)
-        return len(places)
+        if (count := self._holding.get(word)) is None:
+            count = self._holding[word] = max(len(self._postings.of(word)[0]), self._spelling(word))
+        return count
 
     def search(
         self,
@@ -124,7 +124,7 @@ class Index:
             # Words count for less if few of them are known, as in a query in another language.
             nearness = _standardised(similarity)
             scores = _standardised(scores) * known + nearness
-        ranked = np.flatnonzero(wanted)[np.argsort(-scores[wanted])]
+        ranked = _best_first(np.flatnonzero(wanted), scores)
         return {
             self.ids[place]: Match(
                 float(by_passage[place]),
@@ -134,6 +134,14 @@ class Index:
             )
             for place in self._spread(ranked, limit, per_article)
         }
+
+    def _spelling(self, word: str) -> int:
+        """How many passages have each pair of a Chinese word's characters."""
+        if not is_chinese(word):
+            return 0
+        pieces = [piece(*pair) for pair in pairwise(word)] or [piece(word)]
+        places = (self._postings.of(each)[0] for each in pieces)
+        return len(reduce(partial(np.intersect1d, assume_unique=True), places))
 
     def _by_words(self, query: str) -> tuple[Floats, Floats, float]:
         """Each passage's two shares, and the share of the query's words that any passage has."""
@@ -213,6 +221,12 @@ def _damping(lengths: ArrayLike, saturation: float) -> Floats:
     given = np.array(lengths, np.float32)
     relative = given / (given.mean() if given.any() else 1)
     return np.array(saturation * (1 - _LENGTH_MATTERS + _LENGTH_MATTERS * relative), np.float32)
+
+
+def _best_first(places: Places, scores: Floats) -> Places:
+    if len(places) > _MOST_RANKED:
+        places = places[np.argpartition(-scores[places], _MOST_RANKED)[:_MOST_RANKED]]
+    return places[np.argsort(-scores[places], kind="stable")]
 
 
 def _standardised(scores: Floats) -> Floats:

@@ -85,6 +85,7 @@ def version() -> str:
     return f"{_VERSION}.{crc32(_VOCABULARY.read_bytes())}"
 
 
+@lru_cache(maxsize=8192)
 def is_everyday(word: str) -> bool:
     """Whether one of `words` turns up in talk on any subject, as "week" does and "pillow" not."""
     if word in _vocabulary().everyday or word[0].isdigit() or len(word) == 1:

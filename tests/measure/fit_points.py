@@ -10,18 +10,20 @@ import re
 import tomllib
 from collections import defaultdict
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from agent.knowledge.choosing.evidence import NO_ANSWER
-from agent.knowledge.choosing.ranking import rank
+from agent.knowledge.choosing.ranking import Earlier, rank
 from agent.knowledge.library import Audience, Library
 from agent.knowledge.preparing import embed_missing
 from agent.language.text import language_of
 from agent.llm.local import models
 from bot.imports.help_centre import load_help_centre
 from db.core.connection import open_database
+from db.knowledge import help_centre
 from db.postgres.cluster import throwaway_cluster
 from tests.measure.help_centres import OUR_OWN, articles_of
 from tests.measure.public_data import read
@@ -37,20 +39,32 @@ def answers(passage, question):
     return passage.article in question["articles"] and bool(re.search(question["has"], text))
 
 
-async def examples_by_level(url, embedder, reranker):
+async def examples_of(centre, library):
     """For each question, its candidates' evidence and whether each of them answers it."""
+    async with library.db.connection() as conn:
+        passages = await help_centre.passages(conn)
+    rows = {row["id"]: row for file in sorted(centre.glob("*.jsonl")) for row in read(file)}
+    for question in rows.values():
+        earlier, first = None, rows.get(question.get("after"), question)
+        if first is not question:
+            quoted = next((each.id for each in passages if answers(each, first)), None)
+            earlier = Earlier(first["text"], quoted)
+        audience = Audience(language_of(first["text"]))
+        ranking = await rank(library, question["text"], audience, earlier=earlier)
+        if found := ranking.candidates:
+            marks = [answers(each.passage, question) for each in found]
+            yield ranking.level, ([each.evidence for each in found], marks)
+
+
+async def examples_by_level(url, embedder, reranker):
     found = defaultdict(list)
     async with open_database(url) as db:
         for centre in OUR_OWN:
             await load_help_centre(db, articles_of(centre))
             await embed_missing(db, embedder)
-            for library in [Library(db, a, b) for a in (None, embedder) for b in (None, reranker)]:
-                for question in read(centre / "questions.jsonl"):
-                    audience = Audience(language_of(question["text"]))
-                    ranking = await rank(library, question["text"], audience)
-                    if candidates := ranking.candidates:
-                        marks = [answers(each.passage, question) for each in candidates]
-                        found[ranking.level].append(([each.evidence for each in candidates], marks))
+            for helpers in product((None, embedder), (None, reranker)):
+                async for level, example in examples_of(centre, Library(db, *helpers)):
+                    found[level].append(example)
     return found
 
 

@@ -32,7 +32,6 @@ class Fit:
     amount: float  # the weight of the question's words that the passage has
     coverage: float  # the same as a share of the question; the part that asks counts extra
     heading: float  # the share of the passage's heading that the question has
-    title: float  # the same for its article's title
     sentence: float  # the most of the question that one of its sentences has, with the headings
     wording: float  # how like the heading or an `asked:` line it reads, filler and all
     pairs: int  # words, or Chinese characters, that stand side by side in both
@@ -77,23 +76,19 @@ def measure_fit(index: Index, question: Question, passage: Passage) -> Fit:
     def share_found(some: frozenset[Word]) -> float:
         return math.fsum(map(found, some)) / (_weight(some) or 1)
 
-    def share_asked(heading: str) -> float:
-        """A heading of one weak word is too easy to match, so it cannot reach a full share."""
-        its_words = weigh(index, heading)
-        asked = math.fsum(_weight_in(question.reading, word) for word in its_words)
-        return asked / max(_weight(its_words), 1)
-
     def share_in(sentence: Reading) -> float:
         near = (word for word in shared if word in headed or sentence.has(word.text))
         return _weight(near) / (_weight(question.words) or 1)
 
+    heading = weigh(index, its.heading)
+    heading_asked = math.fsum(_weight_in(question.reading, word) for word in heading)
     foreign = _weight(word for word in question.words - shared - stood_in_for if word.is_foreign)
     return Fit(
         shared=shared,
         amount=math.fsum(map(found, question.words)),
         coverage=(share_found(question.words) + share_found(question.asked)) / 2,
-        heading=share_asked(its.heading),
-        title=share_asked(passage.title),
+        # A heading of one weak word is too easy to match, so it cannot reach a full share.
+        heading=heading_asked / max(_weight(heading), 1),
         sentence=max(map(share_in, its.sentences), default=0),
         wording=max(map(question.reading.likeness, its.wordings)),
         pairs=len(question.reading.pairs & (its.headed.pairs | its.shown.pairs)),
