@@ -2,6 +2,7 @@
 
 import csv
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
@@ -24,15 +25,16 @@ Reading = Callable[[], Iterator[Row]]
 
 
 def readings_of(path: Path) -> list[Reading]:
-    """Each way in which the file might be a table: its sheets, or its possible delimiters."""
+    """Each way in which the file might be a table: each sheet, or each CSV with each delimiter."""
     _check_size(path.stat().st_size)
     raw = path.read_bytes()
     if raw.startswith(_OLD_OFFICE):
         raise SetupError("it is an old or password-protected workbook. Save it as .xlsx.")
-    if raw.startswith(_ZIP):
+    files = _csv_files_in(path) if raw.startswith(_ZIP) else [raw]
+    if not files:  # a workbook is a ZIP too
         return [partial(_sheet_rows, path, name) for name in _sheet_names(path)]
-    text = _text_of(raw)
-    return [partial(_csv_rows, text, delimiter) for delimiter in ",;\t|"]
+    texts = map(_text_of, files)
+    return [partial(_csv_rows, text, delimiter) for text in texts for delimiter in ",;\t|"]
 
 
 def unquoted_reading(raw: bytes) -> Reading:
@@ -74,12 +76,23 @@ def _csv_rows(text: str, delimiter: str, **dialect: Any) -> Iterator[Row]:
         raise SetupError(f"row {number + 1}: {error}. Is a quotation mark left open?") from None
 
 
+def _csv_files_in(path: Path) -> list[bytes]:
+    """Alipay's bill comes as a ZIP of its detail and a summary."""
+    try:
+        with ZipFile(path) as packed:
+            parts = packed.infolist()
+            _check_size(sum(part.file_size for part in parts))
+            return [packed.read(part) for part in parts if part.filename.lower().endswith(".csv")]
+    except (BadZipFile, zlib.error):
+        raise SetupError("it is not a whole .xlsx workbook or ZIP. Save it again.") from None
+    except RuntimeError:
+        raise SetupError("it has a password, or is packed in a rare way. Unpack it.") from None
+
+
 def _sheet_names(path: Path) -> list[str]:
     from openpyxl import load_workbook
 
     try:
-        with ZipFile(path) as packed:
-            _check_size(sum(part.file_size for part in packed.infolist()))
         with path.open("rb") as file:
             book = load_workbook(file, read_only=True)
             return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]

@@ -101,7 +101,7 @@ def _recognise(readings: Sequence[Reading], layouts: Sequence[Layout]) -> _Table
     if not nearest:
         raise SetupError("it is empty.")
     if sum(not each.lacks for each in nearest) > 1:
-        raise SetupError("more than one sheet holds an export. Save each by itself.")
+        raise SetupError("more than one sheet or file in it holds an export. Save each by itself.")
     best = min(nearest, key=_share_lacking)
     if not best.lacks:
         return best

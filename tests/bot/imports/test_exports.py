@@ -3,6 +3,7 @@
 import json
 from decimal import Decimal
 from itertools import permutations
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import psycopg
 import pytest
@@ -40,6 +41,19 @@ def test_each_layout_gives_its_charges_and_a_second_import_adds_nothing(cli):
     for file in FILES:
         again = cli("import", "auto", file).stdout
         assert again.endswith(": 0 added, 0 changed. Refunds that are new to us: 0.\n"), file.name
+
+
+def test_alipays_zip_is_read_as_it_is_downloaded(cli, tmp_path):
+    detail, bill = EXPORTS / "alipay-business-detail.csv", tmp_path / "2088_20261008.csv.zip"
+    summary = "#支付宝业务汇总查询\n门店编号,门店名称,交易订单总笔数\n合计,,6\n"
+    with ZipFile(bill, "w", ZIP_DEFLATED) as packed:
+        packed.writestr("2088_业务明细(汇总).csv", summary.encode("gbk"))
+        packed.write(detail, "2088_业务明细.csv")
+
+    assert cli("import", "auto", bill, "--json").rows == expected(detail)
+
+    bill.write_bytes(bill.read_bytes()[:-30])
+    assert "not a whole" in cli("import", "auto", bill).stderr
 
 
 @pytest.mark.parametrize("order", [1, -1])
