@@ -23,11 +23,13 @@ from db.tickets import messages, turns
 from db.tickets.conversation import About
 from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
+from db.tickets.turns import Turn
 
 RECENT_TURNS = 6
 _SHORTEST_ORDER_NUMBER = 8
 
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9_.+@-]{0,126}[a-z0-9])?")
+_SHOP_NUMBER = re.compile(r"#[a-z]*\d+")  # the sign is a part of Shopify's ids
 _EARLIER_SUBJECT = re.compile(r"(?i)\W*(?:re|fwd?|aw|sv|回[复覆]|答[复覆]|[转轉][发發寄])\s?[:：]")
 
 
@@ -62,14 +64,16 @@ async def situation_after(
     history = [
         (earlier, turn)
         for earlier, turn in history
-        if turn.customer_id in (None, customer and customer.id)
+        if (turn.customer_id in (None, customer and customer.id) or _asked_for_the_order(turn))
         and (earlier.staff is None, earlier.verified) == (message.staff is None, message.verified)
     ]
     question = question_open_for(message, history, today)
-    if question and question.about is About.WHICH_CUSTOMER and await _only_says_who(conn, text):
+    if question and await _only_says_who(conn, question.about, text):
         mail = replace(mail, new=f"{question.words}\n{mail.new}")  # their request still stands
     theirs = await refunds.of_customer(conn, customer.id) if customer else []
-    named = _NAME.findall(text) + [turn.subject.invoice_id or "" for _, turn in history]
+    named = _names_in(text) + [turn.subject.invoice_id or "" for _, turn in history]
+    charges = await books.of_customer(conn, customer.id, named) if customer else []
+    may_be_an_owner = not (charges or message.staff or unidentified == "not_this_ticket")
     earlier_texts = (normalise(mail_of(earlier).new) for earlier, _ in history)
     return Situation(
         config=config,
@@ -82,7 +86,8 @@ async def situation_after(
         subject_line=subject_line,
         customer=customer,
         unidentified=unidentified,
-        charges=await books.of_customer(conn, customer.id, named) if customer else [],
+        may_quote_an_order=may_be_an_owner and await customers.any_are_anonymous(conn),
+        charges=charges,
         refunds=theirs,
         origins=await refunds.origins(conn, theirs) if theirs else {},
         history=history,
@@ -96,6 +101,11 @@ async def situation_after(
 def mail_of(message: Message) -> Mail:
     # What a colleague pastes or quotes is the customer's request, and not an earlier mail.
     return Mail(unquoted(message.body), "", "", True) if message.staff else read_mail(message.body)
+
+
+def _names_in(text: str) -> list[str]:
+    """Each word that may be an address, a phone number or an id."""
+    return _NAME.findall(text) + _SHOP_NUMBER.findall(text)
 
 
 def _names_another_address(
@@ -121,11 +131,21 @@ async def _excess(
     return "sender" if by_them >= rates.messages_per_sender else None
 
 
-async def _only_says_who(conn: Connection, text: str) -> bool:
+def _asked_for_the_order(turn: Turn) -> bool:
+    """The answer to that may well be another customer: the order's anonymous one."""
+    return turn.question is not None and turn.question.about is About.ORDER_NUMBER
+
+
+async def _only_says_who(conn: Connection, asked: About, text: str) -> bool:
+    """Whether it answers our question about the customer or the order, and asks for nothing new."""
+    if asked not in (About.WHICH_CUSTOMER, About.ORDER_NUMBER):
+        return False
     rest = _NAME.sub("", text)
     if len(rest.split()) > 3 or matches("question", text) or matches("refund", text):
         return False
-    return len(await customers.customers_named(conn, _NAME.findall(text))) == 1
+    if asked is About.ORDER_NUMBER:  # even one that we do not know, which then goes to a person
+        return any(map(str.isdigit, text))
+    return len(await customers.customers_named(conn, _names_in(text))) == 1
 
 
 async def _by_order_number(conn: Connection, text: str, history: History) -> Customer | None:
@@ -156,7 +176,7 @@ async def _identify(
     elif ticket.is_for_a_program and ticket.customer_id:  # a program may pass on anyone's words
         found = [await customers.customer(conn, ticket.customer_id)]
     else:
-        names = _NAME.findall(text)
+        names = _names_in(text)
         found = await customers.customers_named(conn, names)
         if not found and ticket.customer_id and not any("@" in name for name in names):
             found = [await customers.customer(conn, ticket.customer_id)]

@@ -40,6 +40,7 @@ class Situation:
     subject_line: str = ""  # only of a ticket's first message, and not of a reply
     customer: Customer | None = None
     unidentified: Unidentified | None = None
+    may_quote_an_order: bool = False  # we hold no charge of theirs, but some that have no customer
     charges: list[Charge] = field(default_factory=list)
     refunds: list[Refund] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)  # by refund

@@ -29,14 +29,22 @@ class Voice:
             values["invoice"] = named[0].number
         return say(
             key,
-            customer=self.customer and excerpt(self.customer.name or self.customer.id, 40),
+            customer=self.customer and name_of(say, self.customer),
             **values,
         )
 
 
+def name_of(say: Phrasebook, customer: Customer) -> str:
+    if customer.is_anonymous:
+        return say("card.the_payer")
+    return excerpt(customer.name or customer.id, 40)
+
+
 def customer_line(say: Phrasebook, customer: Customer | None, email: str | None = None) -> str:
     """Who a ticket is from, for the top of a card."""
-    if customer:
+    if customer and customer.is_anonymous:
+        parts = [name_of(say, customer), email or ""]
+    elif customer:
         parts = [customer.name, customer.company, customer.id]
     else:
         parts = [say("card.unknown_customer"), email or ""]

@@ -17,8 +17,8 @@ _IN_THE_PACKAGES_UNIT = ("bought", "gifted", "used")
 def grounds(say: Phrasebook, verdict: Verdict) -> str:
     facts, rule, say = verdict.facts, verdict.rule, say.about(verdict.charge.kind)
     if rule is None:
-        twin = facts.same_payment_as and facts.same_payment_as.id
-        return say(f"grounds.{verdict.rule_id}", currency=facts.charge.amount.currency, twin=twin)
+        currency, twin = facts.charge.amount.currency, facts.same_payment_as
+        return say(f"grounds.{verdict.rule_id}", currency=currency, twin=twin)
     if verdict.decision == "person" and rule.pays:
         return say("grounds.fact_missing")
     if written := rule.reason_in(say.language):

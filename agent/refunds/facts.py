@@ -35,7 +35,7 @@ class Facts:
     values: Mapping[str, Any]
     units: Units  # being returned
     original: Charge | None  # the earlier payment, if this one duplicates it
-    same_payment_as: Charge | None
+    same_payment_as: str | None  # the id of a charge that may be this very payment
 
 
 class Twins:
@@ -54,11 +54,13 @@ class Twins:
         is_earlier = first and in_order_of_payment(first) < in_order_of_payment(charge)
         return first if is_earlier and charge.was_paid else None
 
-    def same_payment_as(self, charge: Charge) -> Charge | None:
+    def same_payment_as(self, charge: Charge) -> str | None:
+        """One payment that the books hold twice must not pass for a double charge."""
+        if (original := self.original_of(charge)) and original.id in charge.also_held_as:
+            return original.id
         alike = self._by_payment.get((charge.purchase, charge.amount, charge.payment_ref), [])
-        return next(
-            (each for each in alike[:2] if charge.payment_ref and each.is_twin_of(charge)), None
-        )
+        twins = (each.id for each in alike[:2] if charge.payment_ref and each.is_twin_of(charge))
+        return next(twins, None)
 
 
 def facts_of(charge: Charge, twins: Twins, claim: Claim, day: date) -> Facts:
@@ -79,7 +81,8 @@ def facts_of(charge: Charge, twins: Twins, claim: Claim, day: date) -> Facts:
             values |= _of_order(charge, units, day)
         case Package():
             values |= _of_package(charge, day)
-    return Facts(charge, values, units, original, twins.same_payment_as(charge))
+    same_payment_as = charge.refunded_as or twins.same_payment_as(charge)
+    return Facts(charge, values, units, original, same_payment_as)
 
 
 def months_left(period_start: date, period_end: date, day: date) -> int:

@@ -96,9 +96,7 @@ def _obstacle(facts: Facts, config: AgentConfig) -> tuple[Decision, str] | None:
     if isinstance(charge, Order):  # which can be returned in parts
         if not (charge.left and facts.units) and charge.has_refund:
             return "decline", "already_refunded"
-        has_lines_gone = any(each.gone > each.returned_here for each in charge.lines)
-        is_unexplained = charge.refunded_amount > charge.refunded_by_us and not has_lines_gone
-        if is_unexplained or charge.status == "partially_refunded":
+        if charge.has_refund_of_unknown_lines:
             return "person", "refunded_in_part"
     elif charge.has_refund:
         return "decline", "already_refunded"

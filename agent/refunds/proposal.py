@@ -49,6 +49,8 @@ def propose(
     requesters = list(dict.fromkeys(situation.requesters_of(terms.replaces) + situation.requesters))
     total = amount + max(recent, charge.given_back)
     figures = {"invoice": charge.id, "amount": amount, "total": total}
+    if charge.refunded_as:  # not even as an exception
+        raise NeedsAPerson(say("handover.same_payment", other=charge.refunded_as, **figures))
     cap = config.approval.by_currency(config.limits.customer_cap).get(amount.currency)
     if cap is not None and (amount + recent).value > cap:
         raise NeedsAPerson(say("handover.over_cap", **figures))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from agent.conversation.answer import Answer, Effect, hand_over
+from agent.conversation.discretion import ask_for_the_order
 from agent.conversation.situation import Situation
 from agent.refunds import explain, offers
 from agent.refunds.choice import Chosen, NoDuplicate, NoSuchInvoice, Several, choose
@@ -22,6 +23,8 @@ from db.tickets.conversation import About, OpenQuestion
 def answer_request(situation: Situation, request: Request, understanding: Understanding) -> Answer:
     if "propose_refund" not in situation.config.tools_for("refund"):
         return hand_over(situation, "refunds_are_off")
+    if situation.may_quote_an_order:
+        return ask_for_the_order(situation)
     if not situation.charges:
         return Answer("declined", situation.voice("no_invoices"))
     match choose(request, verdicts_for(situation, request), situation):

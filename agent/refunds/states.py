@@ -7,12 +7,14 @@ from agent.conversation.answer import Answer, hand_over
 from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.policy import Verdict
-from db.refunds.records import Refund
+from db.refunds.records import Reason, Refund
 
 
 def state_of(situation: Situation, refund: Refund, *, with_timing: bool = False) -> Answer:
     voice = situation.voice
-    state = "held" if refund.may_be_paid else refund.state
+    state: str = "held" if refund.may_be_paid else refund.state
+    if refund.reason is Reason.AWAITING_RETURN:
+        state = "awaiting_return"
     lines = [
         voice(
             "state",

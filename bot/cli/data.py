@@ -1,4 +1,3 @@
-import re
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -20,7 +19,7 @@ async def import_(
         Literal["customers", "subscriptions", "invoices", "orders", "packages", "auto"],
         typer.Argument(help="auto is a gateway's or a shop's own export, known by its header."),
     ],
-    file: Annotated[Path, typer.Argument(help="CSV or xlsx, with a header.")],
+    file: Annotated[Path, typer.Argument(help="CSV, a ZIP of it, or xlsx, with a header.")],
     mapping: Annotated[
         list[str] | None, typer.Option("--map", help="OURS=THEIRS, for a header.")
     ] = None,
@@ -93,17 +92,14 @@ async def erase(
 
     async with transaction() as conn:
         named = await customers.customers_named(conn, [who.lower()])
-        found = [
-            each
-            for each in named
-            if who.lower() in (each.id.lower(), each.email.lower(), each.phone)
-        ]
-        if len(found) > 1 or not (found or re.fullmatch(r"\S+@\S+\.\S+", who)):
+        found = [each for each in named if each.is_called(who)]  # and not by a charge's id
+        address = customers.address_typed(who)
+        if len(found) > 1 or not (found or address):
             raise SetupError(f"{who} is {len(found)} customers. Give one customer's id.")
         customer = found[0] if found else None
         try:
             erased = await erasure.erase_person(
-                conn, customer, customer.address if customer else who, "command line"
+                conn, customer, customer.address if customer else address or who, "command line"
             )
         except erasure.StillOpen:
             raise SetupError(

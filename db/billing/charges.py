@@ -32,6 +32,8 @@ class Charge:
     gateway: str | None = None
     tax_invoice: str | None = None
     number: str | None = None  # what the customer calls it, if not by its id
+    also_held_as: tuple[str, ...] = ()  # other charges that are this very payment
+    refunded_as: str | None = None  # the one of those that has a refund, paid or under way
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
-from db.core.connection import Connection, many, one
+from db.core.connection import Connection, many, one, value
 
 _PHONE = re.compile(r"\+?[\d ()-]{7,20}")
 
@@ -25,6 +25,11 @@ class Customer:
     def address(self) -> str:
         return self.email or address_of(customer_id=self.id) or ""
 
+    def is_called(self, typed: str) -> bool:
+        """By id, e-mail address or phone, in any way of writing it."""
+        is_their_phone = bool(self.phone) and address_typed(typed) == address_of(phone=self.phone)
+        return is_their_phone or typed.lower() in (self.id.lower(), self.email.lower())
+
 
 def phone_number(written: str) -> str:
     """Its digits, without China's country code."""
@@ -40,6 +45,13 @@ def address_of(
     if digits := phone_number(phone or ""):
         return f"tel:{digits}"
     return email if email and not email.lower().startswith(("id:", "tel:")) else None
+
+
+def address_typed(typed: str) -> str | None:
+    """None if it is neither a phone number nor an e-mail address."""
+    if _PHONE.fullmatch(typed):
+        return address_of(phone=typed)
+    return typed if re.fullmatch(r"\S+@\S+\.\S+", typed) else None
 
 
 async def customer(conn: Connection, customer_id: str) -> Customer:
@@ -62,6 +74,13 @@ async def anonymous_among(conn: Connection, names: Sequence[str]) -> list[Custom
             SELECT customer_id FROM charge_names WHERE name = ANY(%(names)s)
             UNION SELECT customer_id FROM charge_ids WHERE customer_id = ANY(%(names)s)))"""
     return await many(conn, Customer, sql, {"names": list(names)})
+
+
+async def any_are_anonymous(conn: Connection) -> bool:
+    """Whether we hold a charge that names no customer."""
+    sql = """SELECT EXISTS (SELECT FROM customers WHERE is_anonymous
+                            AND EXISTS (SELECT FROM charge_ids WHERE customer_id = customers.id))"""
+    return bool(await value(conn, sql))
 
 
 async def customers_named(conn: Connection, names: Sequence[str]) -> list[Customer]:

@@ -119,6 +119,10 @@ _ADD = f"""
            shipping_fee, discount, amount, payment_ref, gateway, carrier, tracking_no
     FROM added WHERE subscription_id IS NULL;
 
+    INSERT INTO reported_names
+    SELECT id, known_as FROM added new, {_NAMES} known_as WHERE known_as IS NOT NULL
+    ON CONFLICT DO NOTHING;
+
     INSERT INTO order_lines (order_id, line_id, item, options, quantity, unit_price,
                              refunded_quantity)
     SELECT line.* FROM arriving_lines line JOIN added USING (id) WHERE subscription_id IS NULL"""

@@ -45,6 +45,13 @@ class Order(Charge):
     def units_left(self) -> dict[str, int]:
         return {line.line_id: line.left for line in self.lines if line.left}
 
+    @property
+    def has_refund_of_unknown_lines(self) -> bool:
+        """Then any unit that is left may already have been refunded."""
+        has_lines_gone = any(each.gone > each.returned_here for each in self.lines)
+        is_unexplained = self.refunded_amount > self.refunded_by_us and not has_lines_gone
+        return is_unexplained or self.status == "partially_refunded"
+
     def price_of(self, units: Units) -> Decimal:
         """Before the discount."""
         return sum(

@@ -9,6 +9,7 @@ async def remove(conn: Connection, names: str) -> None:
     """`names` is our own query for the ids and references of the charges that are arriving.
 
     One for which a refund was ever proposed stays, since the terms of a refund never change.
+    The schema then lets only one of the two be refunded.
     """
     found = f"""
         SELECT id, customer_id FROM orders JOIN order_lines ON order_id = id
@@ -22,4 +23,7 @@ async def remove(conn: Connection, names: str) -> None:
         " ORDER BY id FOR NO KEY UPDATE"
     )
     if locked.rowcount:
-        await conn.execute(f"DELETE FROM orders WHERE id IN (SELECT id FROM ({found}) found)")
+        await conn.execute(f"""
+            WITH gone AS (
+                DELETE FROM orders WHERE id IN (SELECT id FROM ({found}) found) RETURNING id)
+            DELETE FROM reported_names WHERE charge_id IN (TABLE gone)""")

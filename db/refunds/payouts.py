@@ -212,6 +212,8 @@ def _change_in(now: dict[str, Charge], refund: Refund) -> Reason | None:
     charge = now[refund.charge_id]
     if charge.was_refunded_beyond(refund.already_back):
         return Reason.REFUNDED_ELSEWHERE
+    if charge.refunded_as:
+        return Reason.SAME_PAYMENT
     then = (refund.customer_id, refund.charge_amount, refund.payment_ref)
     if not charge.was_paid or (charge.customer_id, charge.amount, charge.payment_ref) != then:
         return Reason.CHARGE_CHANGED

@@ -42,6 +42,7 @@ class Reason(StrEnum):
     REFUNDED_ELSEWHERE = "refunded_elsewhere"
     REFUNDED_SINCE = "refunded_since"  # perhaps by finance, who had been asked to pay it by hand
     CHARGE_CHANGED = "invoice_changed"
+    SAME_PAYMENT = "same_payment"  # is also held as another charge, which has a refund
     TWIN_CHANGED = "twin_changed"
     REFUNDED_AT_GATEWAY = "refunded_at_gateway"
     DISPUTED = "disputed"

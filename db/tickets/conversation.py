@@ -17,6 +17,7 @@ class About(StrEnum):
     OFFER = "offer"  # we said what it would come to, and that they can ask for it
     WITHDRAWAL = "withdrawal"
     WHICH_CUSTOMER = "which_customer"
+    ORDER_NUMBER = "order_number"  # of a sender for whom we hold no charge
     WHAT = "what"  # what do they need?
 
 

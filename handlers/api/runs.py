@@ -21,7 +21,9 @@ router = APIRouter(prefix="/runs", tags=["runs"], route_class=BoundedRoute)
 class NewRun(BaseModel, extra="forbid"):
     text: Text = Field(min_length=1, max_length=LONGEST_READ)
     customer: Text | None = Field(
-        None, max_length=320, description="An e-mail address, a customer id or an invoice id."
+        None,
+        max_length=320,
+        description="An e-mail address, phone, customer id or charge id.",
     )
     ticket_id: RowId | None = Field(None, description="To answer an earlier run's question.")
     dry_run: bool = Field(False, description="Read it as that customer's ticket, and do nothing.")

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from cards.wording import Phrasebook, excerpt
+from agent.conversation.voice import name_of
+from cards.wording import Phrasebook
 from db.audit import audit_chain
 from db.core.connection import Connection
 from db.core.money import Money
@@ -23,7 +24,7 @@ async def refund_line(conn: Connection, config: Config, say: Phrasebook, refund_
             names=say.listing(awaited(config, case.approval)) or say("card.nobody"),
             until=f"{case.approval.expires_at.astimezone(config.timezone):%m-%d %H:%M}",
         )
-    parts = [refund.id, str(refund.amount), excerpt(case.customer.name, 40)]
+    parts = [refund.id, str(refund.amount), name_of(say, case.customer)]
     return " · ".join([*parts, refund.charge_id, state])
 
 

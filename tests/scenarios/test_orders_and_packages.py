@@ -3,7 +3,9 @@
 import asyncio
 import csv
 import json
+from itertools import product
 from pathlib import Path
+from string import ascii_uppercase
 
 import psycopg
 import pytest
@@ -12,6 +14,7 @@ from bot.imports.load import import_file
 from bot.sandbox.world import COMPANY
 from db.billing import imports
 from db.core.connection import open_database
+from db.core.money import decimals_of
 from tests.support.harness import AMY, APPROVE, CANCEL, DATA, DUPLICATE, LIN
 
 COMPANIES = COMPANY.parent / "companies"
@@ -83,6 +86,46 @@ async def test_an_order_is_returned_in_parts_that_add_up_and_each_unit_once(shop
     assert again.replies[-1]["outcome"] == "declined"
 
 
+async def test_what_an_import_says_of_our_own_return_neither_adds_to_it_nor_undoes_it(shop):
+    _, card = await shop.propose(THREE_THINGS, "杯子退我 30 元就行")
+    await shop.click(AMY, card, APPROVE)
+    await shop.sql("UPDATE order_lines SET refunded_quantity = 1 WHERE line_id = 'HM26100601-1'")
+    told = await shop.write(THREE_THINGS, "我的快递到哪了")
+    rest = json.loads((await shop.cli("refunds", "check", "HM26100601", "--json")).stdout)
+    assert "已退回 ¥30.00" in told.replies[-1]["text"]
+    assert rest["amount"] == "106.55"
+
+    await shop.sql("UPDATE order_lines SET line_id = 'new' || line_id, refunded_quantity = 0")
+    again = await shop.write(THREE_THINGS, "只退那个杯子")
+    assert again.replies[-1]["outcome"] == "escalated"
+
+
+async def test_units_refunded_elsewhere_are_rounded_to_their_currency(shop):
+    await shop.sql("UPDATE orders SET currency = 'JPY' WHERE id = 'HM26100601'")
+    await shop.sql("UPDATE order_lines SET refunded_quantity = 1 WHERE line_id = 'HM26100601-2'")
+    codes = ["".join(letters) for letters in product(ascii_uppercase, repeat=3)]
+
+    assert await shop.sql("SELECT refunded_amount FROM charges WHERE currency = 'JPY'") == [(64,)]
+    assert await shop.sql("SELECT decimals_of(code) FROM unnest(%s::text[]) code", codes) == [
+        (decimals_of(code),) for code in codes
+    ]
+
+
+async def test_an_exception_still_waits_for_the_goods_and_they_are_not_refunded_again(shop):
+    shop.configure("needs_return = false", "needs_return = true")
+    await shop.propose(THREE_THINGS, "只退那个杯子")
+    await shop.mention(LIN, "特批 HM26100601 39 老客户，杯子按原价退")
+    await shop.click(AMY, shop.sandbox.finance[-1], APPROVE)
+    assert shop.payouts == []
+
+    (asking,) = [each for each in shop.sandbox.support if each.buttons]
+    await shop.click(LIN, asking, "已收到退货")
+    again = await shop.write(THREE_THINGS, "只退那个杯子")
+
+    assert shop.payouts == [("HM26100601", "39.00")]
+    assert again.replies[-1]["outcome"] == "escalated"
+
+
 async def test_a_refund_made_elsewhere_is_told_from_the_books(shop):
     await shop.sql("UPDATE orders SET status = 'refunded' WHERE customer_id = 'C0002'")
     await post(shop, "退款进度怎么样了", phone="13800001002")
@@ -127,6 +170,18 @@ async def test_a_customer_is_known_by_phone_or_id(shop, requester):
     assert await shop.sql("SELECT customer_id, amount::text FROM refunds") == [("C0002", "79.00")]
 
 
+async def test_whoever_wrote_by_phone_is_erased_by_it_however_it_is_typed(shop):
+    await post(shop, "我的快递到哪了", phone="13800001002")
+    await post(shop, "我的快递到哪了", "S2", phone="13900001111")  # who is no customer
+    await shop.settle()
+
+    for phone in ("+86 138-0000-1002", "139 0000 1111"):
+        assert (await shop.cli("erase", phone, "--yes")).exit_code == 0
+
+    assert await shop.sql("SELECT DISTINCT body, email FROM messages") == [("[erased]", None)]
+    assert await shop.sql("SELECT phone FROM customers WHERE is_erased") == [("",)]
+
+
 async def test_an_id_typed_as_an_address_names_nobody(shop):
     await post(shop, "枕头退一个吧", email="id:C0002")
     await shop.until("SELECT count(*) = 1 FROM turns")
@@ -149,6 +204,9 @@ async def test_the_payout_waits_until_support_has_the_goods_back(shop):
     await shop.click(AMY, card, APPROVE)
     await shop.sweep()
     assert (shop.payouts, "寄回" in ticket.replies[-1]["text"]) == ([], True)
+
+    await shop.write(THREE_THINGS, "退款到哪一步了", ticket)
+    assert "收到退货后就会打款" in ticket.replies[-1]["text"]
 
     (asking,) = [each for each in shop.sandbox.support if each.buttons]
     await shop.click(LIN, asking, "已收到退货")

@@ -44,7 +44,7 @@ _COMMANDS: list[tuple[re.Pattern[str], Action]] = [
     (_command(rf"(?:查客户|客户|查询|查一?下?|customer\s|look\s?up\s)\s*{_ID}"), lookups.customer),
     (_command(rf"(?:能退吗|能否退款|check\s|refundable\s)\s*{_ID}"), lookups.refundable),
     (_command(rf"{_ID}\s*(?:能不能|能否|可以|能)退款?[吗么嗎]?"), lookups.refundable),
-    (_command(rf"can\s(?:invoice\s)?{_ID}\sbe\srefunded"), lookups.refundable),
+    (_command(rf"can\s(?:(?:invoice|order|package)\s)?{_ID}\sbe\srefunded"), lookups.refundable),
     (_command(rf"(?:撤回|撤销|withdraw\b)(?:退款(?:申请)?)?{_OPTIONAL_ID}"), changes.withdraw),
     (_command(rf"(?:重新发起|重新提交|reissue\b){_OPTIONAL_ID}"), changes.reissue),
     (_command(rf"(?:接管|接手|我来|take\s?over\b){_OPTIONAL_ID}"), changes.take_over),

@@ -6,8 +6,10 @@ from agent.conversation.memory import subscription_line
 from agent.conversation.voice import customer_line
 from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
+from cards.wording.phrasebook import Phrasebook
 from db.approvals import interactions
 from db.billing import books, customers, invoices
+from db.billing.charges import Charge
 from db.outbox.payloads import Reply
 from db.refunds import payouts, refunds
 from db.tickets import tickets, turns
@@ -60,7 +62,7 @@ async def status(call: Call) -> str:
 
 async def customer(call: Call) -> str:
     conn, say = call.conn, call.say
-    found = await customers.customers_named(conn, [call.argument.lower()])
+    found = await customers.customers_named(conn, _spellings(call.argument))
     if not found:
         return await status(call)
     lines = []
@@ -70,30 +72,34 @@ async def customer(call: Call) -> str:
             subscription_line(say, subscription)
             for subscription in await invoices.subscriptions_of(conn, each.id)
         ]
-        for invoice in (await books.of_customer(conn, each.id))[-5:]:
-            state = "given_back" if invoice.given_back else invoice.status
-            lines.append(
-                say(
-                    "to_customer.invoice",
-                    day=invoice.day,
-                    invoice=invoice.id,
-                    plan=say.term("plan", invoice.title),
-                    amount=invoice.amount,
-                    status=say(
-                        f"invoice_status.{state}",
-                        amount=invoice.given_back,
-                    ),
-                )
-            )
+        recent = (await books.of_customer(conn, each.id))[-5:]
+        lines += [_charge_line(say, charge) for charge in recent]
     return "\n".join(lines)
 
 
 async def refundable(call: Call) -> str:
     config, say = call.config, call.say
     today = call.today or datetime.now(config.timezone).date()
-    async for verdict in verdicts_on(call.conn, [call.argument], config, today):
+    async for verdict in verdicts_on(call.conn, _spellings(call.argument), config, today):
         reason = explain.reason(say, verdict)
         return say.about(verdict.charge.kind)(
             f"command.{verdict.decision}_verdict", invoice=verdict.charge.id, reason=reason
         )
     raise NotACommand  # such as a customer's address, which the agent can look into
+
+
+def _spellings(name: str) -> list[str]:
+    """A command drops the # before an id, but Shopify's ids begin with one."""
+    return [name.lower(), f"#{name.lower()}"]
+
+
+def _charge_line(say: Phrasebook, charge: Charge) -> str:
+    state = "given_back" if charge.given_back else charge.status
+    return say(
+        "to_customer.invoice",
+        day=charge.day,
+        invoice=" · ".join(charge.names),
+        plan=say.term("plan", charge.title),
+        amount=charge.amount,
+        status=say(f"invoice_status.{state}", amount=charge.given_back),
+    )

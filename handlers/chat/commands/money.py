@@ -138,7 +138,7 @@ async def _propose(
         rule="exception",
         units=(),  # it is of the payment, and of no goods in particular
         goods=Money.zero(amount.currency),
-        awaits_return=False,
+        awaits_return=bool(situation.reissues and situation.reissues.awaits_return),
         grounds=explain.grounds(say, by_policy),
         arithmetic=say("arithmetic.exception", amount=amount, policy=by_policy.amount),
         customer_words=excerpt(reason),

@@ -133,6 +133,13 @@ def test_a_duplicate_needs_an_earlier_twin_that_still_stands(config, original, r
     assert assess(invoice(id="B"), [invoice(**original)], config, TODAY).rule_id == rule
 
 
+def test_one_payment_under_two_references_is_no_duplicate(config):
+    synced = invoice()
+    own = invoice(id="B", also_held_as=(synced.id,))
+
+    assert assess(own, [synced], config, TODAY).rule_id == "same_payment"
+
+
 @pytest.mark.parametrize(
     ("changes", "decision", "rule"),
     [
