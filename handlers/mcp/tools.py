@@ -43,6 +43,7 @@ TOOLS = {name: tool for name, tool in registry.TOOLS.items() if name != "calcula
 _PROPOSE = "propose_refund"
 _HOW_TO_PROPOSE = """\
 Put the refund of one invoice, order or package to finance, in your person's name.
+Of an order, that is all the goods that are left: it cannot refund only some.
 The policy sets the amount. This sends the usual approval card: it approves and pays nothing."""
 
 
