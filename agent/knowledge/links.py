@@ -1,5 +1,6 @@
 """Where a reader finds an article."""
 
+from urllib.parse import urlsplit
 from urllib.parse import quote, urljoin
 
 from agent.settings import Knowledge
@@ -11,6 +12,7 @@ def link_to(passage: Passage, settings: Knowledge) -> str | None:
     link = passage.url or ""
     if passage.source == FOLDER and settings.base_url:
         base = f"{str(settings.base_url).rstrip('/')}/"
-        # A site's own paths begin at its documentation's root, and not at the host's.
-        link = urljoin(base, (link or quote(passage.article)).lstrip("/"))
+        # A path may begin at the host's root, as a link does, or at the base, as a slug does.
+        path = link.removeprefix(urlsplit(base).path) or quote(passage.article)
+        link = urljoin(base, path.lstrip("/"))
     return link if link.startswith(("https://", "http://")) else None
