@@ -79,7 +79,8 @@ def cluster():
 
     with throwaway_cluster() as url:
         with psycopg.connect(url, autocommit=True) as conn:
-            conn.execute("ALTER SYSTEM SET fsync = off")
+            for setting in ("fsync", "full_page_writes", "synchronous_commit", "autovacuum", "jit"):
+                conn.execute(f"ALTER SYSTEM SET {setting} = off")
             conn.execute("SELECT pg_reload_conf()")
             conn.execute("CREATE DATABASE sample")
         asyncio.run(fill(make_conninfo(url, dbname="sample")))

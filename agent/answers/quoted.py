@@ -33,8 +33,8 @@ async def quote(toolbox: Toolbox, request: Request) -> Answer:
 
 
 def _quoting(situation: Situation, passages: Sequence[Passage]) -> Answer:
-    first, last = passages[0], passages[-1]
-    if first is not last and first.article == last.article:
+    first = passages[0]
+    if len(passages) > 1 and all(each.article == first.article for each in passages):
         quotes = [_with_its_source(situation, _as_sections(passages), first.title, first)]
     else:
         quotes = [_with_its_source(situation, p.text, p.full_title, p) for p in passages]

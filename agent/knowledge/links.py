@@ -1,7 +1,6 @@
 """Where a reader finds an article."""
 
-from urllib.parse import urlsplit
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, urljoin, urlsplit
 
 from agent.settings import Knowledge
 from db.knowledge.help_centre import FOLDER, Passage

@@ -100,6 +100,7 @@ class World:
 
     async def until(self, query, *params, hurry=True):
         """Wait for a query to give true, letting every back-off and delay pass at once."""
+        pause = 0.03
         async with asyncio.timeout(60):
             while await self.sql(query, *params) != [(True,)]:
                 await self.sql(
@@ -107,7 +108,8 @@ class World:
                     " WHERE worker IS NULL AND due_at > now() AND queue <> 'clock' AND %s",
                     hurry,
                 )
-                await asyncio.sleep(0.03)
+                await asyncio.sleep(pause)
+                pause = min(pause * 1.3, 0.12)  # on a busy machine, asking often only slows it
 
     async def settle(self):
         await self.until("SELECT count(*) = 0 FROM jobs WHERE queue <> 'clock'")

@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Literal
 
 from agent.knowledge.choosing.fit import Fit
-from agent.knowledge.choosing.question import Question
+from agent.knowledge.choosing.question import Question, is_bare
 from agent.knowledge.library import Hit
 
 _MOST_MISSING = 2  # a long message lacks many words in every passage
@@ -42,7 +42,8 @@ def of_words(question: Question, fit: Fit, *, is_on_topic: bool) -> Evidence:
         "one sentence": fit.sentence,
         "whole question": fit.shared == question.words,
         "heading": fit.heading,
-        "wording": fit.wording,
+        "wording": fit.wording**2,  # a faint likeness is mostly filler
+        "what it asks": fit.asked,
         "pairs": math.log1p(fit.pairs),
         "agrees on trouble": fit.agrees_on_trouble,
         "gives kind asked": fit.gives_kind_asked,
@@ -81,6 +82,7 @@ def of_link(question: Question, fit: Fit, link: Link) -> Evidence:
     staying = math.exp(-fit.missing)
     return {
         "last passage": link.is_last_passage * leaning * staying,
+        "names nothing new": link.is_last_passage and is_bare(question),
         "last article": link.is_last_article * staying,
         "earlier question": link.earlier_coverage * staying,
     }

@@ -33,6 +33,7 @@ class Fit:
     coverage: float  # the same as a share of the question; the part that asks counts extra
     heading: float  # the share of the passage's heading that the question has
     sentence: float  # the most of the question that one of its sentences has, with the headings
+    asked: float  # the share of the part that asks which the passage has
     wording: float  # how like the heading or an `asked:` line it reads, filler and all
     pairs: int  # words, or Chinese characters, that stand side by side in both
     missing: float  # the weight of the subjects asked about that the passage lacks
@@ -90,7 +91,8 @@ def measure_fit(index: Index, question: Question, passage: Passage) -> Fit:
         # A heading of one weak word is too easy to match, so it cannot reach a full share.
         heading=heading_asked / max(_weight(heading), 1),
         sentence=max(map(share_in, its.sentences), default=0),
-        wording=max(map(question.reading.likeness, its.wordings)),
+        asked=share_found(question.asked),
+        wording=max(map(question.likeness_to, its.wordings)),
         pairs=len(question.reading.pairs & (its.headed.pairs | its.shown.pairs)),
         missing=_weight(word for word in question.asked - shared - stood_in_for if word.is_subject),
         foreign=foreign / (_weight(question.words) or 1),

@@ -69,23 +69,29 @@ class Word:
 class Question:
     text: str
     reading: Reading
+    asking: Reading  # the clauses that ask, without the story around them
     words: frozenset[Word]
-    asked: frozenset[Word]  # those in the clauses that ask, without the story around them
+    asked: frozenset[Word]  # those in the clauses that ask
     of_foreign_kind: frozenset[Word]  # such as "password" in "wifi password"
     codes: frozenset[str]
     is_trouble: bool
+
+    def likeness_to(self, wording: Reading) -> float:
+        return max(self.reading.likeness(wording), self.asking.likeness(wording))
 
 
 def read_question(index: Index, message: str) -> Question:
     text = _without_typos(index, _OPENING_THEN.sub("", normalise(message)))
     found = weigh(index, text)
-    asked = weigh(index, "\n".join(filter(_asks, clauses(text))))
+    asking = "\n".join(filter(_asks, clauses(text)))
+    # "How do I fix it?" names nothing, so the story is then the question.
+    asking = asking if any(word.is_subject for word in weigh(index, asking)) else text
     return Question(
         text=text,
         reading=read(text),
+        asking=read(asking),
         words=found,
-        # "How do I fix it?" names nothing, so the story is then the question.
-        asked=asked if any(word.is_subject for word in asked) else found,
+        asked=weigh(index, asking),
         of_foreign_kind=_of_foreign_kind(text, found),
         codes=frozenset(word.text for word in found if _ERROR_CODE.fullmatch(word.text)),
         is_trouble=tells_of_trouble(text),

@@ -7,17 +7,22 @@ from db.knowledge.help_centre import Passage
 
 _MOST_QUOTED, _MOST_SUGGESTED = 2, 3
 _NEARLY_TIED = 0.3  # the second passage's chance, as a share of the first one's
+# From this share of subjects that no article names, a question may be meant for somebody else.
+_ANOTHER_BUSINESS = 0.4
 _WORTH_A_LOOK = 0.01  # the least chance of an article that is suggested
 
 
 def sure_of(ranking: Ranking, needed: Knowledge) -> list[Passage]:
-    """Nothing, one passage, or two that are nearly tied."""
+    """Nothing, one passage, two that are nearly tied, or an introduction with its sections."""
     fitting = [each for each in ranking.candidates if _may_be_quoted(each, ranking, needed)]
     if not fitting:
         return []
     best = fitting[0]
     tied = [each for each in fitting if each.chance >= _NEARLY_TIED * best.chance][:_MOST_QUOTED]
-    if chance_of(tied) >= needed.min_chance:
+    if not best.passage.heading:  # an introduction names the subject, and a section has the answer
+        its_article = [each for each in fitting if each.passage.article == best.passage.article]
+        tied = its_article[: _MOST_QUOTED + 1] if len(its_article) > 1 else tied
+    if chance_of(tied) >= needed.min_chance * _leniency(best):
         return [each.passage for each in tied]
     least, similarity = needed.min_similarity, best.hit.match.similarity
     return [best.passage] if least and similarity and similarity >= least else []
@@ -34,5 +39,12 @@ def _may_be_quoted(candidate: Candidate, ranking: Ranking, needed: Knowledge) ->
     # A passage that lacks the error code in the question is about another fault.
     if not question.codes <= {word.text for word in fit.shared}:
         return False
-    has_only_words_to_go_by = ranking.level == "words" and not is_bare(question)
-    return fit.coverage >= needed.min_coverage or not has_only_words_to_go_by
+    if ranking.level != "words" or is_bare(question):
+        return True
+    return fit.coverage >= needed.min_coverage and fit.foreign < _ANOTHER_BUSINESS
+
+
+def _leniency(best: Candidate) -> float:
+    """A passage that lists several wordings of its question was written to be quoted."""
+    is_doubtful = best.fit.is_hint_only or best.evidence["off topic"]
+    return 0.8 if len(best.passage.asked_as.splitlines()) >= 3 and not is_doubtful else 1

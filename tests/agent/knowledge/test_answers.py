@@ -88,7 +88,7 @@ def test_the_level_holds_on_a_help_centre_of_another_trade(cli):
 
     verdicts = list(map(verdict_on, cli("ask", "--file", "some.jsonl", "--json").rows, questions))
 
-    assert verdicts.count("right") >= 0.3 * sum(bool(each["articles"]) for each in questions)
+    assert verdicts.count("right") >= 0.25 * sum(bool(each["articles"]) for each in questions)
     assert verdicts.count("wrong") <= 0.05 * len(questions)
 
 

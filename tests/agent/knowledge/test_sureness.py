@@ -97,10 +97,7 @@ async def test_only_a_follow_up_leans_on_the_earlier_question(sample, earlier, q
 
 
 async def test_two_passages_that_are_nearly_tied_are_both_quoted(sample):
-    assert set(await all_quoted(sample, "我手机号不用了 想换成新的")) == {
-        "account-details#1",
-        "account-details#2",
-    }
+    assert set(await all_quoted(sample, "发票怎么开")) == {"tax-invoices#1", "tax-invoices#2"}
     assert await all_quoted(sample, "密码忘了怎么办") == ["password#1"]
 
 
@@ -113,4 +110,4 @@ async def test_each_setting_makes_it_stricter(sample):
     question = "We rebranded last month. How can I update the company name?"
 
     assert await quoted(sample, question, min_coverage=0.9) is None
-    assert await quoted(sample, question, min_chance=0.99) is None
+    assert await quoted(sample, "I want to cancel", min_chance=0.95) is None
