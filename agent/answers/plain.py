@@ -30,7 +30,8 @@ async def answer_plainly(toolbox: Toolbox, request: Request) -> Answer | None:
     if request.kind is Kind.UNSURE:
         return ask_for_more(situation)
     if request.kind is Kind.ACCOUNT and (refusal := _not_for_this_sender(situation)):
-        return await _after_all(toolbox, request) or refusal
+        is_a_stranger = situation.customer is None and situation.message.verified
+        return (await _after_all(toolbox, request) if is_a_stranger else None) or refusal
     found = await look_up(toolbox, request) or await quote(toolbox, request)
     if found.unanswered and request.is_aside:
         return None

@@ -228,7 +228,7 @@ async def test_the_model_sees_no_personal_numbers_and_an_unverified_sender_no_ac
     assert "****8000" in json.dumps(model.requests[-1])  # it remembers the earlier turn
     assert not any(secret in model.heard for secret in ("13800138000", "622202", "陈静"))
     offered = [each["function"]["name"] for each in model.writing[0]["tools"]]
-    assert offered == ["search_help", "calculate"]
+    assert offered == ["search_help", "calculate", "read_help"]
     assert "INV-" not in model.heard
 
 

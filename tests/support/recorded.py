@@ -24,10 +24,10 @@ def writing(row, check):
             return reads({"kind": "question"}, language=row["language"])(request)
         if purpose_of(request) == "check":
             return check(request)
-        shown = "".join(each["content"] or "" for each in request["messages"][1:])
-        missing = [title for name, title in row["cites"].items() if f'"{name}"' not in shown]
-        if missing and len(request["messages"]) < 8:
-            return calls("search_help", json.dumps({"query": missing[0]}))
+        given = (json.loads(each["content"]) for each in request["messages"][1::2])
+        shown = {passage["id"] for each in given for passage in each.get("passages", ())}
+        if missing := sorted(row["cites"].keys() - shown):
+            return calls("read_help", json.dumps({"id": missing[0]}), call_id=missing[0])
         return says(row["draft"])
 
     return answer

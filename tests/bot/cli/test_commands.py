@@ -74,6 +74,7 @@ def test_ask_stores_nothing(cli, env):
         "amount": "39.00",
         "reply": "",
         "citations": [],
+        "suggested": [],
         "handover": None,
         "model_calls": 0,
         "cost": "0",

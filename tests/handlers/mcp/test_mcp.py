@@ -26,6 +26,7 @@ async def test_over_stdio_every_tool_that_reads_gives_a_typed_result(env):
         env=env | {"PATH": os.environ["PATH"], "PYTHONPATH": os.environ.get("PYTHONPATH", "")},
         cwd="/",
     )
+    for_anyone = {"search_help": {"query": "退款"}, "read_help": {"id": "refund-policy#2"}}
     extra = {
         "query_billing": {"sql": "SELECT sum(amount) FROM invoices"},
         "check_refund": {"invoice_id": INVOICE},
@@ -38,7 +39,7 @@ async def test_over_stdio_every_tool_that_reads_gives_a_typed_result(env):
         for tool in listed:  # the client checks each result against its output schema
             assert tool.annotations.read_only_hint
             assert tool.output_schema["properties"]
-            given = {"query": "退款"} if tool.name == "search_help" else {"customer": LIU}
+            given = for_anyone.get(tool.name, {"customer": LIU})
             answer = await client.call_tool(tool.name, given | extra.get(tool.name, {}))
             results[tool.name] = answer.structured_content
         assert all(results.values())
