@@ -15,6 +15,7 @@ from agent.trace import Trace
 from cards.wording import mask_numbers
 from db.billing import customers
 from db.billing.charges import ChargeKind
+from db.core.languages import Translation
 from db.core.text import storable
 from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
@@ -34,6 +35,7 @@ class Result:
     citations: tuple[str, ...]
     suggested: tuple[str, ...]
     handover: str | None
+    translations: tuple[Translation, ...]  # of that reason
     model_calls: int
     cost: Decimal
     reader: Literal["model", "local"]
@@ -84,6 +86,7 @@ class DryRun:
             citations=answer.citations,
             suggested=answer.suggested,
             handover=answer.handover,
+            translations=answer.translations,
             model_calls=decision.workings.model_calls,
             cost=decision.workings.cost,
             reader=understanding.reader,

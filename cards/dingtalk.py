@@ -15,7 +15,8 @@ BUILT_IN_TEMPLATE = "1366a1eb-bc54-4859-ac88-517c56a9acb1.schema"
 
 _LARGEST_VALUE = 1024
 # No escape is documented. With these swapped, nobody can fake a link, a mention or a line of ours.
-_INERT = str.maketrans("<>[]()*_`#|!@", "＜＞［］（）＊＿｀＃｜！＠")
+# Round brackets and "!" are markup only beside square ones, so they can stay.
+_INERT = str.maketrans("<>[]*_`#|@", "＜＞［］＊＿｀＃｜＠")
 
 
 def text(content: str) -> str:
@@ -63,7 +64,7 @@ def _choices(card: Card) -> Iterator[tuple[str, str, str]]:
 
 def _markdown(card: Card) -> str:
     lines = [_inert(line) for line in (card.subtitle, *card.warnings) if line]
-    lines += [f"**{_inert(fact.label)}** {_inert(fact.text)}" for fact in card.facts]
+    lines += [f"**{_inert(_label(fact))}** {_inert(fact.text)}" for fact in card.facts]
     return "\n\n".join([*lines, card.link.markdown] if card.link else lines)
 
 
@@ -111,7 +112,7 @@ def _form(card: Card, say: Phrasebook) -> dict[str, str]:
 
 
 def _plain(card: Card) -> str:
-    lines = [f"{fact.label}: {' '.join(fact.text.split())}" for fact in card.facts]
+    lines = [f"{_label(fact)}: {' '.join(fact.text.split())}" for fact in card.facts]
     return "\n".join([*card.warnings, *lines])
 
 
@@ -129,6 +130,10 @@ def _fitted(card: Card, draw: Callable[[Card], str]) -> Card:
             )
         card = replace(card, rows=tuple((fact,) for fact in facts))
     return card
+
+
+def _label(fact: Fact) -> str:
+    return fact.label_in_words or fact.label
 
 
 def _inert(content: str) -> str:

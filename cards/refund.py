@@ -10,7 +10,7 @@ from cards.card import Button, Card, Fact, Tone
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook, excerpt, mask_emails
 from db.approvals.approvals import Approval
-from db.refunds.records import Case, Reason, RefundState
+from db.refunds.records import Case, Reason, Refund, RefundState
 
 # Feishu stops taking clicks and updates 14 days after a card is posted.
 CARD_LIFE = timedelta(days=14)
@@ -84,12 +84,12 @@ class RefundCards:
             else say("card.words")
         )
         rows: list[tuple[Fact, ...]] = [
-            (Fact(say("card.amount"), refund.arithmetic),),
+            (Fact(say("card.amount"), say.retold(refund.arithmetic, refund.translations)),),
             (
                 Fact(say("card.invoice"), " · ".join(charge.names)),
                 Fact(say("card.paid_on", day=charge.day), paid),
             ),
-            (Fact(say("card.rule", rule=refund.rule), refund.grounds),),
+            (self._rule(refund),),
             (Fact(words, refund.customer_words, is_quote=True),),
             (Fact(say("card.signatures"), "\n".join(self._signatures(case.approval, candidates))),),
         ]
@@ -107,6 +107,14 @@ class RefundCards:
             rows=tuple(rows),
             buttons=tuple(self._button(case, action, now) for action in actions),
             footnote=say("card.footnote", refund=refund.id, ticket=mask_emails(case.ticket.label)),
+        )
+
+    def _rule(self, refund: Refund) -> Fact:
+        say = self.say
+        return Fact(
+            say("card.rule", rule=refund.rule),
+            say.retold(refund.grounds, refund.translations),
+            label_in_words=say("card.rule", rule=say.rule(refund.rule)),
         )
 
     def _signatures(self, approval: Approval, candidates: Sequence[str]) -> Iterator[str]:
@@ -134,7 +142,8 @@ class RefundCards:
             case "pending":
                 return Fact(say("card.deadline"), self._time(case.approval.expires_at))
             case "rejected":
-                return Fact(say("card.reject_reason"), excerpt(refund.note or ""), is_quote=True)
+                reason = say.again("reject_reason", excerpt(refund.note or ""))
+                return Fact(say("card.reject_reason"), reason, is_quote=True)
             case "pay_by_hand" if case.charge.gateway == "marketplace":
                 heading = "pay_at_marketplace"
             case "approved" | "paying":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from agent.conversation.situation import Situation
+from db.core.languages import Translation
 from db.refunds.records import Proposal, Refund, RefundState
 from db.tickets.conversation import OpenQuestion
 from db.tickets.turns import Outcome
@@ -46,6 +47,7 @@ class Answer:
     effect: Effect = NO_EFFECT
     follows: tuple[str, ...] = ()  # open refunds whose outcome this ticket is now waiting for
     handover: str | None = None  # the reason, for staff
+    translations: tuple[Translation, ...] = ()  # of that reason
     unanswered: bool = False  # the help centre had nothing that fits
     settles: bool = False  # known only of the whole reply: it answers what they asked
     question: OpenQuestion | None = None  # what the text asks
@@ -57,10 +59,13 @@ def hand_over(
     situation: Situation, reason: str, /, saying: str = "handed_over", **values: object
 ) -> Answer:
     kind = situation.charges[-1].kind if situation.charges else "invoice"
+    say = situation.tell_staff.about(kind)
+    why = say.in_each_language(lambda say: say(f"handover.{reason}", **values))
     return Answer(
         "escalated",
         situation.voice(saying),
-        handover=situation.tell_staff.about(kind)(f"handover.{reason}", **values),
+        handover=why[say.language],
+        translations=(why,),
         unanswered=reason == "nothing_found",
     )
 
@@ -81,6 +86,7 @@ def join(answers: Sequence[Answer]) -> Answer:
         effect=next((each.effect for each in answers if each.effect != NO_EFFECT), NO_EFFECT),
         follows=tuple(refund_id for each in answers for refund_id in each.follows),
         handover="\n".join(reasons) or None,
+        translations=tuple(why for each in answers for why in each.translations),
         unanswered=any(each.unanswered for each in answers),
         question=next((each.question for each in answers if each.question), None),
         invoice_id=next((each.invoice_id for each in answers if each.invoice_id), None),

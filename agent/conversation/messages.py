@@ -34,6 +34,7 @@ async def messages_for(
         return [reply]
     handover = Handover(
         reason=answer.handover,
+        translations=answer.translations,
         words=excerpt(situation.words or message.body),
         customer=customer_line(situation.tell_staff, situation.customer, message.email),
         told=excerpt(answer.text),

@@ -1,10 +1,10 @@
 """Tells the customer and the support group what became of a refund, from its row alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from agent.conversation.voice import Voice, customer_line
 from agent.settings import AgentConfig
-from cards.wording import excerpt
+from cards.wording import Phrasebook, excerpt
 from db.core import telemetry
 from db.core.connection import Connection
 from db.outbox import deliveries
@@ -107,15 +107,21 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
     elif is_settled:
         yield Notice(text=to_staff(saying, **terms), for_robots=True)
     else:
-        why = (
-            say(f"objection.{refund.reason}")
-            if refund.state == "held"
-            else excerpt(refund.note or refund.reason or "")
-        )
+        reason = say.in_each_language(lambda say: _why_handed_over(say, refund, terms))
         yield Handover(
-            reason=say(f"handover.{refund.state}", name=refund.changed_by, why=why, **terms),
+            reason=reason[say.language],
+            translations=(reason,),
             words=refund.customer_words,
             customer=customer_line(say, case.customer),
             told=told,
             warnings=tuple(refund.warnings),
         )
+
+
+def _why_handed_over(say: Phrasebook, refund: Refund, terms: Mapping[str, object]) -> str:
+    why = (
+        say(f"objection.{refund.reason}")
+        if refund.state == "held"
+        else say.again("reject_reason", excerpt(refund.note or refund.reason or ""))
+    )
+    return say(f"handover.{refund.state}", name=refund.changed_by, why=why, **terms)

@@ -9,7 +9,7 @@ from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.terms import Terms
 from agent.settings import AgentConfig
-from cards.wording import excerpt
+from cards.wording import Phrasebook, excerpt
 from db.approvals.approvals import Signers
 from db.billing.orders import Order
 from db.core.money import Money
@@ -18,6 +18,10 @@ from db.refunds.records import Proposal, Refund, Returned
 
 class NeedsAPerson(Exception):
     """Its text says why, for staff."""
+
+    def __init__(self, say: Phrasebook, reason: str, /, **values: object) -> None:
+        self.why = say.in_each_language(lambda say: say(f"handover.{reason}", **values))
+        super().__init__(self.why[say.language])
 
 
 def recent_total(refunds: Sequence[Refund], config: AgentConfig, currency: str) -> Money:
@@ -50,28 +54,27 @@ def propose(
     total = amount + max(recent, charge.given_back)
     figures = {"invoice": charge.id, "amount": amount, "total": total}
     if charge.refunded_as:  # not even as an exception
-        raise NeedsAPerson(say("handover.same_payment", other=charge.refunded_as, **figures))
+        raise NeedsAPerson(say, "same_payment", other=charge.refunded_as, **figures)
     cap = config.approval.by_currency(config.limits.customer_cap).get(amount.currency)
     if cap is not None and (amount + recent).value > cap:
-        raise NeedsAPerson(say("handover.over_cap", **figures))
+        raise NeedsAPerson(say, "over_cap", **figures)
     tier = config.approval.tier_for(total)
     if tier is None:
-        raise NeedsAPerson(
-            say(
-                "handover.total_above_tiers" if total > amount else "handover.above_tiers",
-                **figures,
-            )
-        )
+        raise NeedsAPerson(say, "total_above_tiers" if total > amount else "above_tiers", **figures)
     roles = (config.approval.tiers_in(amount.currency)[-1] if highest_tier else tier).roles
     if not signers.candidates(roles, config.people, requesters):
-        names = say.listing(say.term("role", role) for role in roles)
-        raise NeedsAPerson(say("handover.unsignable", roles=names, **figures))
+        names = say.in_each_language(
+            lambda say: say.listing(say.term("role", role) for role in roles)
+        )
+        raise NeedsAPerson(say, "unsignable", roles=names, **figures)
 
     original = verdict.facts.original
     ends = verdict.rule.ends_subscription if verdict.rule else None
     cause, units = verdict.facts.values["cause"], verdict.facts.units
     lines = charge.lines if isinstance(charge, Order) else ()
     expires_at = datetime.now(UTC) + timedelta(hours=config.approval.expire_after_hours)
+    grounds = say.in_each_language(lambda say: explain.grounds(say, verdict))
+    arithmetic = say.in_each_language(lambda say: explain.arithmetic(say, verdict, amount))
     return Proposal(
         ticket_id=situation.ticket.id,
         message_id=situation.message.id,
@@ -87,8 +90,9 @@ def propose(
         ends_subscription=(charge.kind == "invoice" and original is None and not is_part)
         if ends is None
         else ends,
-        grounds=explain.grounds(say, verdict),
-        arithmetic=explain.arithmetic(say, verdict, amount),
+        grounds=grounds[say.language],
+        arithmetic=arithmetic[say.language],
+        translations=(grounds, arithmetic),
         customer_words=excerpt(request_as_written(situation)),
         warnings=[
             *situation.warnings,

@@ -113,7 +113,13 @@ def submit(situation: Situation, terms: Terms, consent: Consent) -> Answer:
         )
     except NeedsAPerson as obstacle:  # so we do not offer what we could not submit
         text = voice("needs_a_person")
-        return Answer("escalated", text, handover=str(obstacle), invoice_id=charge.id)
+        return Answer(
+            "escalated",
+            text,
+            handover=str(obstacle),
+            translations=(obstacle.why,),
+            invoice_id=charge.id,
+        )
     if consent is Consent.MISSING:
         return offers.ask_to_confirm(situation, terms)
 

@@ -38,14 +38,20 @@ def state_of(situation: Situation, refund: Refund, *, with_timing: bool = False)
 def state_and_hand_over(situation: Situation, refund: Refund, reason: str) -> Answer:
     state, handover = state_of(situation, refund), hand_over(situation, reason, refund=refund.id)
     text = f"{state.text}\n{handover.text}"
-    return replace(state, outcome="escalated", text=text, handover=handover.handover)
+    return replace(
+        state,
+        outcome="escalated",
+        text=text,
+        handover=handover.handover,
+        translations=handover.translations,
+    )
 
 
 def turn_down(situation: Situation, verdict: Verdict) -> Answer:
     charge, voice = verdict.charge, situation.voice
     figures = {"invoice": charge.id, "amount": charge.amount}
     if verdict.decision == "person":
-        grounds = explain.grounds(situation.tell_staff, verdict)
+        grounds = situation.tell_staff.in_each_language(lambda say: explain.grounds(say, verdict))
         answer = hand_over(situation, "policy", saying="needs_a_person", grounds=grounds, **figures)
     else:
         text = voice("declined", grounds=explain.grounds(voice.say, verdict), **figures)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from bot.sandbox.chat import ChatMessage
 from bot.sandbox.world import FINANCE, SUPPORT, Sandbox
-from handlers import console
+from handlers import api, console
 from handlers.console.rendering import see_other, set_cookie
 from handlers.console.visitors import SESSION_COOKIE
 from handlers.context import Context
@@ -113,5 +113,7 @@ def mount(sandbox: Sandbox, context: Context) -> None:
 
     sandbox.app.state.context = context
     sandbox.app.include_router(console.router)
+    sandbox.app.get("/api/v1/docs")(api.docs)
+    sandbox.app.get("/api/v1/openapi.json")(api.openapi)
     sandbox.app.include_router(routes)
     sandbox.app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))

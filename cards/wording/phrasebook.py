@@ -2,14 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, get_args
 
 from db.billing.charges import ChargeKind
-from db.core.languages import Language
+from db.core.languages import Language, Translation
 
 _COUNTED = re.compile(r"(\{(\w+)\}[a-z ]+)\(s\)")  # "{days} day(s)"
 
@@ -39,6 +39,11 @@ class Phrasebook:
         sentence = catalogue()[section][name][self.language[:2]]
         agreeing = _COUNTED.sub(lambda found: found[1] + "s" * (values[found[2]] != 1), sentence)
         noun = catalogue()["noun"][self.kind][self.language[:2]]
+        # A value may itself be a translation.
+        values = {
+            name: each[self.language] if isinstance(each, dict) else each
+            for name, each in values.items()
+        }
         return agreeing.format(noun=noun, Noun=noun.capitalize(), **values)
 
     def has(self, key: str) -> bool:
@@ -49,6 +54,26 @@ class Phrasebook:
         """A word from the company's own data, translated if we know it."""
         known = name.lower() in catalogue()[section]
         return self(f"{section}.{name.lower()}") if known else name
+
+    def rule(self, rule_id: str) -> str:
+        """The name of a refund rule, in words."""
+        return self.term("rule", rule_id).replace("_", " ")
+
+    def in_each_language(self, word: Callable[["Phrasebook"], str]) -> Translation:
+        """To be stored beside a text that may be read in another language."""
+        return {each: word(Phrasebook(each, self.kind)) for each in get_args(Language)}
+
+    def retold(self, text: str, translations: Iterable[Translation]) -> str:
+        """A stored text in this language. A part that has no translation stays as it is."""
+        for translation in translations:
+            if found := [each for each in translation.values() if each in text]:
+                text = text.replace(max(found, key=len), translation[self.language])
+        return text
+
+    def again(self, section: str, text: str) -> str:
+        """In this language, if the text is one of the section's entries."""
+        entries = catalogue()[section].values()
+        return next((each[self.language[:2]] for each in entries if text in each.values()), text)
 
     def listing(self, items: Iterable[str]) -> str:
         return self("join.items").join(items)

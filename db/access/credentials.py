@@ -33,17 +33,22 @@ async def issue(
     accounts: list[str],
     life: timedelta | None,
     label: str = "",
+    random: str | None = None,
 ) -> tuple[str, str]:
-    """Its id, and its secret, which cannot be had again."""
+    """Its id, and its secret, which cannot be had again. `random` is the secret's own part."""
     credential_id = f"{kind}_{secrets.token_hex(6)}"
     # 192 random bits leave nothing to guess, so a slow hash would add nothing.
-    secret = f"sp{kind[0]}_{secrets.token_hex(24)}"
+    secret = secret_of(kind, random or secrets.token_hex(24))
     await conn.execute(
         "INSERT INTO credentials VALUES (%s, %s, %s, %s, %s, %s, now(), now() + %s::interval)",
         [credential_id, _digest(secret), kind, person, accounts, label, life],
     )
     await audit_log.record(conn, f"{kind}.issued", person=person, id=credential_id)
     return credential_id, secret
+
+
+def secret_of(kind: Kind, random: str) -> str:
+    return f"sp{kind[0]}_{random}"
 
 
 async def find(conn: Connection, kind: Kind, secret: str) -> Credential | None:

@@ -3,3 +3,4 @@
 from typing import Literal
 
 Language = Literal["zh-CN", "en"]
+Translation = dict[Language, str]  # one text, in each of them

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from db.core.connection import Connection, many, maybe, one, value
+from db.core.search import like_patterns, terms_in
 
 SOURCE = "learned"  # of their passages
 LONGEST_QUESTION, LONGEST_ANSWER = 200, 10_000  # characters
@@ -71,14 +72,15 @@ async def answering(conn: Connection, question: str) -> Article | None:
 async def listed(
     conn: Connection, *, search: str = "", before: int | None = None, limit: int | None = None
 ) -> list[Article]:
-    """Newest first."""
+    """Those that have every term of the search, newest first."""
+    patterns = [like_patterns(spellings) for spellings in terms_in(search)]
+    has_term = " AND lower(concat_ws(' ', question, answer, asked_as)) LIKE ANY(%s)"
     return await many(
         conn,
         Article,
         "SELECT * FROM learned_articles WHERE coalesce(id < %s, true)"
-        " AND strpos(lower(concat_ws(' ', question, answer, asked_as)), lower(%s)) > 0"
-        " ORDER BY id DESC LIMIT %s",
-        [before, search, limit],
+        f"{has_term * len(patterns)} ORDER BY id DESC LIMIT %s",
+        [before, *patterns, limit],
     )
 
 

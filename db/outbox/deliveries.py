@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID, uuid4
 
+from db.audit import audit_log
 from db.core import telemetry
 from db.core.connection import Connection, as_jsonb, lock_until_commit, many, one, value
+from db.outbox.outdated import is_outdated
 from db.outbox.payloads import (
     HelpdeskNote,
     Notice,
@@ -53,6 +55,12 @@ class Delivery:
     attempts: int
     last_error: str | None
     queued_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Retried:
+    queued: int
+    outdated: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,16 +148,48 @@ async def in_trouble(conn: Connection, limit: int) -> list[Delivery]:
     )
 
 
-async def retry_failed(conn: Connection, only: int | None = None) -> list[Delivery]:
-    revived = await _read(
-        conn,
-        "UPDATE outbox SET state = 'waiting', attempts = 0, queued_at = now()"
-        " WHERE state = 'failed' AND id = coalesce(%s, id) RETURNING *",
-        only,
+async def retry_failed(conn: Connection, actor: str, only: int | None = None) -> Retried:
+    """Queue again what has failed, in its order, and drop what events have overtaken."""
+    failed = await _lock_failed(conn, only)
+    outdated = {each.id for each in failed if await is_outdated(conn, each.id)}
+    for each in failed:
+        if each.id in outdated:
+            await _drop(conn, each, "outdated", actor)
+        else:
+            await _queue_again(conn, each, actor)
+    return Retried(len(failed) - len(outdated), len(outdated))
+
+
+async def dismiss(conn: Connection, actor: str, outbox_id: int) -> bool:
+    """Give up on it for good. False unless it had failed."""
+    failed = await _lock_failed(conn, outbox_id)
+    for each in failed:
+        await _drop(conn, each, "dismissed", actor)
+    return bool(failed)
+
+
+async def _lock_failed(conn: Connection, only: int | None) -> list[Delivery]:
+    sql = "SELECT * FROM outbox WHERE state = 'failed' AND id = coalesce(%s, id) ORDER BY id"
+    return await _read(conn, f"{sql} FOR UPDATE", only)
+
+
+async def _queue_again(conn: Connection, failed: Delivery, actor: str) -> None:
+    sql = "UPDATE outbox SET state = 'waiting', attempts = 0, queued_at = now() WHERE id = %s"
+    await conn.execute(sql, [failed.id])
+    await jobs.deliver(conn, failed.id, _lane(failed.key, failed.ticket_id, failed.payload))
+    await audit_log.record(
+        conn, "delivery.retried", actor=actor, ticket_id=failed.ticket_id, id=failed.id
     )
-    for each in sorted(revived, key=lambda each: each.id):
-        await jobs.deliver(conn, each.id, _lane(each.key, each.ticket_id, each.payload))
-    return revived
+
+
+async def _drop(
+    conn: Connection, failed: Delivery, why: Literal["outdated", "dismissed"], actor: str
+) -> None:
+    sql = "UPDATE outbox SET state = 'sent', sent_at = now(), dropped = %s WHERE id = %s"
+    await conn.execute(sql, [why, failed.id])
+    await audit_log.record(
+        conn, f"delivery.{why}", actor=actor, ticket_id=failed.ticket_id, id=failed.id
+    )
 
 
 def _row(

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from db.billing.charges import ChargeKind
-from db.core.languages import Language
+from db.core.languages import Language, Translation
 from db.tickets.tickets import Resolution, Thread
 from db.tickets.turns import Category, Outcome
 
@@ -49,6 +49,7 @@ class Handover(BaseModel, frozen=True):
     reason: str
     words: str
     customer: str
+    translations: tuple[Translation, ...] = ()  # of the reason
     told: str = ""  # what the customer has been told
     category: Category | None = None
     summary: str = ""  # of the turns before this one

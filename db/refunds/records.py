@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from db.approvals.approvals import Approval, Signers
 from db.billing.charges import Cause, Charge, ChargeKind
 from db.billing.customers import Customer
-from db.core.languages import Language
+from db.core.languages import Language, Translation
 from db.core.money import Money
 from db.tickets.tickets import Ticket
 
@@ -94,6 +94,7 @@ class Particulars:
     rule: str
     grounds: str
     arithmetic: str
+    translations: tuple[Translation, ...] = ()  # of those two
     customer_words: str
     warnings: list[str]
     language: Language

@@ -54,6 +54,7 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
         "currency": amount.currency,
         "trace": telemetry.traceparent(),
         "units": as_jsonb(proposal.units),
+        "translations": as_jsonb(proposal.translations),
     }
     await insert(conn, "refunds", **proposal.as_dict() | row)
     await audit_log.record(

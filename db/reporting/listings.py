@@ -11,6 +11,8 @@ from db.billing.charges import ChargeKind
 from db.core.connection import Connection, many
 from db.refunds.records import RefundState
 from db.refunds.refunds import WAITS_FOR_PEOPLE
+from db.reporting import ticket_search
+from db.reporting.timeline import FATE, Fate
 from db.tickets.turns import Category, Outcome
 
 
@@ -23,9 +25,11 @@ class TicketRow:
     verified: bool
     customer_id: str | None
     customer: str | None
+    subject: str
     opening: str
     category: Category | None
     outcome: Outcome | None
+    last_reply: Fate | None
     refund_state: RefundState | None
     taken_by: str | None
     created_at: datetime
@@ -71,18 +75,6 @@ class AuditRow:
     text: str | None
 
 
-_SEARCH = """
-    (lower(%(search)s) IN (lower(label), lower(external_id), lower(customers.id))
-     OR strpos(lower(concat_ws(' ', customers.name, customers.company, customers.email,
-                               customers.phone,
-                               tickets.email, subject)), lower(%(search)s)) > 0
-     OR tickets.id IN (SELECT ticket_id FROM refunds
-                       WHERE lower(%(search)s) IN (lower(id), lower(charge_id)))
-     OR tickets.id IN (SELECT ticket_id FROM messages
-                       WHERE strpos(lower(body), lower(%(search)s)) > 0))
-"""
-
-
 async def tickets(
     conn: Connection,
     limit: int,
@@ -91,16 +83,15 @@ async def tickets(
     search: str | None = None,
     only: int | None = None,
 ) -> list[TicketRow]:
-    given = {"before": before, "search": search or None, "only": only}
-    where = _where(
-        given, before="tickets.id < %(before)s", search=_SEARCH, only="tickets.id = %(only)s"
-    )
+    given = {"before": before, "only": only}
+    where = _where(given, before="tickets.id < %(before)s", only="tickets.id = %(only)s")
+    is_found, terms = ticket_search.condition(search or "")
     return await many(
         conn,
         TicketRow,
         f"""
         SELECT tickets.id, label, source, tickets.email, tickets.verified, tickets.customer_id,
-               customers.name AS customer, opening, category,
+               customers.name AS customer, tickets.subject, opening, category, last_reply,
                outcome, refund_state, taken_by, created_at, updated_at
         FROM tickets LEFT JOIN customers ON customers.id = customer_id
         JOIN LATERAL (SELECT left(body, 200) AS opening FROM messages
@@ -109,10 +100,18 @@ async def tickets(
                            WHERE ticket_id = tickets.id ORDER BY id DESC LIMIT 1) last ON true
         LEFT JOIN LATERAL (SELECT state AS refund_state FROM refunds WHERE ticket_id = tickets.id
                            ORDER BY created_at DESC LIMIT 1) refund ON true
-        WHERE {where} ORDER BY tickets.id DESC LIMIT %(limit)s
+        LEFT JOIN LATERAL (SELECT {FATE} AS last_reply FROM outbox
+                           WHERE ticket_id = tickets.id AND payload ->> 'kind' = 'reply'
+                           ORDER BY id DESC LIMIT 1) reply ON true
+        WHERE {where} AND {is_found} ORDER BY tickets.id DESC LIMIT %(limit)s
         """,
-        given | {"limit": limit},
+        given | terms | {"limit": limit},
     )
+
+
+async def ticket_labels(conn: Connection, ids: list[int | None]) -> dict[int | None, str]:
+    cursor = await conn.execute("SELECT id, label FROM tickets WHERE id = ANY(%s::bigint[])", [ids])
+    return {row["id"]: row["label"] for row in await cursor.fetchall()}
 
 
 async def refunds(

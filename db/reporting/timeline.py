@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from typing import Literal
 
 from db.core.connection import Connection, many
 from db.knowledge.help_centre import Passage
@@ -10,6 +11,29 @@ from db.outbox.payloads import Payload
 from db.tickets.turns import Category, Outcome, Step
 
 MOST_ENTRIES = 500  # of each kind, the latest
+
+# What became of a message. The outbox calls it "sent" whenever it has nothing more to do.
+Fate = Literal[
+    "waiting",
+    "sent",
+    "failed",
+    "outdated",
+    "dismissed",
+    "passed_to_staff",
+    "draft",
+    "draft_sent",
+    "draft_discarded",
+    "draft_overtaken",
+]
+FATE = """coalesce(
+    outbox.dropped,
+    (SELECT CASE state WHEN 'open' THEN 'draft' ELSE 'draft_' || state END FROM interactions
+     WHERE key = outbox.key AND content ->> 'kind' = 'reply'
+       AND outbox.payload ->> 'sent_by' IS NULL),
+    (SELECT 'passed_to_staff' FROM outbox notice WHERE cause = 'forward:' || outbox.key),
+    (SELECT 'passed_to_staff' FROM outbox notice WHERE cause = 'closed:' || outbox.key
+     AND NOT EXISTS (SELECT FROM posts_written WHERE key = outbox.key AND post_id IS NOT NULL)),
+    outbox.state)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +63,7 @@ class Exchange:
 class Dispatch:
     queued_at: datetime
     payload: Payload
-    state: str  # of its delivery, or `draft`
+    state: Fate
     last_error: str | None
 
 
@@ -59,12 +83,9 @@ async def dispatches(conn: Connection, ticket_id: int) -> list[Dispatch]:
     return await many(
         conn,
         Dispatch,
-        """
+        f"""
         SELECT DISTINCT ON (coalesce(payload ->> 'refund_id', id::text))
-               queued_at, payload, last_error,
-               CASE WHEN payload ->> 'kind' = 'reply' AND payload ->> 'sent_by' IS NULL
-                         AND EXISTS (SELECT FROM interactions WHERE key = outbox.key)
-                    THEN 'draft' ELSE state END AS state
+               queued_at, payload, last_error, {FATE} AS state
         FROM (SELECT * FROM outbox WHERE ticket_id = %s
               AND payload ->> 'kind' IN ('reply', 'handover', 'refund_card')
               ORDER BY id DESC LIMIT %s) outbox

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from db.billing.charges import ChargeKind
 from db.core.connection import Connection, as_jsonb, many, maybe, one, value
+from db.core.languages import Translation
 from db.tickets.turns import Category, Outcome, Step
 
 
@@ -25,6 +26,7 @@ class RunResult:
     reply: str
     citations: tuple[str, ...] = ()
     handover: str | None = None
+    translations: tuple[Translation, ...] = ()  # of a dry run's `handover`
     invoice_id: str | None = None
     charge_id: str | None = None
     kind: ChargeKind | None = None

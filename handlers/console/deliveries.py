@@ -1,9 +1,9 @@
-"""What failed to deliver."""
+"""What failed to deliver, to be tried again or dismissed."""
 
 from fastapi import APIRouter, Request, Response
 
-from db.audit import audit_log
 from db.outbox import deliveries
+from db.reporting import listings
 from handlers.console.rendering import PageRoute, render, see_other
 from handlers.console.visitors import Form, SignedIn
 from handlers.context import AppContext
@@ -11,14 +11,31 @@ from handlers.http.bodies import RowId
 
 router = APIRouter(prefix="/deliveries", route_class=PageRoute)
 
+_SHOWN = 200
+
 
 @router.get("")
 async def in_trouble(
-    request: Request, context: AppContext, visitor: SignedIn, queued: int | None = None
+    request: Request,
+    context: AppContext,
+    visitor: SignedIn,
+    queued: int | None = None,
+    outdated: int = 0,
+    dismissed: int | None = None,
 ) -> Response:
     async with context.db.connection() as conn:
-        found = await deliveries.in_trouble(conn, limit=200)
-    return render(request, "deliveries.html", deliveries=found, queued=queued)
+        found = await deliveries.in_trouble(conn, limit=_SHOWN + 1)
+        labels = await listings.ticket_labels(conn, [each.ticket_id for each in found])
+    return render(
+        request,
+        "deliveries.html",
+        deliveries=found[:_SHOWN],
+        has_more=len(found) > _SHOWN,
+        labels=labels,
+        queued=queued,
+        outdated=outdated,
+        dismissed=dismissed,
+    )
 
 
 @router.post("")
@@ -26,13 +43,12 @@ async def retry(
     context: AppContext, visitor: SignedIn, form: Form, only: RowId | None = None
 ) -> Response:
     async with context.db.transaction() as conn:
-        revived = await deliveries.retry_failed(conn, only)
-        for each in revived:
-            await audit_log.record(
-                conn,
-                "delivery.retried",
-                actor=visitor.person.name,
-                ticket_id=each.ticket_id,
-                id=each.id,
-            )
-    return see_other(f"/console/deliveries?queued={len(revived)}")
+        retried = await deliveries.retry_failed(conn, visitor.person.name, only)
+    return see_other(f"/console/deliveries?queued={retried.queued}&outdated={retried.outdated}")
+
+
+@router.post("/{outbox_id}/dismiss")
+async def dismiss(context: AppContext, visitor: SignedIn, form: Form, outbox_id: RowId) -> Response:
+    async with context.db.transaction() as conn:
+        was_failed = await deliveries.dismiss(conn, visitor.person.name, outbox_id)
+    return see_other(f"/console/deliveries?dismissed={int(was_failed)}")

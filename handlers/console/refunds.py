@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ValidationError
@@ -24,7 +25,7 @@ from handlers.approvals.subject import Press
 from handlers.console.rendering import PageRoute, phrasebook, render, see_other
 from handlers.console.visitors import Form, SignedIn
 from handlers.context import AppContext, Context
-from handlers.http.bodies import Text
+from handlers.http.bodies import RowId, Text
 from handlers.http.errors import BadRequest
 from handlers.settings import Config
 
@@ -45,6 +46,7 @@ class Panel:
     case: Case
     card: Card
     buttons: dict[Action, Button]
+    why_not: str | None  # if a button of the card is not for me
 
 
 async def panels_for(
@@ -59,16 +61,30 @@ async def panels_for(
             for action, button in zip(actions_on(case), card.buttons, strict=True)
             if _may_press(context.config(), person, action, case.approval)
         }
-        panels.append(Panel(case, card, allowed))
+        withheld = [action for action in actions_on(case) if action not in allowed]
+        refusal = withheld and _refusal(context.config(), person, withheld[0], case.approval)
+        panels.append(Panel(case, card, allowed, refusal.worded(say) if refusal else None))
     return panels
 
 
 def _may_press(config: Config, person: Person, action: Action, approval: Approval) -> bool:
+    return _refusal(config, person, action, approval) is None
+
+
+def _refusal(config: Config, person: Person, action: Action, approval: Approval) -> Refusal | None:
     try:
-        check_person(config, person, action, approval)
-    except Refusal:
-        return False
-    return True
+        # A signature is tied to a chat account.
+        check_person(config, person if person.accounts else None, action, approval)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+def what_was_done(say: Phrasebook, done: str) -> str | None:
+    """`done` is from the address that `decide` leads to."""
+    if done == "signed":
+        return say("console.signed")
+    return say(f"toast.{done}") if done in get_args(Action) else None
 
 
 @router.get("")
@@ -88,7 +104,7 @@ async def waiting(
         panels=panels,
         more=len(mine) - len(panels),
         is_stopped=is_stopped,
-        done=say(f"toast.{done}") if done in get_args(Action) else None,
+        done=what_was_done(say, done),
     )
 
 
@@ -105,8 +121,39 @@ async def decide(
     try:
         await presses.press_elsewhere(context, refund_id, press)
     except Refusal as refusal:
-        why = refusal.worded(phrasebook(request))
-        return render(request, "error.html", refusal.status, code="refused", why=why)
-    if pressed.ticket:
-        return see_other(f"/console/tickets/{pressed.ticket}")
-    return see_other(f"/console?done={pressed.action}")
+        return _refused(request, refusal, pressed.ticket, refusal.status)
+    async with context.db.connection() as conn:
+        needs_another = (await refunds.get(conn, refund_id)).state == "pending"
+    done = "signed" if pressed.action == "approve" and needs_another else pressed.action
+    page = f"/console/tickets/{pressed.ticket}" if pressed.ticket else "/console"
+    return see_other(f"{page}?done={done}")
+
+
+@router.get("/refused")
+async def refused_again(
+    request: Request,
+    context: AppContext,
+    visitor: SignedIn,
+    why: str,
+    role: str = "",
+    ticket: RowId | None = None,
+) -> Response:
+    """The same refusal, for a visitor who switches language on it."""
+    roles = {role for person in context.config().people for role in person.roles}
+    if why not in phrasebook(request).section("refused"):
+        raise BadRequest(404, "not_found", "There is no such refusal.")
+    return _refused(request, Refusal(why, role if role in roles else ""), ticket, 200)
+
+
+def _refused(request: Request, refusal: Refusal, ticket_id: int | None, status: int) -> Response:
+    given = {"why": refusal.why, "role": refusal.role, "ticket": ticket_id}
+    query = urlencode({name: each for name, each in given.items() if each})
+    return render(
+        request,
+        "error.html",
+        status,
+        code="refused",
+        why=refusal.worded(phrasebook(request)),
+        back=f"/console/tickets/{ticket_id}" if ticket_id else "/console",
+        address=f"/console/refused?{query}",
+    )

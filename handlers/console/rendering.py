@@ -1,5 +1,6 @@
 """Pages: their templates, their language, and the headers and error pages that all of them have."""
 
+import re
 from collections.abc import Callable, Coroutine
 from datetime import datetime
 from functools import cache
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
+from fastapi.datastructures import URL
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
@@ -15,6 +17,7 @@ from psycopg import OperationalError
 
 from cards.wording import Phrasebook
 from db.core.languages import Language
+from handlers.console import repeats
 from handlers.context import context_of
 from handlers.http.errors import BadRequest
 
@@ -39,6 +42,8 @@ class PageRoute(APIRoute):
         async def as_a_page(request: Request) -> Response:
             try:
                 response = await handle(request)
+            except repeats.Repeated as repeated:
+                response = see_other(repeated.led_to)
             except BadRequest as error:
                 response = _error_page(request, error.status, error.code)
             except RequestValidationError:
@@ -46,6 +51,7 @@ class PageRoute(APIRoute):
             except OperationalError:
                 response = _error_page(request, 503, "unavailable")
                 response.headers["retry-after"] = "5"
+            await repeats.finish(request, response)
             if (chosen := request.query_params.get("language", "")) in _LANGUAGES:
                 set_cookie(request, response, _LANGUAGE_COOKIE, chosen, _YEAR_SECONDS)
             response.headers.update(SECURITY_HEADERS)
@@ -88,22 +94,32 @@ def phrasebook(request: Request) -> Phrasebook:
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
+    """A page that answers a form may give the `address` at which it can be seen again."""
     config, say = context_of(request).config(), phrasebook(request)
 
     def when(moment: datetime, form: str = "%Y-%m-%d %H:%M") -> str:
         return moment.astimezone(config.timezone).strftime(form)
 
-    other = request.url.include_query_params(language="en" if say.language != "en" else "zh-CN")
+    here = URL(str(values.get("address") or _address_of(request)))
+    other = here.include_query_params(language="en" if say.language != "en" else "zh-CN")
     shared = {
         "say": say,
         "when": when,
         "cost": config.model_cost,
         "company": config.company,
         "path": request.url.path,
-        "other_language": f"?{other.query}",
+        "other_language": str(other),
         "visitor": getattr(request.state, "visitor", None),
     }
     return HTMLResponse(templates().get_template(template).render(shared | values), status)
+
+
+def _address_of(request: Request) -> str:
+    """A form's own address cannot be opened, so the page that it was on stands for its answer."""
+    if request.method == "GET":
+        return f"?{request.url.query}"
+    came_from = re.fullmatch(r"https?://[^/]+(/console\b.*)", request.headers.get("referer", ""))
+    return came_from[1] if came_from else "/console"
 
 
 def see_other(path: str) -> Response:

@@ -20,6 +20,9 @@ async def offer(request: Request, context: AppContext, link: str = "") -> Respon
     """Opening the link does not use it up, since chat apps open links to draw a preview."""
     async with context.db.connection() as conn:
         caller = await access.identify(conn, context.config(), "link", link)
+        session = request.cookies.get(SESSION_COOKIE, "")
+        if caller is None and await access.identify(conn, context.config(), "session", session):
+            return see_other("/console")  # the link in their chat is how people find us again
     if caller is None:
         raise BadRequest(401, "link_used" if link else "signed_out", "The link is not valid.")
     nonce = request.cookies.get(_NONCE_COOKIE) or secrets.token_hex(16)
@@ -34,14 +37,11 @@ async def offer(request: Request, context: AppContext, link: str = "") -> Respon
 async def sign_in(request: Request, context: AppContext) -> Response:
     # Without the nonce, another site could sign a visitor in under a colleague's name.
     nonce = request.cookies.get(_NONCE_COOKIE) or secrets.token_hex(16)
-    form = await form_of(request, csrf_token(nonce))
+    form = await form_of(request, nonce)
     async with context.db.transaction() as conn:
-        caller = await access.identify(conn, context.config(), "link", form.get("link", ""))
-        if caller is None or not await credentials.end(
-            conn, caller.credential_id, caller.person.name
-        ):
-            raise BadRequest(401, "link_used", "The link is not valid.")
-        session = await access.open_session(conn, caller.person)
+        session = await access.use_link(conn, context.config(), form.get("link", ""), nonce)
+    if session is None:
+        raise BadRequest(401, "link_used", "The link is not valid.")
     wanted = re.fullmatch(r"/console/tickets/[0-9]+", request.cookies.get(NEXT_COOKIE, ""))
     response = see_other(wanted[0] if wanted else "/console")
     set_cookie(request, response, SESSION_COOKIE, session, int(access.SESSION_LIFE.total_seconds()))

@@ -11,7 +11,8 @@ from db.outbox import deliveries
 from db.refunds import refunds
 from db.reporting import listings, timeline
 from db.tickets import tickets
-from handlers.console.refunds import panels_for
+from handlers.console.events import described
+from handlers.console.refunds import panels_for, what_was_done
 from handlers.console.rendering import PageRoute, phrasebook, render, see_other
 from handlers.console.visitors import Form, SignedIn
 from handlers.context import AppContext
@@ -39,7 +40,7 @@ async def search(
 
 @router.get("/{ticket_id}")
 async def one_ticket(
-    request: Request, context: AppContext, visitor: SignedIn, ticket_id: RowId
+    request: Request, context: AppContext, visitor: SignedIn, ticket_id: RowId, done: str = ""
 ) -> Response:
     say = phrasebook(request)
     async with context.db.connection() as conn:
@@ -57,15 +58,13 @@ async def one_ticket(
         its_refunds = [each.id for each in await refunds.of_ticket(conn, ticket_id)]
         panels = await panels_for(conn, context, visitor.person, say, its_refunds)
 
+    if panels:
+        say = say.about(panels[-1].case.charge.kind)
     # What one transaction wrote has one time, and stays in the order of these lines.
     entries: list[tuple[datetime, str, object]] = [
         *((each.received_at, "message", each) for each in exchanges),
         *((each.turn.created_at, "turn", each) for each in exchanges if each.turn),
-        *(
-            (each.at, "event", each)
-            for each in reversed(events)
-            if say.has(f"event.{each.action.replace('.', '_')}")
-        ),
+        *((each.at, "event", line) for each in reversed(events) if (line := described(say, each))),
         *((each.queued_at, "dispatch", each) for each in dispatches),
     ]
     return render(
@@ -76,6 +75,7 @@ async def one_ticket(
         passages=passages,
         panels=panels,
         turns=turns,
+        done=what_was_done(say, done),
         reply_key=secrets.token_hex(16) if has_a_customer else None,
     )
 
@@ -93,4 +93,4 @@ async def reply(context: AppContext, visitor: SignedIn, form: Form, ticket_id: R
         if await deliveries.is_first(conn, cause):
             by = visitor.acting("console")
             await interactions.send_own_reply(conn, ticket_id, text, by, cause)
-    return see_other(f"/console/tickets/{ticket_id}")
+    return see_other(f"/console/tickets/{ticket_id}#reply")

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Request, Response
 
 from agent.language.text import LONGEST_READ
+from db.reporting import health
 from db.tickets import runs as stored_runs
 from db.tickets.runs import RunRequest
 from handlers.console.rendering import PageRoute, render, see_other
@@ -22,7 +23,15 @@ async def box(request: Request, context: AppContext, visitor: SignedIn, run: Tex
     found = await runs.own_run(context.db, visitor.person.name, run) if run else None
     async with context.db.connection() as conn:
         steps = await stored_runs.steps(conn, run)
-    return render(request, "trial.html", run=found, steps=steps, longest=LONGEST_READ)
+        has_a_worker = (await health.pulse(conn)).workers > 0
+    return render(
+        request,
+        "trial.html",
+        run=found,
+        steps=steps,
+        longest=LONGEST_READ,
+        has_a_worker=has_a_worker,
+    )
 
 
 @router.post("")

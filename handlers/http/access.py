@@ -1,5 +1,6 @@
 """Who a token, a sign-in link or a session stands for. Their roles are read anew each time."""
 
+import hmac
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
@@ -39,9 +40,25 @@ async def sign_in_link(conn: Connection, public_url: str, person: Person) -> str
     return f"{public_url}/console/sign-in?link={secret}"
 
 
-async def open_session(conn: Connection, person: Person) -> str:
-    _, secret = await credentials.issue(conn, "session", person.name, person.accounts, SESSION_LIFE)
+async def open_session(conn: Connection, person: Person, random: str | None = None) -> str:
+    _, secret = await credentials.issue(
+        conn, "session", person.name, person.accounts, SESSION_LIFE, random=random
+    )
     return secret
+
+
+async def use_link(conn: Connection, config: AgentConfig, link: str, browser: str) -> str | None:
+    """The session that a link opens, or None. Call it in a transaction.
+
+    The session's secret is made from the link's and the browser's. So a second tap in that browser
+    gets the same session, and the link is of no more use to any other.
+    """
+    random = hmac.new(browser.encode(errors="replace"), link.encode(), "sha256").hexdigest()
+    caller = await identify(conn, config, "link", link)
+    if caller and await credentials.end(conn, caller.credential_id, caller.person.name):
+        return await open_session(conn, caller.person, random)
+    session = credentials.secret_of("session", random)
+    return session if await identify(conn, config, "session", session) else None
 
 
 async def bearer_of(db: Database, config: AgentConfig, token: str) -> Caller:

@@ -9,9 +9,6 @@ const drawnFrom = new WeakMap();
 
 /** Draws only the items that changed, so a half-typed reason survives the next refresh. */
 export function sync(container, items, draw) {
-  const grew = items.length > container.children.length;
-  const atEnd = container.scrollHeight - container.scrollTop - container.clientHeight < 40;
-  let changed = false;
   items.forEach((item, place) => {
     const source = JSON.stringify(item, (key, value) => (key === "clicks_in_flight" ? undefined : value));
     const old = container.children[place];
@@ -19,10 +16,17 @@ export function sync(container, items, draw) {
     const node = draw(item);
     drawnFrom.set(node, source);
     old ? old.replaceWith(node) : container.append(node);
-    changed = true;
   });
   while (container.children.length > items.length) container.lastChild.remove();
-  if (grew || (changed && atEnd)) container.scrollTop = container.scrollHeight;
+}
+
+/** Runs `update`, and scrolls to what is new, unless somebody is typing in the feed. */
+export function follow(feed, update) {
+  const [count, height] = [feed.children.length, feed.scrollHeight];
+  const atEnd = height - feed.scrollTop - feed.clientHeight < 40;
+  update(feed);
+  const isNews = feed.children.length > count || (atEnd && feed.scrollHeight !== height);
+  if (isNews && !feed.querySelector("input:focus")) feed.scrollTop = feed.scrollHeight;
 }
 
 /** A card's link to its ticket, or null. The sandbox signs whoever is chosen in on the way. */

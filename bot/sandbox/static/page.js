@@ -1,4 +1,4 @@
-import { el, sync } from "./dom.js";
+import { el, follow, sync } from "./dom.js";
 import * as dingtalk from "./dingtalk-card.js";
 import * as feishu from "./feishu-card.js";
 
@@ -49,6 +49,10 @@ function said(name, isBot, content) {
 
 const bubble = (text) => el("p", { className: "bubble" }, text);
 
+/** As Feishu shows a mention. */
+const withMentions = (text) =>
+  text.replace(/<at user_id="([^"]*)">.*?<\/at>/g, (_, id) => `@${setup.people.find((each) => each.id === id)?.name ?? id}`);
+
 function drawMessage({ id, sender, content }) {
   const person = setup.people.find((each) => [sender, `ou_${sender}`].includes(each.id));
   async function press(label, form, confirm) {
@@ -58,13 +62,23 @@ function drawMessage({ id, sender, content }) {
     refresh();
   }
   const platform = content.schema ? feishu : dingtalk;
-  return said(person?.name, !person, "text" in content ? bubble(content.text) : platform.drawCard(content, press));
+  return said(person?.name, !person, "text" in content ? bubble(withMentions(content.text)) : platform.drawCard(content, press));
 }
 
-function drawThread([root, ...replies]) {
-  const reply = el("button", { className: "link", onclick: () => replyIn(root.id) }, words.reply);
-  const rest = el("div", { className: "replies" }, ...replies.map(drawMessage), reply);
-  return el("div", {}, drawMessage(root), rest);
+/** A thread's frame stays, and each message in it is drawn by itself: one may hold a half-typed draft. */
+function drawThreads(feed, messages) {
+  const roots = messages.filter(({ root_id }) => !root_id);
+  sync(feed, roots.map(({ id }) => id), drawFrame);
+  roots.forEach((root, place) => {
+    const [first, rest] = feed.children[place].children;
+    sync(first, [root], drawMessage);
+    sync(rest.firstChild, messages.filter(({ root_id }) => root_id === root.id), drawMessage);
+  });
+}
+
+function drawFrame(rootId) {
+  const reply = el("button", { className: "link", onclick: () => replyIn(rootId) }, words.reply);
+  return el("div", {}, el("div"), el("div", { className: "replies" }, el("div", { className: "messages" }), reply));
 }
 
 function replyIn(id) {
@@ -85,7 +99,8 @@ function drawTickets(tickets) {
   if (ticket) $("#sender select").value = ticket.sender;
   $("#tickets input").placeholder = ticket ? words.write_as_customer : words.write_new_ticket;
   const posts = (ticket?.posts ?? []).map((each) => ({ ...each, name: nameOf(ticket.sender) }));
-  sync($("#tickets .feed"), posts, ({ name, outcome, text }) => said(name, Boolean(outcome), bubble(text)));
+  const drawPost = ({ name, outcome, text }) => said(name, Boolean(outcome), bubble(text));
+  follow($("#tickets .feed"), (feed) => sync(feed, posts, drawPost));
 }
 
 async function refresh() {
@@ -94,10 +109,8 @@ async function refresh() {
   for (const { content } of direct.slice(directSeen ?? direct.length)) toast({ type: "error", content: content.text });
   directSeen = direct.length;
   drawTickets(tickets);
-  const roots = support.filter(({ root_id }) => !root_id);
-  const threads = roots.map((root) => [root, ...support.filter(({ root_id }) => root_id === root.id)]);
-  sync($("#support .feed"), threads, drawThread);
-  sync($("#finance .feed"), finance, drawMessage);
+  follow($("#support .feed"), (feed) => drawThreads(feed, support));
+  follow($("#finance .feed"), (feed) => sync(feed, finance, drawMessage));
   const paid = payouts.map(({ amount, currency, invoice_id }) => `✓ ${invoice_id} ${amount} ${currency}`);
   sync($("#payouts"), paid.length ? paid : [words.no_payouts], (line) => el("span", {}, line));
 }

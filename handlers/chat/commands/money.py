@@ -133,14 +133,19 @@ async def _propose(
     except NeedsAPerson as obstacle:
         raise Unclear("cannot_except", str(obstacle)) from None
 
+    grounds = say.in_each_language(lambda say: explain.grounds(say, by_policy))
+    arithmetic = say.in_each_language(
+        lambda say: say("arithmetic.exception", amount=amount, policy=by_policy.amount)
+    )
     proposal = replace(
         proposal,
         rule="exception",
         units=(),  # it is of the payment, and of no goods in particular
         goods=Money.zero(amount.currency),
         awaits_return=bool(situation.reissues and situation.reissues.awaits_return),
-        grounds=explain.grounds(say, by_policy),
-        arithmetic=say("arithmetic.exception", amount=amount, policy=by_policy.amount),
+        grounds=grounds[say.language],
+        arithmetic=arithmetic[say.language],
+        translations=(grounds, arithmetic),
         customer_words=excerpt(reason),
         ends_subscription=invoice.kind == "invoice"
         and proposal.twin_id is None

@@ -10,6 +10,8 @@ async function draw() {
 if (address) {
   const events = new EventSource(address);
   const redraw = () => (drawn = drawn.then(draw, draw));
+  // The stream is opened anew twice a minute, which is when we learn that the worker has stopped.
+  events.addEventListener("open", redraw);
   events.addEventListener("step", redraw);
   events.addEventListener("result", () => {
     events.close();

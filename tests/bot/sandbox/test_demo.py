@@ -94,7 +94,7 @@ async def use_the_page(page):
     await expect(page.locator("#support .card")).to_contain_text("不符合")
     await expect(page.locator("main img, .feed b")).to_have_count(0)
 
-    await page.locator("#support input").fill("lina@example.com 要退款")
+    await page.locator("#support .composer input").fill("lina@example.com 要退款")
     await page.keyboard.press("Enter")
     await expect(cards.nth(2)).to_contain_text("Amy 代客户提出")
 

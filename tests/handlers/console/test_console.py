@@ -1,3 +1,4 @@
+import asyncio
 import re
 from contextlib import asynccontextmanager
 
@@ -6,12 +7,14 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import open_page
-from tests.support.harness import AMY, DUPLICATE, LARGE, PRORATED
+from tests.support.harness import AMY, APPROVE, DUPLICATE, LARGE, PRORATED, ZHOU
 
 PAGES = ("", "/tickets", "/tickets/1", "/deliveries", "/trends", "/try", "/try/run_1/events")
-PAGES += ("/answers", "/answers/new?asked=1", "/answers/1", "/answers/export?format=csv")
+PAGES += ("/answers", "/answers/new?asked=1", "/answers/1", "/answers/export?format=csv", "/refused?why=expired")
 FORMS = ("/refunds/RF1", "/deliveries", "/try", "/sign-out")
-FORMS += ("/answers/new", "/answers/1", "/answers/1/remove", "/tickets/1/reply")
+FORMS += ("/answers/new", "/answers/1", "/answers/1/remove", "/tickets/1/reply", "/deliveries/1/dismiss")
+POST_UNSEEN = """({form}) => fetch(form.getAttribute("action") ?? "", {
+    method: "POST", body: new URLSearchParams(new FormData(form)), redirect: "manual"})"""
 SCRIPT = "<script>alert(1)</script><img src=//elsewhere.example>"
 
 
@@ -35,7 +38,7 @@ async def signed_in(world, name):
 
 async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(world):
     _, card = await world.propose(DUPLICATE[0], DUPLICATE[1] + SCRIPT)
-    await world.propose(*PRORATED)
+    await world.propose(*PRORATED, subject="Annual plan")
     await world.write(DUPLICATE[0], "怎么关闭自动续费？")
     await world.write(
         DUPLICATE[0], "你们的软件可以对接我们仓库的扫码枪和电子秤吗，需要另外买硬件吗"
@@ -53,16 +56,23 @@ async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(
             )
             assert await page.evaluate("document.documentElement.scrollWidth") == 375
 
+        async def tap_twice(name):
+            """The server gets the form twice, and the browser shows only the second answer."""
+            button = page.get_by_role("button", name=name)
+            await button.evaluate(POST_UNSEEN)
+            await button.click()
+
         await page.goto(re.search(r"\((http\S+)\)", card.text)[1])
         await expect(page.get_by_role("heading")).to_have_text("请先登录")
         await page.goto(direct.text.split()[-1])
-        await page.get_by_role("button", name="登录").click()
+        await tap_twice("登录")
         await expect(page.get_by_role("heading", level=1)).to_have_text("工单 T1041")
         await expect(page.locator(".bubble").first).to_contain_text(SCRIPT)
 
+        await page.goto(direct.text.split()[-1])  # used up, and we are signed in
         await go("待我审批")
         await page.get_by_text("批准", exact=True).first.click()
-        await page.get_by_role("button", name="确定").click()
+        await tap_twice("确定")
         await expect(page.get_by_role("status")).to_have_text("已批准")
         await page.get_by_text("驳回", exact=True).click()
         await page.get_by_label("驳回理由").fill("合同另有约定")
@@ -70,15 +80,20 @@ async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(
         await expect(page.get_by_text("没有等你处理的退款")).to_be_visible()
         await world.settle()
         assert (await world.states(), card.buttons) == (["paid", "rejected"], {})
+        assert await world.refusals() == []
 
         await page.get_by_role("link", name="English").click()
         await go("Tickets")
-        await page.get_by_role("searchbox").fill("扣了两次")
+        await page.get_by_role("searchbox").fill("刘洋 扣了两次")
         await page.keyboard.press("Enter")
         await expect(page.locator(".rows li")).to_have_count(1)
         await page.locator(".rows a").click()
         for part in ("Triage", "Card for finance", "Amy signed step 1", "was paid", "cost ¥0.00"):
             await expect(page.locator(".timeline")).to_contain_text(part)
+        await page.goto(f"{world.url}/console/tickets/2")
+        for part in ("Annual plan", "months left ÷ 12", "annual plan, prorated", "Amy rejected refund"):
+            await expect(page.locator("main")).to_contain_text(part)
+        await expect(page.locator(".timeline")).not_to_contain_text("signed")
         await page.goto(f"{world.url}/console/tickets/3")
         await expect(page.locator(".passage")).to_contain_text("Cited renewal-and-cancellation")
 
@@ -89,7 +104,7 @@ async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(
         await expect(page.locator(".rows")).to_contain_text("扫码枪")
         await page.get_by_role("link", name="Write the answer").click()
         await page.get_by_label("Answer (").fill("可以，不用另买硬件。")
-        await page.get_by_role("button", name="Save").click()
+        await tap_twice("Save")
         await expect(page.get_by_text("None in this period")).to_be_visible()
         await go("Answers")
         await expect(page.locator(".rows")).to_contain_text("扫码枪")
@@ -98,11 +113,28 @@ async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(
         await page.get_by_label("address").fill(LARGE[0])
         await page.get_by_label("What they write").fill(LARGE[1])
         await world.start(worker=False)  # so that the page is open before the first step
-        await page.get_by_role("button", name="Run it").click()
-        await expect(page.locator("#run")).to_contain_text("Working")
+        await tap_twice("Run it")
+        await expect(page.locator("#run")).to_contain_text("No worker is running")
         await world.start()
         await expect(page.locator("#run")).to_contain_text(re.compile("Triage.*2392.00", re.DOTALL))
         assert len(await world.states()) == 2
+        assert await world.sql("SELECT count(*) FROM runs") == [(1,)]
+
+        await world.propose(*LARGE)
+        await page.goto(f"{world.url}/console/tickets/5")
+        await page.get_by_text("Approve", exact=True).click()
+        await tap_twice("Confirm")
+        await expect(page.get_by_role("status")).to_contain_text("waits for the next approver")
+        await expect(page.locator(".refund")).to_contain_text("needs someone with the Controller role")
+
+        _, card = await world.propose("lina@example.com", "我要退款")
+        await go("For me")
+        await page.get_by_text("Approve", exact=True).click()
+        await world.click(ZHOU, card, APPROVE)
+        await page.get_by_role("button", name="Confirm").click()
+        await page.get_by_role("link", name="中文").click()
+        await expect(page.locator("main")).to_contain_text("这一步已经处理过了")
+        await page.get_by_role("link", name="English").click()
 
         await page.get_by_role("button", name="Sign out").click()
         await expect(page.get_by_role("heading")).to_have_text("Please sign in")
@@ -120,8 +152,12 @@ async def test_a_link_works_once_and_opening_it_does_not_use_it_up(world):
         _, offer = await client.get(link), await client.get(link)
         form = {field: hidden(offer, field) for field in ("csrf", "link")}
         assert (await world.http.post(link, data=form)).status_code == 403  # from another browser
-        first, second = await client.post(link, data=form), await client.post(link, data=form)
-    assert (first.status_code, second.status_code) == (303, 401)
+        first, second = await asyncio.gather(*(client.post(link, data=form) for _ in range(2)))
+        assert first.cookies["supportpilot_session"] == second.cookies["supportpilot_session"]
+        assert (await world.http.get(link)).status_code == 401
+        csrf = hidden(await client.get(f"{world.url}/console"), "csrf")
+        await client.post(f"{world.url}/console/sign-out", data={"csrf": csrf})
+        assert (await client.post(link, data=form)).status_code == 401
     assert {"HttpOnly", "SameSite=lax", "Path=/console"} <= set(
         first.headers.get_list("set-cookie")[0].split("; ")
     )
