@@ -83,9 +83,14 @@ async def tickets(
     search: str | None = None,
     only: int | None = None,
 ) -> list[TicketRow]:
-    given = {"before": before, "only": only}
-    where = _where(given, before="tickets.id < %(before)s", only="tickets.id = %(only)s")
-    is_found, terms = ticket_search.condition(search or "")
+    found = await ticket_search.find(conn, search or "", limit, before)
+    given = {"before": before, "search": found, "only": only}
+    where = _where(
+        given,
+        before="tickets.id < %(before)s",
+        search="tickets.id = ANY(%(search)s::bigint[])",
+        only="tickets.id = %(only)s",
+    )
     return await many(
         conn,
         TicketRow,
@@ -103,9 +108,9 @@ async def tickets(
         LEFT JOIN LATERAL (SELECT {FATE} AS last_reply FROM outbox
                            WHERE ticket_id = tickets.id AND payload ->> 'kind' = 'reply'
                            ORDER BY id DESC LIMIT 1) reply ON true
-        WHERE {where} AND {is_found} ORDER BY tickets.id DESC LIMIT %(limit)s
+        WHERE {where} ORDER BY tickets.id DESC LIMIT %(limit)s
         """,
-        given | terms | {"limit": limit},
+        given | {"limit": limit},
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from cards.wording import Phrasebook
 from db.audit.audit_log import SYSTEM
+from db.refunds.records import Reason
 from db.reporting.listings import AuditRow
 
 
@@ -19,7 +20,9 @@ def described(say: Phrasebook, row: AuditRow) -> Event | None:
     name = _name_of(row)
     if name is None or not say.has(f"event.{name}"):
         return None
-    actor = {SYSTEM: "SupportPilot", "command line": say("source.command_line")}.get(row.actor, row.actor)
+    actor = {SYSTEM: "SupportPilot", "command line": say("source.command_line")}.get(
+        row.actor, row.actor
+    )
     what = say(f"event.{name}", actor=actor, refund=row.refund_id, step=row.detail.get("step"))
     return Event(what, say.term("source", row.detail.get("via") or ""), _why(say, row))
 
@@ -37,6 +40,8 @@ def _name_of(row: AuditRow) -> str | None:
             return "refund_retried"
         case "refund_paid" | "refund_failed" | "refund_withdrawn":
             return f"{name}_by"
+        case "refund_held" if row.text == Reason.STOPPED:
+            return None  # a person's cancelling only passes through this state
         case _:
             return name
 

@@ -27,7 +27,12 @@ async def offer(request: Request, context: AppContext, link: str = "") -> Respon
         raise BadRequest(401, "link_used" if link else "signed_out", "The link is not valid.")
     nonce = request.cookies.get(_NONCE_COOKIE) or secrets.token_hex(16)
     page = render(
-        request, "sign_in.html", name=caller.person.name, link=link, csrf=csrf_token(nonce)
+        request,
+        "sign_in.html",
+        name=caller.person.name,
+        link=link,
+        csrf=csrf_token(nonce),
+        wanted=request.cookies.get(NEXT_COOKIE, ""),
     )
     set_cookie(request, page, _NONCE_COOKIE, nonce, int(access.LINK_LIFE.total_seconds()))
     return page
@@ -42,7 +47,7 @@ async def sign_in(request: Request, context: AppContext) -> Response:
         session = await access.use_link(conn, context.config(), form.get("link", ""), nonce)
     if session is None:
         raise BadRequest(401, "link_used", "The link is not valid.")
-    wanted = re.fullmatch(r"/console/tickets/[0-9]+", request.cookies.get(NEXT_COOKIE, ""))
+    wanted = re.fullmatch(r"/console/tickets/[0-9]+", form.get("wanted", ""))
     response = see_other(wanted[0] if wanted else "/console")
     set_cookie(request, response, SESSION_COOKIE, session, int(access.SESSION_LIFE.total_seconds()))
     set_cookie(request, response, NEXT_COOKIE, "", 0)

@@ -10,6 +10,7 @@ from cards import feishu
 from cards.card import Card, Fact
 from cards.wording import excerpt, mask_numbers
 from cards.wording.phrasebook import catalogue
+from db.refunds.records import Reason
 
 
 def test_every_entry_has_both_languages_with_the_same_values():
@@ -21,6 +22,10 @@ def test_every_entry_has_both_languages_with_the_same_values():
                 for text in texts.values()
             )
             assert zh == en, (section, name)
+
+
+def test_every_reason_for_a_refunds_state_has_words():
+    assert set(Reason) <= {*catalogue()["objection"], *catalogue()["refund_reason"]}
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ async def test_the_story_plays_apart_from_any_real_settings(platform):
 
     assert (demo.returncode, errors) == (0, b"")
     assert "[ Approve ]  [ Reject" in out.decode()
+    assert not set("（）＿") & set(out.decode())
     assert "39.00 CNY for INV-202609-0009" in out.decode()
     assert "300.00 CNY for INV-202610-0026" in out.decode()
 
@@ -48,6 +49,18 @@ async def test_the_shop_has_a_story_and_customers_who_are_known_by_phone():
             await page.locator("#tickets input").fill("枕头退一个吧")
             await page.keyboard.press("Enter")
             await expect(page.locator("#finance .card").last).to_contain_text("¥79.00")
+
+            # Once the ticket is taken, the refund's outcome is a draft in its thread.
+            ticket = list(sandbox.tickets.tickets.values())[-1]
+            await sandbox.mention("ou_lin", "oc_support", f"接管 {ticket.id}")
+            await expect(page.locator("#support .feed")).to_contain_text("已由你接管")
+            await sandbox.click("ou_amy", sandbox.finance[-1], "驳回", {"reason": "不符合"})
+            draft = page.get_by_placeholder("改写后的回复")
+            await draft.fill("您好，写到一半")
+            await sandbox.tickets.write(ticket.sender, "还在吗", ticket.id)
+            await expect(page.locator("#support .feed")).to_contain_text("客户来信：还在吗 @小林")
+            await expect(draft).to_have_value("您好，写到一半")
+            await expect(draft).to_be_focused()
 
 
 async def test_the_page_runs_the_main_job_and_ctrl_c_stops_everything():
@@ -94,9 +107,12 @@ async def use_the_page(page):
     await expect(page.locator("#support .card")).to_contain_text("不符合")
     await expect(page.locator("main img, .feed b")).to_have_count(0)
 
-    await page.locator("#support .composer input").fill("lina@example.com 要退款")
+    await page.locator("#support input").fill("lina@example.com 要退款")
     await page.keyboard.press("Enter")
     await expect(cards.nth(2)).to_contain_text("Amy 代客户提出")
+
+    docs = await page.request.get(await page.locator("#api-docs").evaluate("link => link.href"))
+    assert "SupportPilot API" in await docs.text()
 
 
 async def test_the_page_draws_dingtalks_cards():

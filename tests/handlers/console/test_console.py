@@ -10,9 +10,21 @@ from tests.support.browser import open_page
 from tests.support.harness import AMY, APPROVE, DUPLICATE, LARGE, PRORATED, ZHOU
 
 PAGES = ("", "/tickets", "/tickets/1", "/deliveries", "/trends", "/try", "/try/run_1/events")
-PAGES += ("/answers", "/answers/new?asked=1", "/answers/1", "/answers/export?format=csv", "/refused?why=expired")
+PAGES += (
+    "/answers",
+    "/answers/new?asked=1",
+    "/answers/1",
+    "/answers/export?format=csv",
+    "/refused?why=expired",
+)
 FORMS = ("/refunds/RF1", "/deliveries", "/try", "/sign-out")
-FORMS += ("/answers/new", "/answers/1", "/answers/1/remove", "/tickets/1/reply", "/deliveries/1/dismiss")
+FORMS += (
+    "/answers/new",
+    "/answers/1",
+    "/answers/1/remove",
+    "/tickets/1/reply",
+    "/deliveries/1/dismiss",
+)
 POST_UNSEEN = """({form}) => fetch(form.getAttribute("action") ?? "", {
     method: "POST", body: new URLSearchParams(new FormData(form)), redirect: "manual"})"""
 SCRIPT = "<script>alert(1)</script><img src=//elsewhere.example>"
@@ -91,7 +103,12 @@ async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(
         for part in ("Triage", "Card for finance", "Amy signed step 1", "was paid", "cost ¥0.00"):
             await expect(page.locator(".timeline")).to_contain_text(part)
         await page.goto(f"{world.url}/console/tickets/2")
-        for part in ("Annual plan", "months left ÷ 12", "annual plan, prorated", "Amy rejected refund"):
+        for part in (
+            "Annual plan",
+            "months left ÷ 12",
+            "annual plan, prorated",
+            "Amy rejected refund",
+        ):
             await expect(page.locator("main")).to_contain_text(part)
         await expect(page.locator(".timeline")).not_to_contain_text("signed")
         await page.goto(f"{world.url}/console/tickets/3")
@@ -125,7 +142,9 @@ async def test_finance_signs_in_from_the_chat_and_does_the_days_work_on_a_phone(
         await page.get_by_text("Approve", exact=True).click()
         await tap_twice("Confirm")
         await expect(page.get_by_role("status")).to_contain_text("waits for the next approver")
-        await expect(page.locator(".refund")).to_contain_text("needs someone with the Controller role")
+        await expect(page.locator(".refund")).to_contain_text(
+            "needs someone with the Controller role"
+        )
 
         _, card = await world.propose("lina@example.com", "我要退款")
         await go("For me")

@@ -71,11 +71,11 @@ async def test_a_ticket_is_resolved_only_by_an_answer_that_reached_and_was_enoug
     await world.click(LIN, world.sandbox.support[-1], "发送")
     assert await endings() == [1, 4, 2, 3]
 
-    before = (await amy.get("/console/trends")).text
+    before = (await amy.get("/console/trends")).text.partition("<main>")[2]
     assert re.findall(r"<b>(.*?)</b></figcaption>", before) == ["10", "10%", "—", "¥0.00", "¥0.00"]
     for name in ("lina", "xuli", "chenjing", "zhaomin", "wulei", "wangfang"):
         assert (await world.cli("erase", f"{name}@example.com", "--yes")).exit_code == 0
-    assert (await amy.get("/console/trends")).text == before
+    assert (await amy.get("/console/trends")).text.endswith(before)
 
     await world.sql("UPDATE tickets SET created_at = now() - interval '20 days' WHERE id = 1")
     assert (await endings(days=14), await endings(days=30)) == ([0, 4, 2, 3], [1, 4, 2, 3])
