@@ -26,6 +26,10 @@ def to_be_sent(situation: Situation, answers: Sequence[Answer]) -> list[Answer]:
         ]
         refusal = None if situation.is_silenced else flood.refusal(situation)
         return withdrawals or [refusal or Answer("escalated", "")]
+    # Beside something that we did understand, there is no need to ask what they mean.
+    clear = [each for each in answers if not (each.question and each.question.about is About.WHAT)]
+    has_more_than_courtesy = any(each.is_fixed or each.citations or each.handover for each in clear)
+    answers = clear if has_more_than_courtesy else answers
     return [_counted(situation, each) for each in answers] or [nothing_found(situation)]
 
 
