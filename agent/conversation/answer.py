@@ -54,11 +54,13 @@ class Answer:
 def hand_over(
     situation: Situation, reason: str, /, saying: str = "handed_over", **values: object
 ) -> Answer:
-    kind = situation.charges[-1].kind if situation.charges else "invoice"
+    say, charges = situation.tell_staff, situation.charges
+    named = [each for each in charges if each.id == values.get("invoice")]
+    say = say.about((named or charges)[-1]) if charges else say
     return Answer(
         "escalated",
         situation.voice(saying),
-        handover=situation.tell_staff.about(kind)(f"handover.{reason}", **values),
+        handover=say(f"handover.{reason}", **values),
         unanswered=reason == "nothing_found",
     )
 

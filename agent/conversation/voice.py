@@ -24,7 +24,7 @@ class Voice:
         for_staff = self.to_staff and self.say.has(f"to_staff.{name}")
         key = f"to_staff.{name}" if for_staff else f"to_customer.{name}"
         named = [each for each in self.charges if each.id == values.get("invoice")]
-        say = self.say.about((named or self.charges)[-1].kind) if self.charges else self.say
+        say = self.say.about((named or self.charges)[-1]) if self.charges else self.say
         if named and named[0].number:
             values["invoice"] = named[0].number
         return say(

@@ -5,16 +5,16 @@ A fact may be missing. Arithmetic on one is then missing too, and a comparison w
 
 import ast
 import operator
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, Literal
 
-Value = Decimal | str | bool | frozenset[str] | None
+# A list has a sum for each of its members, such as what was paid for each category.
+Value = Decimal | str | bool | Mapping[str, Decimal] | None
 Type = Literal["a number", "text", "true or false", "a list"]
 
 _LONGEST, _DEEPEST = 500, 20
@@ -35,6 +35,16 @@ _COMPARISONS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.In: lambda item, among: item in among,
     ast.NotIn: lambda item, among: item not in among,
 }
+_EXTREMES = {"min": min, "max": max}
+_OF_A_LIST: dict[str, Callable[[Mapping[str, Decimal], Sequence[str]], Any]] = {
+    "any_in": lambda sums, among: any(each in among for each in sums),
+    "all_in": lambda sums, among: all(each in among for each in sums),
+    "items_in": lambda sums, among: sum((sums[each] for each in sums if each in among), Decimal(0)),
+}
+_ALLOWED = (
+    "Use and, or, not, comparisons, + - * /, x in ['a', 'b'], min(x, y), max(x, y),"
+    " and any_in, all_in or items_in, as in any_in(categories, ['a', 'b'])"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,12 +76,39 @@ def evaluate(text: str, values: Mapping[str, Value]) -> Any:
     return _value_of(_parse(text), {**values, **_TRUTHS})
 
 
-def spelt_out(text: str, shown: Callable[[str], str]) -> str:
-    """Arithmetic as people write it, with each name as `shown` gives it."""
-    written = re.sub(
-        r"[-*/]", lambda sign: {"-": "−", "*": "×", "/": "÷"}[sign[0]], ast.unparse(_parse(text))
-    )
-    return re.sub(r"\b[a-z_]+\b", lambda name: shown(name[0]), written)
+def spelt_out(
+    text: str,
+    values: Mapping[str, Value],
+    show_fact: Callable[[str], str],
+    show_part: Callable[[Sequence[str], Decimal], str],
+) -> str:
+    """Arithmetic as people write it: no zero is added, and min or max is just the side that won.
+
+    `show_part` is given the list and the sum of an `items_in`.
+    """
+    value_of, shown = partial(_value_of, values=values), list[str]()
+
+    def plain(node: ast.expr) -> ast.expr:
+        match node:
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right) if not value_of(right):
+                return plain(left)
+            case ast.BinOp(left, ast.Add(), right) if not value_of(left):
+                return plain(right)
+            case ast.BinOp(left, how, right):
+                return ast.BinOp(plain(left), how, plain(right))
+            case ast.UnaryOp(how, inner):
+                return ast.UnaryOp(how, plain(inner))
+            case ast.Call(ast.Name("min" | "max" as name), sides):
+                return plain(_EXTREMES[name](sides, key=value_of))
+            case ast.Call(args=[_, among]):
+                shown.append(show_part(value_of(among), value_of(node)))
+            case ast.Name(name):
+                shown.append(show_fact(name))
+            case _:
+                return node
+        return ast.Name("{}")
+
+    return ast.unparse(plain(_parse(text))).translate(str.maketrans("-*/", "−×÷")).format(*shown)
 
 
 @lru_cache(1000)
@@ -103,6 +140,9 @@ def _value_of(node: ast.expr, values: Mapping[str, Value]) -> Any:
                 first is None or second is None or (isinstance(how, ast.Div) and not second)
             )
             return None if is_missing else _ARITHMETIC[type(how)](first, second)
+        case ast.Call(func=ast.Name(id=name), args=arguments):
+            given = [_value_of(each, values) for each in arguments]
+            return None if None in given else (_EXTREMES | _OF_A_LIST)[name](*given)
     assert isinstance(node, ast.Compare)
     sides = [_value_of(each, values) for each in (node.left, *node.comparators)]
     return None not in sides and all(
@@ -147,7 +187,13 @@ class _Checker:
                 for sign, pair in zip(signs, pairwise([node.left, *node.comparators]), strict=True):
                     self._check_comparison(sign, *pair, depth)
                 return "true or false"
-        raise _fault(node, f"{ast.unparse(node)[:40]} is not allowed")
+            case ast.Call(ast.Name("min" | "max"), [_, _, *_] as sides, []):
+                return self._all(sides, "a number", depth)
+            case ast.Call(ast.Name(name), [fact, ast.List(among)], []) if name in _OF_A_LIST:
+                self.expect(fact, "a list", depth)
+                self._all(among, "text", depth)
+                return "a number" if name == "items_in" else "true or false"
+        raise _fault(node, f"{ast.unparse(node)[:40]} is not allowed. {_ALLOWED}")
 
     def _all(self, nodes: Sequence[ast.expr], wanted: Type, depth: int) -> Type:
         for node in nodes:
@@ -163,7 +209,9 @@ class _Checker:
             self._check_alike(left, right, depth)
             self._check_alike(right, left, depth)
         elif isinstance(right, ast.List | ast.Tuple):
-            self._type_of(left, depth + 1)
+            if self._type_of(left, depth + 1) == "a list":
+                given = f"({ast.unparse(left)}, [...])"
+                raise _fault(left, f"a list is never in a list. Use any_in{given} or all_in{given}")
             for item in right.elts:
                 self._check_alike(left, item, depth)
         else:  # one of a list, or a part of a text

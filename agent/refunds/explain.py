@@ -1,6 +1,8 @@
 """Puts a verdict into words, for whatever rules the company has written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import partial
 
 from agent.language.expressions import evaluate, spelt_out
 from agent.refunds.facts import Facts
@@ -15,7 +17,7 @@ _IN_THE_PACKAGES_UNIT = ("bought", "gifted", "used")
 
 
 def grounds(say: Phrasebook, verdict: Verdict) -> str:
-    facts, rule, say = verdict.facts, verdict.rule, say.about(verdict.charge.kind)
+    facts, rule, say = verdict.facts, verdict.rule, say.about(verdict.charge)
     if rule is None:
         currency, twin = facts.charge.amount.currency, facts.same_payment_as
         return say(f"grounds.{verdict.rule_id}", currency=currency, twin=twin)
@@ -67,14 +69,8 @@ def _sums(say: Phrasebook, verdict: Verdict, named: Money | None) -> str:
     facts, rule, amount = verdict.facts, verdict.rule, verdict.amount
     if named is not None and named < amount:
         return say("arithmetic.named", amount=named, policy=amount)
-    if rule and rule.pay and (rule.pay != "amount" or amount != facts.charge.amount):
-        formula = spelt_out(rule.pay, lambda name: _shown(say, facts, name))
-        is_capped = evaluate(rule.pay, facts.values) > facts.charge.left.value
-        return say(
-            "arithmetic.capped" if is_capped else "arithmetic.formula",
-            formula=formula,
-            amount=amount,
-        )
+    if rule and rule.pay:
+        return _formula(say, facts, rule.pay, amount)
     if rule is None or rule.refund != "prorated":
         return say("arithmetic.full", amount=amount)
     return say(
@@ -85,6 +81,21 @@ def _sums(say: Phrasebook, verdict: Verdict, named: Money | None) -> str:
         percent=f"{rule.percent.normalize():f}",
         amount=amount,
     )
+
+
+def _formula(say: Phrasebook, facts: Facts, pay: str, amount: Money) -> str:
+    def part(categories: Sequence[str], paid: Decimal) -> str:
+        returned = say.listing(each for each in categories if each in facts.values["categories"])
+        return say("fact.part", goods=returned, value=Money.rounded(paid, amount.currency)).strip()
+
+    formula = spelt_out(pay, facts.values, partial(_shown, say, facts), part)
+    if formula == say("fact.amount", value=amount):
+        return say("arithmetic.full", amount=amount)
+    if formula == say("fact.items", value=amount):
+        return formula
+    is_capped = evaluate(pay, facts.values) > facts.charge.left.value
+    wording = "arithmetic.capped" if is_capped else "arithmetic.formula"
+    return say(wording, formula=formula, amount=amount)
 
 
 def _shown(say: Phrasebook, facts: Facts, name: str) -> str:

@@ -116,7 +116,7 @@ def _of_order(order: Order, units: Units, day: date) -> dict[str, Value]:
         else None,
         "shipping_fee": order.shipping_fee.value,
         "whole_order": all(units.get(each.line_id) == each.quantity for each in order.lines),
-        "categories": frozenset(each.category for each in order.lines if each.line_id in units),
+        "categories": order.paid_by_category(units),
         "items": order.paid_for(units),
     }
 

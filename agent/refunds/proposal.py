@@ -39,7 +39,7 @@ def recent_total(refunds: Sequence[Refund], config: AgentConfig, currency: str) 
 def propose(
     situation: Situation, terms: Terms, flags: Sequence[str] = (), *, highest_tier: bool = False
 ) -> Proposal:
-    config, say = situation.config, situation.tell_staff.about(terms.verdict.charge.kind)
+    config, say = situation.config, situation.tell_staff.about(terms.verdict.charge)
     verdict, amount = terms.verdict, terms.amount
     charge, is_part = verdict.charge, amount < verdict.amount
     recent = recent_total(

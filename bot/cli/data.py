@@ -44,13 +44,19 @@ async def import_(
     if mapping and kind == "auto":
         raise SetupError("--map needs a kind, such as: import orders FILE --map item=品名.")
     env, console = environment(), Console(stderr=True)
+    try:
+        config = config_if_any(env)
+    except SetupError as error:  # an import can do without the rules, though not the time zone
+        config = config_if_any(env, with_rules=False)
+        print(f"{error} The import does not need the rules, and goes on.", file=sys.stderr)
     columns = ("Importing", BarColumn(), "{task.completed:,} rows", TimeElapsedColumn())
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("", total=None)
         options = Options(
-            zone=config_if_any(env).timezone,
+            zone=config.timezone,
+            rules_read_categories=any(rule.reads("categories") for rule in config.refund_rules),
             mapping=dict(pair.split("=", 1) for pair in mapping or ()),
             date_order=date_order,
             dry_run=dry_run,

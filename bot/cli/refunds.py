@@ -41,6 +41,7 @@ async def check(
                 "charge_id": verdict.charge.id,
                 "kind": verdict.charge.kind,
                 "eligible": verdict.eligible,
+                "decision": verdict.decision,
                 "rule": verdict.rule_id,
                 "amount": verdict.amount.figure,
                 "reason": explain.reason(config.say, verdict),

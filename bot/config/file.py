@@ -17,11 +17,12 @@ from handlers.settings import Config
 log = logging.getLogger(__name__)
 
 
-def load_config(path: Path) -> Config:
+def load_config(path: Path, *, with_rules: bool = True) -> Config:
     if not path.exists():
         raise SetupError(f"{path} does not exist. Write it, or point SUPPORTPILOT_CONFIG at yours.")
     try:
-        config = Config.model_validate(tomllib.loads(read_text(path)), context=path.parent)
+        written = tomllib.loads(read_text(path)) | ({} if with_rules else {"refund_rules": []})
+        config = Config.model_validate(written, context=path.parent)
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path} is not valid TOML: {error}.") from None
     except ValidationError as error:
@@ -41,10 +42,10 @@ def _unknown_platforms(config: Config) -> Iterator[str]:
             yield f"groups[{number}].platform: it has to be {' or '.join(PLATFORMS)}"
 
 
-def config_if_any(env: Environment) -> Config:
+def config_if_any(env: Environment, *, with_rules: bool = True) -> Config:
     """For a command that needs only the time zone or the language, and can do with the defaults."""
     path = PolicySettings.of(env).supportpilot_config
-    return load_config(path) if path.exists() else Config()
+    return load_config(path, with_rules=with_rules) if path.exists() else Config()
 
 
 class ConfigFile:

@@ -27,6 +27,7 @@ class Options:
     mapping: Mapping[str, str] = field(default_factory=dict)  # our column's name, to the file's
     date_order: DateOrder | None = None
     dry_run: bool = False
+    rules_read_categories: bool = False
     on_progress: Callable[[int], None] = lambda rows: None
     on_note: Callable[[str], None] = lambda note: None
 
@@ -37,6 +38,11 @@ class _Layout:
     header_row: int
     header: list[str]
     places: dict[str, list[int]]
+
+    @property
+    def ignored(self) -> list[str]:
+        known = {place for places in self.places.values() for place in places}
+        return [name for place, name in enumerate(self.header) if name and place not in known]
 
 
 async def import_file(
@@ -51,6 +57,11 @@ async def import_file(
         layout = _find_table(readings_of(path), known, options.mapping)
         # Only the columns in the file are written, so leaving one out does not blank it.
         columns = [column for column in known if column.name in layout.places]
+        if table == "orders" and options.rules_read_categories and "category" not in layout.places:
+            options.on_note(
+                "Warning: your rules use categories, and this file has no category column, so no"
+                " such rule will see its new lines. Name it with --map category=HEADER."
+            )
         async with db.transaction() as conn:
             rows = _rows(layout, columns, options)
             done = await imports.upsert(conn, table, [each.name for each in columns], rows)
@@ -91,10 +102,8 @@ def _find_table(
     best = max(candidates, key=lambda each: len(each.places), default=None)
     if best is None:
         raise SetupError("it is empty.")
-    if missing := [name for name in names if name in needed and name not in best.places]:
-        raise SetupError(
-            f"the header lacks {', '.join(missing)}. Name it with --map {missing[0]}=HEADER."
-        )
+    if not needed <= best.places.keys():
+        raise SetupError(_what_it_lacks(best, columns, needed))
     for name, places in best.places.items():
         if len(places) > 1:
             headers = " and ".join(best.header[place] for place in places)
@@ -104,12 +113,25 @@ def _find_table(
     return best
 
 
+def _what_it_lacks(layout: _Layout, columns: Sequence[Column], needed: set[str]) -> str:
+    """All at once, with the columns that only some rows need."""
+    absent = [each for each in columns if each.name not in layout.places]
+    missing = [each.name for each in absent if each.name in needed]
+    missing += [
+        f"{each.name} (for {each.needed_for})"
+        for each in absent
+        if each.needed_for and each.name not in needed
+    ]
+    advice = f"the header lacks {', '.join(missing)}. Name it with --map {missing[0]}=HEADER."
+    return advice + f" Not recognised: {', '.join(layout.ignored)[:300]}." * bool(layout.ignored)
+
+
 def _rows(layout: _Layout, columns: Sequence[Column], options: Options) -> Iterator[list[object]]:
     places = [layout.places[column.name][0] for column in columns]
     used = sorted(places)
     width = max(place for place, name in enumerate(layout.header) if name) + 1
-    if ignored := [name for place, name in enumerate(layout.header) if name and place not in used]:
-        options.on_note(f"Ignored the columns {', '.join(ignored)}.")
+    if layout.ignored:
+        options.on_note(f"Ignored the columns {', '.join(layout.ignored)}.")
 
     for number, cells in islice(layout.reading(), layout.header_row, None):
         if number % 5000 == 0:

@@ -8,10 +8,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from db.billing.charges import ChargeKind
+from db.billing.charges import Charge
 from db.core.languages import Language
 
 _COUNTED = re.compile(r"(\{(\w+)\}[a-z ]+)\(s\)")  # "{days} day(s)"
+_LESSONS = re.compile("[课課节節堂班]|lesson|class", re.IGNORECASE)
 
 
 @cache
@@ -29,16 +30,18 @@ def catalogue() -> dict[str, dict[str, dict[str, str]]]:
 @dataclass(frozen=True, slots=True)
 class Phrasebook:
     language: Language
-    kind: ChargeKind = "invoice"  # of the charge that {noun} names
+    noun: str = "invoice"  # the entry that {noun} stands for
 
-    def about(self, kind: ChargeKind) -> "Phrasebook":
-        return Phrasebook(self.language, kind)
+    def about(self, charge: Charge) -> "Phrasebook":
+        """A package is called after its unit."""
+        is_of_lessons = charge.unit == "sessions" and _LESSONS.search(charge.title)
+        return Phrasebook(self.language, "lessons" if is_of_lessons else charge.unit or charge.kind)
 
     def __call__(self, key: str, /, **values: Any) -> str:
         section, name = key.split(".")
         sentence = catalogue()[section][name][self.language[:2]]
         agreeing = _COUNTED.sub(lambda found: found[1] + "s" * (values[found[2]] != 1), sentence)
-        noun = catalogue()["noun"][self.kind][self.language[:2]]
+        noun = catalogue()["noun"][self.noun][self.language[:2]]
         return agreeing.format(noun=noun, Noun=noun.capitalize(), **values)
 
     def has(self, key: str) -> bool:

@@ -1,5 +1,6 @@
 """Orders of goods, and what was paid for each part of one."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -67,6 +68,15 @@ class Order(Charge):
         every_unit = {each.line_id: each.quantity for each in self.lines}
         rest = max(self._share(every_unit) - gone.value, Decimal(0))
         return rest if units == self.units_left else min(self._share(units), rest)
+
+    def paid_by_category(self, units: Units) -> dict[str, Decimal]:
+        """`paid_for`, shared out in proportion to price."""
+        prices: dict[str, Decimal] = defaultdict(Decimal)
+        for each in self.lines:
+            if each.line_id in units:
+                prices[each.category] += units[each.line_id] * each.unit_price
+        paid, price = self.paid_for(units), self.price_of(units)
+        return {category: paid * its / (price or 1) for category, its in prices.items()}
 
     def _share(self, units: Units) -> Decimal:
         listed = sum(each.quantity * each.unit_price for each in self.lines)

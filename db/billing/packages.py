@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Literal
 
-from db.billing.charges import Charge
+from db.billing.charges import Charge, Unit
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Package(Charge):
-    unit: Literal["sessions", "money", "days"]
+    unit: Unit
     bought: Decimal
     gifted: Decimal
     used: Decimal | None

@@ -82,7 +82,7 @@ async def refundable(call: Call) -> str:
     today = call.today or datetime.now(config.timezone).date()
     async for verdict in verdicts_on(call.conn, _spellings(call.argument), config, today):
         reason = explain.reason(say, verdict)
-        return say.about(verdict.charge.kind)(
+        return say.about(verdict.charge)(
             f"command.{verdict.decision}_verdict", invoice=verdict.charge.id, reason=reason
         )
     raise NotACommand  # such as a customer's address, which the agent can look into
