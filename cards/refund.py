@@ -70,7 +70,11 @@ class RefundCards:
 
     def draw(self, case: Case, candidates: Sequence[str], now: datetime) -> Card:
         """`candidates` are the names of those who can sign the waiting step."""
-        say, refund, charge = self.say.about(case.charge), case.refund, case.charge
+        say, refund, charge = (
+            self.say.about(case.charge, case.package_unit),
+            case.refund,
+            case.charge,
+        )
         actions = actions_on(case)
         heading = "pay_by_hand" if actions and refund.state == "approved" else refund.state
         warnings = refund.warnings + ["has_refund"] * (
@@ -127,7 +131,7 @@ class RefundCards:
                 yield say("card.unsigned", role=role)
 
     def _status(self, case: Case, heading: str) -> Fact | None:
-        say, refund = self.say.about(case.charge), case.refund
+        say, refund = self.say.about(case.charge, case.package_unit), case.refund
         match heading:
             case _ if refund.may_be_paid:
                 heading = "may_be_paid"

@@ -8,19 +8,22 @@ from agent.refunds.choice import narrow
 from agent.refunds.terms import verdicts_for
 from agent.tools.purchases import package_shown
 from agent.tools.toolbox import Toolbox
-from agent.understanding.meaning import Request
+from agent.understanding.meaning import LookUp, Request
 from cards.wording import excerpt
 from db.billing.orders import Order
 from db.billing.packages import Package
 from db.core.money import Money
 
 _MOST_SHOWN = 3
+_KINDS: dict[LookUp | None, str] = {LookUp.ORDERS: "order", LookUp.PACKAGES: "package"}
 
 
 def describe(toolbox: Toolbox, request: Request) -> Answer | None:
     """None if they mean an invoice, or the configuration has taken the tool away."""
     situation = toolbox.scope.situation
     voice, meant = situation.voice, narrow(verdicts_for(situation), request.charge)[0]
+    kind = _KINDS.get(request.look_up)
+    meant = [each for each in meant if each.charge.kind == kind] or meant
     lines = []
     for charge in (each.charge for each in meant[::-1][:_MOST_SHOWN]):
         if isinstance(charge, Order) and "list_orders" in toolbox.tools:

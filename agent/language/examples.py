@@ -1,6 +1,7 @@
 """Files of example messages: a key for each label, and in it one message a line."""
 
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
 
 from db.tickets.turns import Category
@@ -48,7 +49,7 @@ LABELS: dict[str, Category] = {
 Example = tuple[str, str]  # a message and its label
 
 
-def read_examples(path: Path) -> list[Example]:
+def read_examples(path: Path, labels: Collection[str] = LABELS) -> list[Example]:
     """Raises ValueError, saying what is wrong with the file."""
     try:
         written = tomllib.loads(path.read_text("utf-8-sig"))
@@ -56,8 +57,8 @@ def read_examples(path: Path) -> list[Example]:
         raise ValueError(f"cannot read {path}: {error}") from None
     examples = []
     for label, messages in written.items():
-        if label not in LABELS or not isinstance(messages, str | list):
-            raise ValueError(f"{path}: {label} should be the messages of one of {tuple(LABELS)}")
+        if label not in labels or not isinstance(messages, str | list):
+            raise ValueError(f"{path}: {label} should be the messages of one of {tuple(labels)}")
         lines = messages.splitlines() if isinstance(messages, str) else map(str, messages)
         examples += [(line, label) for line in lines if line.strip()]
     return examples

@@ -16,6 +16,11 @@ def mentions_refund(text: str) -> bool:
     return matches("refund", without("not_money", text))
 
 
+def speaks_of_returning(text: str) -> bool:
+    """Money or goods."""
+    return mentions_refund(text) or matches("demands_a_return", text)
+
+
 def keeps_something(text: str) -> bool:
     return matches("keeps", without("quitting", text))
 

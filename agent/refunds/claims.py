@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agent.conversation.situation import Situation
 from agent.refunds.facts import Claim
-from agent.understanding.meaning import Item, Request
+from agent.understanding.meaning import Blame, Item, Request
 from db.billing.charges import Charge
 from db.billing.orders import Line, Order, Units
 from db.refunds.records import Refund
@@ -19,9 +19,12 @@ class Meant:
 
 
 def claim_on(charge: Charge, request: Request | None, situation: Situation) -> Claim:
+    blame, offered = request.blame if request else Blame.UNSAID, choice_of(charge, situation)
+    if offered and offered.otherwise is not None and blame is Blame.OWN:
+        offered = None  # we asked whether the fault is ours, and it is not
     # What they said before our question, or for the refund that is waiting, still holds.
-    earlier = (request, choice_of(charge, situation), _earlier_refund(charge, situation))
-    is_our_fault = any(each and each.cause == "merchant" for each in earlier)
+    earlier = (offered, _earlier_refund(charge, situation))
+    is_our_fault = blame is Blame.OURS or any(each and each.cause == "merchant" for each in earlier)
     return Claim(
         cause="merchant"
         if is_our_fault and situation.config.minds_the_cause(charge.kind)

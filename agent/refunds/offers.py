@@ -8,7 +8,7 @@ from agent.conversation.answer import Answer
 from agent.conversation.situation import Situation
 from agent.refunds import explain
 from agent.refunds.terms import Terms, day_of_request
-from agent.understanding.meaning import Request
+from agent.understanding.meaning import Blame, Request
 from cards.wording import excerpt
 from db.billing.charges import Cause
 from db.billing.orders import Order
@@ -68,6 +68,26 @@ def ask_to_confirm(situation: Situation, terms: Terms) -> Answer:
         lines.append(voice("confirm", **figures))
     question = question_about(About.REFUND, situation, [terms])
     return Answer("asked", "\n".join(lines), question=question, invoice_id=charge.id)
+
+
+def ask_whose_fault(situation: Situation, terms: Terms, otherwise: Terms, blame: Blame) -> Answer:
+    """A yes is to `terms`, unless it is a toss-up. Naming a cause takes the refund for it."""
+    voice, about, figures = situation.voice, About.REFUND, _figures(situation, terms)
+    if terms.cause == "customer":
+        lines = [ask_to_confirm(situation, terms).text, if_ours(situation, otherwise)]
+    else:
+        about = About.CAUSE if blame is Blame.PERHAPS_OURS else About.REFUND
+        lines = [
+            voice("whose_fault" if about is About.CAUSE else "is_it_our_fault", **figures),
+            voice(f"if_own_{otherwise.verdict.decision}", amount=otherwise.amount),
+        ]
+    choice = replace(_choice(terms), otherwise=otherwise.amount.value)
+    question = replace(question_about(about, situation, []), choices=(choice,))
+    return Answer("asked", "\n".join(lines), question=question, invoice_id=choice.invoice_id)
+
+
+def if_ours(situation: Situation, ours: Terms) -> str:
+    return situation.voice(f"if_ours_{ours.verdict.decision}", amount=ours.amount)
 
 
 def ask_to_withdraw(situation: Situation, refund: Refund) -> Answer:

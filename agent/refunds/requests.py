@@ -7,6 +7,7 @@ from agent.conversation.answer import Answer, Effect, hand_over
 from agent.conversation.discretion import ask_for_the_order
 from agent.conversation.situation import Situation
 from agent.refunds import explain, offers
+from agent.refunds.causes import by_cause
 from agent.refunds.choice import Chosen, NoDuplicate, NoSuchInvoice, Several, choose
 from agent.refunds.claims import units_in, units_meant
 from agent.refunds.consent import Consent, consent_to
@@ -15,7 +16,7 @@ from agent.refunds.policy import Verdict, assess
 from agent.refunds.proposal import NeedsAPerson, propose
 from agent.refunds.states import state_and_hand_over, state_of, turn_down
 from agent.refunds.terms import Terms, day_of_request, offer_of, terms_of, verdicts_for
-from agent.understanding.meaning import Certainty, Kind, Request, Understanding
+from agent.understanding.meaning import Blame, Certainty, Kind, Request, Understanding
 from db.billing.orders import Order
 from db.tickets.conversation import About, OpenQuestion
 
@@ -50,7 +51,9 @@ def answer_request(situation: Situation, request: Request, understanding: Unders
             if isinstance(order := verdict.charge, Order):
                 meant = units_meant(order, request, situation)
                 if meant.units is None and (
-                    verdict.eligible or returnable_alone(verdict, situation)
+                    verdict.eligible
+                    or returnable_alone(verdict, situation)
+                    or request.blame in (Blame.LIKELY_OURS, Blame.PERHAPS_OURS)
                 ):
                     return offers.ask_which_item(
                         situation, order, request, verdict.facts.values["cause"]
@@ -78,6 +81,7 @@ def _answer_for(
         is_too_late = paid.state == "paid" and paid.charge_id == verdict.charge.id
         if is_too_late and not paid.units and request.amount not in (None, paid.amount.value):
             return state_and_hand_over(situation, paid, "cannot_change")
+    terms, otherwise = by_cause(terms, request, situation)
     if not terms.verdict.eligible:
         refusal = turn_down(situation, terms.verdict)
         was_not_asked = request.kind is Kind.POSSIBLE_REFUND and refusal.outcome == "declined"
@@ -85,9 +89,16 @@ def _answer_for(
             refusal = replace(
                 refusal, text=f"{refusal.text}\n{situation.voice('returnable_alone', goods=alone)}"
             )
+        if otherwise and refusal.outcome == "declined":
+            refusal = replace(
+                refusal, text=f"{refusal.text}\n{offers.if_ours(situation, otherwise)}"
+            )
         return replace(refusal, outcome="answered") if was_not_asked else refusal
     if old and not situation.may_change(old):
         return state_and_hand_over(situation, old, "cannot_change")
+    if otherwise:
+        question = offers.ask_whose_fault(situation, terms, otherwise, request.blame)
+        return submit(situation, terms, Consent.MISSING, question)
     return submit(situation, terms, consent_to(terms, request, understanding, situation))
 
 
@@ -105,7 +116,10 @@ def returnable_alone(verdict: Verdict, situation: Situation) -> str:
     return say.listing(explain.goods(say, each) for each in alone if each.eligible)
 
 
-def submit(situation: Situation, terms: Terms, consent: Consent) -> Answer:
+def submit(
+    situation: Situation, terms: Terms, consent: Consent, question: Answer | None = None
+) -> Answer:
+    """Without consent they get `question`, or else are asked to confirm."""
     voice, charge = situation.voice, terms.verdict.charge
     try:
         proposal = propose(
@@ -115,7 +129,7 @@ def submit(situation: Situation, terms: Terms, consent: Consent) -> Answer:
         text = voice("needs_a_person")
         return Answer("escalated", text, handover=str(obstacle), invoice_id=charge.id)
     if consent is Consent.MISSING:
-        return offers.ask_to_confirm(situation, terms)
+        return question or offers.ask_to_confirm(situation, terms)
 
     arithmetic = explain.arithmetic(voice.say, terms.verdict, terms.amount)
     lines = [voice("proposed", invoice=charge.id, arithmetic=arithmetic)]

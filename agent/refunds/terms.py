@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from functools import partial
+from typing import cast
 
 from agent.conversation.situation import Situation
 from agent.refunds.choice import narrow
 from agent.refunds.claims import choice_of, claim_on
 from agent.refunds.policy import Verdict, assess, assess_all
 from agent.understanding.meaning import Request
-from db.billing.charges import Charge
+from db.billing.charges import Cause, Charge
 from db.core.money import Money
 from db.refunds.records import Refund
 from db.tickets.conversation import Choice
@@ -27,6 +28,10 @@ class Terms:
     @property
     def amount(self) -> Money:
         return min(self.wanted or self.verdict.amount, self.verdict.amount)
+
+    @property
+    def cause(self) -> Cause:
+        return cast(Cause, self.verdict.facts.values["cause"])
 
     @property
     def wants_more(self) -> bool:
@@ -91,8 +96,11 @@ def terms_of(request: Request, verdict: Verdict, situation: Situation) -> Terms:
 def offer_of(verdict: Verdict, situation: Situation) -> Choice | None:
     """What our open question offered, if it was of these very units and for this cause."""
     choice, facts = choice_of(verdict.charge, situation), verdict.facts
-    is_same = choice and (choice.units or {}, choice.cause) == (facts.units, facts.values["cause"])
-    return choice if is_same else None
+    if choice is None or (choice.units or {}) != facts.units:
+        return None
+    if choice.cause == facts.values["cause"]:
+        return choice
+    return replace(choice, amount=choice.otherwise) if choice.otherwise else None
 
 
 def amount_offered(verdict: Verdict, situation: Situation) -> Money | None:

@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Literal
 
 from agent.language.dates import Span
-from db.billing.charges import Cause
 from db.core.languages import Language
 from db.tickets.turns import Category
 
@@ -40,6 +39,18 @@ class Certainty(StrEnum):
     DOUBTFUL = "doubtful"
     PLAIN = "plain"
     AGREED = "agreed"  # a yes to our open question, or one of its choices
+
+
+class Blame(StrEnum):
+    """Whose fault they say it is."""
+
+    OURS = "our fault"
+    LIKELY_OURS = "likely our fault"
+    PERHAPS_OURS = "perhaps our fault"
+    UNCLEAR = "unclear reason"
+    LIKELY_OWN = "likely their own reason"
+    OWN = "their own reason"
+    UNSAID = ""
 
 
 class LookUp(StrEnum):
@@ -106,7 +117,7 @@ class Request:
     amount: Decimal | None = None  # what they want back
     share: Decimal | None = None  # the same as a part of what they paid: 1 is all of it
     replaces: bool = False  # this charge, and not the one that they asked for before
-    cause: Cause = "customer"
+    blame: Blame = Blame.UNSAID
     question: str = ""  # in its standalone form
     follows: str = ""  # the earlier question, if the reader could not make this one stand alone
     look_up: LookUp | None = None
@@ -117,7 +128,7 @@ class Request:
         details = [
             self.certainty if self.certainty is not Certainty.PLAIN else "",
             self.look_up or "",
-            "our fault" * (self.cause == "merchant"),
+            self.blame,
             f"charge: {self.charge}" if self.charge else "",
             f"keeps: {self.kept}" if self.kept else "",
             f"wants {self.amount}" if self.amount else "",

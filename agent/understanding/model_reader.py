@@ -15,7 +15,16 @@ from agent.language.text import normalise
 from agent.llm.errors import ModelFailed, StepLimit
 from agent.llm.session import ModelSession
 from agent.llm.structured import read_json
-from agent.understanding.meaning import Certainty, Clues, Item, Kind, LookUp, Request, Understanding
+from agent.understanding.meaning import (
+    Blame,
+    Certainty,
+    Clues,
+    Item,
+    Kind,
+    LookUp,
+    Request,
+    Understanding,
+)
 from cards.wording import mask_numbers
 from db.billing.charges import Cause, Charge
 from db.billing.orders import Order
@@ -73,6 +82,7 @@ unsure: you cannot tell what they need."""
 _ASKED = {
     About.WHICH_CHARGE: "Which charge shall we refund? An answer is of the kind refund.",
     About.WHICH_ITEM: "Which goods of this order shall we refund? An answer is of the kind refund.",
+    About.CAUSE: "Is the fault ours, or the reason their own? An answer is of the kind refund.",
     About.REFUND: "Shall we submit this refund? A yes is of the kind refund.",
     About.OFFER: "They can ask for this refund. A clear go-ahead is of the kind refund.",
     About.WITHDRAWAL: "Shall we withdraw this refund request? A yes is of the kind withdraw.",
@@ -186,7 +196,7 @@ def _checked(given: _Request, situation: Situation) -> Request:
         amount=given.amount,
         share=given.share,
         replaces=given.instead,
-        cause=given.cause,
+        blame=Blame.OURS if given.cause == "merchant" else Blame.UNSAID,
         look_up=given.look_up,
         question=given.question
         or (situation.words if given.kind in (Kind.QUESTION, Kind.ACCOUNT) else ""),

@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from db.billing.charges import Charge
+from db.billing.packages import Package
 from db.core.languages import Language
 
 _COUNTED = re.compile(r"(\{(\w+)\}[a-z ]+)\(s\)")  # "{days} day(s)"
@@ -32,10 +33,11 @@ class Phrasebook:
     language: Language
     noun: str = "invoice"  # the entry that {noun} stands for
 
-    def about(self, charge: Charge) -> "Phrasebook":
-        """A package is called after its unit."""
-        is_of_lessons = charge.unit == "sessions" and _LESSONS.search(charge.title)
-        return Phrasebook(self.language, "lessons" if is_of_lessons else charge.unit or charge.kind)
+    def about(self, charge: Charge, unit: str | None = None) -> "Phrasebook":
+        """A package is called after its unit, which has to be given if it is a mere `Charge`."""
+        unit = charge.unit if isinstance(charge, Package) else unit
+        is_of_lessons = unit == "sessions" and _LESSONS.search(charge.title)
+        return Phrasebook(self.language, "lessons" if is_of_lessons else unit or charge.kind)
 
     def __call__(self, key: str, /, **values: Any) -> str:
         section, name = key.split(".")

@@ -9,7 +9,6 @@ from db.core.money import Money
 
 ChargeKind = Literal["invoice", "order", "package"]
 Cause = Literal["customer", "merchant"]  # of a refund, as the customer tells it
-Unit = Literal["sessions", "money", "days"]
 ChargeStatus = Literal["open", "paid", "failed", "void", "partially_refunded", "refunded"]
 
 
@@ -28,7 +27,6 @@ class Charge:
     being_refunded: Money
     was_rejected: bool = False
     usage: str | None = None  # changes when goods ship or a package is drawn on
-    unit: Unit | None = None  # of a package
     subscription_id: str | None = None
     payment_ref: str | None = None
     gateway: str | None = None
@@ -74,7 +72,5 @@ class Charge:
 
 
 async def by_id(conn: Connection, *charge_ids: str | None) -> dict[str, Charge]:
-    sql = """SELECT *, (SELECT unit FROM packages WHERE packages.id = charges.id)
-             FROM charges WHERE id = ANY(%s)"""
-    found = await many(conn, Charge, sql, [list(charge_ids)])
+    found = await many(conn, Charge, "SELECT * FROM charges WHERE id = ANY(%s)", [list(charge_ids)])
     return {charge.id: charge for charge in found}

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from typing import Literal
 
-from db.billing.charges import Charge, Unit
+from db.billing.charges import Charge
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Package(Charge):
-    unit: Unit
+    unit: Literal["sessions", "money", "days"]
     bought: Decimal
     gifted: Decimal
     used: Decimal | None

@@ -153,3 +153,4 @@ class Case:
     ticket: Ticket
     customer: Customer
     charge: Charge
+    package_unit: str | None = None

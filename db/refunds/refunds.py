@@ -27,7 +27,8 @@ _CASE = f"""
            {nested(Approval, "SELECT * FROM signed_approvals WHERE id = its.id")} AS approval,
            {nested(Ticket, "SELECT * FROM tickets WHERE id = its.ticket_id")} AS ticket,
            {nested(Customer, "SELECT * FROM customers WHERE id = its.customer_id")} AS customer,
-           {nested(Charge, "SELECT * FROM charges WHERE id = its.charge_id")} AS charge
+           {nested(Charge, "SELECT * FROM charges WHERE id = its.charge_id")} AS charge,
+           (SELECT unit FROM packages WHERE id = its.charge_id) AS package_unit
     FROM refunds its WHERE id = %s
 """
 

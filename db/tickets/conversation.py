@@ -13,6 +13,7 @@ class About(StrEnum):
 
     WHICH_CHARGE = "which_charge"
     WHICH_ITEM = "which_item"
+    CAUSE = "cause"  # is the fault ours, or is the reason their own? A yes does not say
     REFUND = "refund"  # shall we submit this one?
     OFFER = "offer"  # we said what it would come to, and that they can ask for it
     WITHDRAWAL = "withdrawal"
@@ -27,6 +28,7 @@ class Choice:
     amount: Decimal | None = None  # the refund that our question named
     units: dict[str, int] | None = None  # of an order, if it was clear which
     cause: Cause = "customer"
+    otherwise: Decimal | None = None  # the refund for the other cause, if we named that too
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,21 @@ class OpenQuestion:
 
     @property
     def offers_a_refund(self) -> bool:
-        return self.about in (About.WHICH_CHARGE, About.WHICH_ITEM, About.REFUND, About.OFFER)
+        return self.about in (
+            About.WHICH_CHARGE,
+            About.WHICH_ITEM,
+            About.CAUSE,
+            About.REFUND,
+            About.OFFER,
+        )
+
+    @property
+    def names_both_causes(self) -> bool:
+        return any(each.otherwise is not None for each in self.choices)
+
+    @property
+    def offers_it_as_our_fault(self) -> bool:
+        return self.names_both_causes and self.choices[0].cause == "merchant"
 
     @property
     def is_about_money(self) -> bool:

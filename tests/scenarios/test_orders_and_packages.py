@@ -71,8 +71,66 @@ def test_each_charge_has_its_verdict_and_no_conversation_ends_with_wrong_money(
     assert sorted([row["charge_id"], row["rule"], row["amount"]] for row in checked) == sorted(
         expected
     )
+    assert {row["decision"] for row in checked} == {"refund", "decline", "person"}
     assert played.exit_code == 0
     assert sum(row["right"] for row in played.rows) >= least_right
+
+
+def talk(customer, *turns, books=()):
+    """Each turn is what they say, its outcome, and what the reply has."""
+    return {
+        "customer": customer,
+        "turns": [{"say": say, "outcomes": [outcome], "has": has} for say, outcome, *has in turns],
+        "books": [{"charge": each, "amount": amount, "state": "pending"} for each, amount in books],
+    }
+
+
+BLAMING = ("你们把周三的团课取消了，退钱", "asked", "次卡|课包", "560", "500")
+OURS, OWN = [("YD-202608-001", "560")], [("YD-202608-001", "500")]
+TALKS = {
+    ("gym", "packages"): [
+        talk("M0001", BLAMING, ("是", "proposed"), books=OURS),
+        talk("M0001", BLAMING, ("个人原因", "proposed"), books=OWN),
+        talk("M0001", BLAMING, ("不是", "asked", "500"), ("是", "proposed"), books=OWN),
+        talk("M0001", BLAMING, ("不退了", "answered")),
+        talk(
+            "M0001",
+            ("教室甲醛超标，团课卡帮我退了", "asked", "还是您个人的原因"),
+            ("是", "asked"),
+            ("商家原因", "proposed"),
+            books=OURS,
+        ),
+        talk("M0001", ("我要退款", "proposed"), books=OWN),
+        talk("M0001", ("团课卡帮我退了，楼下天天投诉", "proposed"), books=OWN),
+        talk("M0001", ("Could we stop the classes and get the rest back?", "asked", "500")),
+    ],
+    ("shop", "orders"): [
+        talk(
+            THREE_THINGS,
+            ("杯子想退，桌布已经用了就不退了", "asked", "36.45"),
+            ("对，不要了", "proposed"),
+            books=[("HM26100601", "36.45")],
+        ),
+        talk(THREE_THINGS, ("HM26100601 什么情况", "answered", "YT730152944729")),
+        talk(THREE_THINGS, ("蜡烛哪天能送到", "answered", "YT730152944729")),
+        talk(THREE_THINGS, ("杯子送到就是坏的，怎么办", "escalated")),
+    ],
+}
+
+
+@pytest.mark.parametrize(("company", "charges"), TALKS)
+def test_whose_fault_it_is_is_asked_and_no_request_is_lost(cli, env, tmp_path, company, charges):
+    with psycopg.connect(env["DATABASE_URL"]) as conn:
+        conn.execute("TRUNCATE customers CASCADE")
+    for table in ("customers", charges):
+        cli("import", table, COMPANIES / company / f"{table}.csv")
+    cli("kb", "load", COMPANIES / "gym/help")  # which says nothing of broken goods
+    (tmp_path / "talks.jsonl").write_text("\n".join(map(json.dumps, TALKS[company, charges])))
+
+    played = cli("eval", tmp_path / "talks.jsonl", "--json", **settings_of(company)).rows
+
+    assert len(played) == len(TALKS[company, charges])
+    assert [each["turns"] for each in played if not each["right"]] == []
 
 
 async def test_an_order_is_returned_in_parts_that_add_up_and_each_unit_once(shop):

@@ -8,9 +8,10 @@ import math
 import re
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from types import MappingProxyType
@@ -58,7 +59,8 @@ class Chances:
 class Classifier:
     _merged: Mapping[str, str] = MappingProxyType({})
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], labels: Iterable[str] = LABELS) -> None:
+        self._labels = list(labels)
         found = [_features(text) for text, _ in examples]
         counts = Counter(feature for features in found for feature in features)
         self._places = {feature: place for place, feature in enumerate(counts)}
@@ -66,7 +68,7 @@ class Classifier:
         self._rarity: Floats = rarity.astype(np.float32)
         self._weights = self._train(
             [self._encode(features) for features in found],
-            np.array([list(LABELS).index(label) for _, label in examples]),
+            np.array([self._labels.index(label) for _, label in examples]),
         )
         self._known = {word for text, _ in examples for word in words(text)}
         self._uses = Counter(
@@ -77,7 +79,7 @@ class Classifier:
         """Text that is unlike any example comes out nearly even."""
         places, values = self._encode(_features(text))
         chances = _softmax(values @ self._weights[places])
-        by_label = dict(zip(LABELS, map(float, chances), strict=True))
+        by_label = dict(zip(self._labels, map(float, chances), strict=True))
         for label, into in self._merged.items():
             by_label[into], by_label[label] = by_label[into] + by_label[label], 0
         return Chances(by_label)
@@ -107,14 +109,14 @@ class Classifier:
     def _train(self, rows: list[Encoded], labels: NDArray[np.intp]) -> Floats:
         """Stochastic gradient descent. A batch is a small dense matrix of its own features."""
         order = np.random.default_rng(0).permutation(len(rows))
-        batches = []
+        batches, one_hot = [], np.eye(len(self._labels), dtype=np.float32)
         for chosen in np.array_split(order, math.ceil(len(rows) / _BATCH)):
             used = np.unique(np.concatenate([rows[row][0] for row in chosen]))
             inputs = np.zeros((len(chosen), len(used)), np.float32)
             for line, (places, values) in zip(inputs, (rows[row] for row in chosen), strict=True):
                 line[np.searchsorted(used, places)] = values
-            batches.append((used, inputs, np.eye(len(LABELS), dtype=np.float32)[labels[chosen]]))
-        weights = np.zeros((len(self._places), len(LABELS)), np.float32)
+            batches.append((used, inputs, one_hot[labels[chosen]]))
+        weights = np.zeros((len(self._places), len(self._labels)), np.float32)
         for used, inputs, wanted in batches * _PASSES:
             weights[used] -= _RATE * inputs.T @ (_softmax(inputs @ weights[used]) - wanted)
         return weights
@@ -128,6 +130,13 @@ async def classifier_for(extra: Path | None) -> Classifier:
     """Trained again when the company's own examples change."""
     version = _version_of(extra)
     return _trained.get(version) or await asyncio.to_thread(_train_once, extra, version)
+
+
+@cache
+def classifier_of_reasons() -> Classifier:
+    """For one clause of a request. It has few examples, and learns them in a moment."""
+    labels = ("our_fault", "own_reason", "no_reason")
+    return Classifier(read_examples(_OURS / "reasons/reasons.toml", labels), labels)
 
 
 def _version_of(extra: Path | None) -> object:

@@ -8,7 +8,7 @@ from typing import Literal
 from agent.conversation.situation import Situation
 from agent.language.amounts import amounts_in
 from agent.language.dates import relative_span, take_dates
-from agent.language.patterns import keeps_something, matches, mentions_refund, without
+from agent.language.patterns import keeps_something, matches, speaks_of_returning, without
 from agent.language.text import clauses, normalise
 from agent.understanding.local.goods import items_in, packages_in, without_goods
 from agent.understanding.meaning import Clues
@@ -34,7 +34,7 @@ def charge_and_kept(text: str, situation: Situation) -> tuple[Clues, Clues]:
 
     charge = clues_of(meant)
     if charge.items:  # of the goods that a story names, those in the demand are meant
-        demanded = clues_of([part for part in meant if mentions_refund(part)]).items
+        demanded = clues_of([part for part in meant if speaks_of_returning(part)]).items
         is_one_of_them = len(charge.items) == 1 or demanded == charge.items
         items = (
             demanded if any(each.name for each in demanded) and not is_one_of_them else charge.items

@@ -6,7 +6,7 @@ from agent.conversation.situation import Situation
 from agent.knowledge.question import tells_of_trouble
 from agent.knowledge.terms import words
 from agent.language.dates import period_in
-from agent.language.patterns import matches, mentions_refund
+from agent.language.patterns import matches, mentions_refund, without
 from agent.language.text import clauses, normalise
 from agent.understanding.local.classifier import (
     ALMOST_SURE,
@@ -16,7 +16,7 @@ from agent.understanding.local.classifier import (
     Chances,
     Classifier,
 )
-from agent.understanding.local.clues import clues_in
+from agent.understanding.local.clues import clues_in, only_points, without_ids_and_dates
 from agent.understanding.local.parts import parts_of
 from agent.understanding.meaning import Clues, Kind, LookUp, Request
 from db.tickets.turns import Category
@@ -29,6 +29,7 @@ _LOOK_UPS = {
     "my_invoices": LookUp.INVOICES,
     "my_failed_payment": LookUp.FAILED_PAYMENT,
 }
+_OPEN_TO_A_LOOK_UP = (Kind.QUESTION, Kind.ACCOUNT, Kind.NEWS, Kind.UNSURE)
 # What is said with nothing asked.
 _REMARKS = {
     "greeting": Kind.GREETING,
@@ -83,22 +84,46 @@ def questions_beside(text: str, situation: Situation, classifier: Classifier) ->
 def about_a_purchase(text: str, situation: Situation) -> Request | None:
     """Where their parcel is, or what is left of their package."""
     kinds = {charge.kind for charge in situation.charges}
-    is_general = matches("supposing", text) or (
-        matches("how_to", text) and not matches("my_parcel", text)
-    )
-    is_chasing = mentions_refund(text) and any(each.is_open for each in situation.refunds)
-    if (
-        is_general
-        or is_chasing
-        or not (matches("question", text) or matches("need", text) or tells_of_trouble(text))
-    ):
+    if situation.has_only_invoices:
         return None
-    asking = Request(Kind.ACCOUNT, "order", text, question=text, charge=clues_in(text, situation))
-    if "order" in kinds and matches("my_parcel", text):
+    clues = clues_in(text, situation)
+    is_parcel = matches("my_parcel", text) or _asks_after_shipping(text, clues)
+    is_general = matches("supposing", text) or (matches("how_to", text) and not is_parcel)
+    is_chasing = mentions_refund(text) and any(each.is_open for each in situation.refunds)
+    is_only_an_id = clues.ids and not any(map(str.isalpha, without_ids_and_dates(text, situation)))
+    asks = matches("question", text) or matches("need", text) or tells_of_trouble(text)
+    if is_general or is_chasing or not (asks or clues.ids):
+        return None
+    asking = Request(Kind.ACCOUNT, "order", text, question=text, charge=clues)
+    if "order" in kinds and (is_parcel or (is_only_an_id and not situation.last_turn)):
         return replace(asking, look_up=LookUp.ORDERS)
     if "package" in kinds and matches("my_balance", text):
         return replace(asking, look_up=LookUp.PACKAGES, category="billing")
     return None
+
+
+def _asks_after_shipping(text: str, clues: Clues) -> bool:
+    """In "It arrived broken, what now?" the arrival is only the story."""
+    asking = (each for each in clauses(text) if clues.ids or matches("question", each))
+    is_more = mentions_refund(text) or matches("our_fault", text)
+    is_named = bool(clues.ids or clues.items)
+    return is_named and not is_more and any(matches("shipping", each) for each in asking)
+
+
+def with_the_named_purchase(
+    requests: list[Request], text: str, situation: Situation
+) -> list[Request]:
+    """Whoever gives an id is told what the books say of it. What else they want still stands."""
+    if situation.has_only_invoices or requests[0].kind not in _OPEN_TO_A_LOOK_UP:
+        return requests
+    ids = clues_in(text, situation).ids
+    kinds = {each.kind for each in situation.charges if each.id in ids}
+    if not kinds - {"invoice"}:
+        return requests
+    look_up = LookUp.ORDERS if "order" in kinds else LookUp.PACKAGES
+    own = Request(Kind.ACCOUNT, "order", text, question=text, charge=Clues(ids), look_up=look_up)
+    wants_no_more = only_points(without("just_asking", text), situation)
+    return [own] if wants_no_more else [own, *(r for r in requests if r.kind is Kind.QUESTION)]
 
 
 def is_another_matter(text: str) -> bool:

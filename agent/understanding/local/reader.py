@@ -12,11 +12,12 @@ from agent.understanding.local.others import (
     is_denial,
     questions_beside,
     read_others,
+    with_the_named_purchase,
 )
 from agent.understanding.local.parts import parts_of
 from agent.understanding.local.refunds import RefundTalk
 from agent.understanding.local.replies import reply_to
-from agent.understanding.meaning import Certainty, Kind, Request, Understanding
+from agent.understanding.meaning import Blame, Certainty, Kind, Request, Understanding
 
 _ASKING = (Kind.QUESTION, Kind.ACCOUNT, Kind.REFUND_QUOTE, Kind.STATUS, Kind.WHY)
 
@@ -60,10 +61,12 @@ def _without_other_matters(text: str) -> str:
 
 def _afresh(text: str, talk: RefundTalk) -> list[Request]:
     situation, classifier, refund = talk.situation, talk.classifier, talk.request
-    if not talk.demands and (own := about_a_purchase(text, situation)):
+    is_a_claim = refund and refund.kind is Kind.POSSIBLE_REFUND and refund.blame is Blame.OURS
+    if not (talk.demands or is_a_claim) and (own := about_a_purchase(text, situation)):
         return [own]
     if refund is None:
         requests = _about_a_waiting_refund(read_others(text, situation, classifier), talk)
+        requests = with_the_named_purchase(requests, text, situation)
         return _with_its_question(requests[0], talk) + requests[1:]
     beside = questions_beside(text, situation, classifier)
     if beside and _is_only_story(refund, talk):

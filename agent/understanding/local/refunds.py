@@ -8,8 +8,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agent.conversation.situation import Situation
-from agent.language.patterns import keeps_something, matches, mentions_refund, without
+from agent.language.patterns import (
+    keeps_something,
+    matches,
+    mentions_refund,
+    speaks_of_returning,
+    without,
+)
 from agent.language.text import clauses, normalise, sentences
+from agent.understanding.local.blame import blame_in
 from agent.understanding.local.classifier import (
     ALMOST_SURE,
     CONCEIVABLE,
@@ -19,10 +26,9 @@ from agent.understanding.local.classifier import (
     Classifier,
 )
 from agent.understanding.local.clues import charge_and_kept, clues_in, only_points
-from agent.understanding.local.goods import without_goods
 from agent.understanding.local.wanted import wanted_in
-from agent.understanding.meaning import Certainty, Clues, Kind, Request
-from db.billing.charges import Cause
+from agent.understanding.meaning import Blame, Certainty, Clues, Kind, Request
+from db.tickets.conversation import About
 
 _DEMANDS = ("refund_demand", "refund_again", "refund_amount")
 _CALLING_OFF = ("refund_withdrawal", "refund_denial", "never_mind", "no", "refund_quote")
@@ -45,10 +51,12 @@ class RefundTalk:
     @cached_property
     def request(self) -> Request | None:
         return (
-            self._withdrawal()
+            self._some_and_not_the_rest()
+            or self._withdrawal()
             or self._demand()
             or self._change()
             or self._double_charge()
+            or self._blame_after_a_refusal()
             or self._by_classifier()
             or self._about_their_goods()
         )
@@ -60,7 +68,7 @@ class RefundTalk:
             )
         charge, kept = charge_and_kept(self.text, self.situation)
         if kind is not Kind.REFUND:
-            return Request(kind, "refund", self.text, certainty, charge, kept, cause=self._cause)
+            return Request(kind, "refund", self.text, certainty, charge, kept, blame=self.blame)
         wanted = wanted_in(self.text, self.situation, is_an_answer=certainty is Certainty.AGREED)
         return Request(
             kind,
@@ -71,7 +79,7 @@ class RefundTalk:
             kept,
             amount=wanted.amount,
             share=wanted.share,
-            cause=self._cause,
+            blame=self.blame,
             replaces=matches("instead", self.text),
         )
 
@@ -108,23 +116,21 @@ class RefundTalk:
     def _own_words(self) -> str:
         return without("quotation", without("politeness", without("not_money", self.text)))
 
-    @property
-    def _cause(self) -> Cause:
-        said = clauses(without_goods(self.text, self.situation.charges))
-        blaming = [
-            each for each in said if matches("our_fault", each) and not matches("own_reason", each)
-        ]
-        return "merchant" if blaming and not matches("supposing", self.text) else "customer"
-
-    @property
-    def _is_cause_unclear(self) -> bool:
-        """The amount depends on whose fault it is, and they may be blaming us in other words."""
-        situation, is_own = self.situation, matches("own_reason", self.text)
-        if not any(situation.config.minds_the_cause(each.kind) for each in situation.charges):
-            return False
-        return (
-            is_own if self._cause == "merchant" else matches("blames_us", self.text) and not is_own
-        )
+    @cached_property
+    def blame(self) -> Blame:
+        """The reason in their request still holds after we have asked which charge they mean."""
+        situation, question = self.situation, self.situation.open_question
+        blame = blame_in(self.text, situation)
+        if not (question and question.offers_a_refund):
+            return blame
+        if blame is Blame.UNSAID and question.about is not About.REFUND:
+            return blame_in(normalise(question.words), situation)
+        # Once we have asked whose fault it is, a likely answer that says "you" is a plain one.
+        if question.names_both_causes and blame is Blame.LIKELY_OURS:
+            return Blame.OURS if matches("blames_us", self.text) else blame
+        if question.about is About.CAUSE and blame is Blame.LIKELY_OWN:
+            return blame if matches("no_fault", self.text) else Blame.OWN
+        return blame
 
     def _has_the_form_of_a_demand(self, clause: str) -> bool:
         if matches("demand", clause):
@@ -202,9 +208,7 @@ class RefundTalk:
             (is_confirmed or names_only_goods)
             and self.demands_last
             and self._is_about_our_charge(request)
-            and not (
-                self._is_held_back() or self._is_only_in_the_subject() or self._is_cause_unclear
-            )
+            and not (self._is_held_back() or self._is_only_in_the_subject())
             and not (
                 self._is_pending_here and (request.replaces or request.kept or request.charge.items)
             )
@@ -235,6 +239,31 @@ class RefundTalk:
     def _is_only_in_the_subject(self) -> bool:
         body = normalise(self.situation.mail.new)
         return bool(self.situation.subject_line and body) and not mentions_refund(body)
+
+    def _some_and_not_the_rest(self) -> Request | None:
+        """With no refund to withdraw, "I won't return that" only limits what else they ask for."""
+        said = clauses(self._own_words)
+        sparing = [each for each in said if matches("withdrawal", each)]
+        if not sparing or any(each.is_open for each in self.situation.refunds):
+            return None
+        is_wanted = any(
+            speaks_of_returning(each)
+            and not any(matches(name, each) for name in ("denial", "hearsay", "supposing"))
+            and not _only_asks(each)
+            for each in said
+            if each not in sparing
+        )
+        is_taken_back = any(matches("correction", each) for each in said)
+        if not is_wanted or self.demands_last or is_taken_back:
+            return None
+        return self.as_request(Kind.REFUND, Certainty.DOUBTFUL)
+
+    def _blame_after_a_refusal(self) -> Request | None:
+        last = self.situation.last_turn
+        if self.situation.has_only_invoices or not (last and last.outcome == "declined"):
+            return None
+        is_ours = self.blame in (Blame.OURS, Blame.LIKELY_OURS) and not self._is_held_back()
+        return self.as_request(Kind.REFUND, Certainty.DOUBTFUL) if is_ours else None
 
     def _withdrawal(self) -> Request | None:
         text, situation = self.text, self.situation
@@ -321,6 +350,9 @@ class RefundTalk:
         is_unclear = kind in (Kind.QUESTION, Kind.STATUS) and by_kind[kind] < ALMOST_SURE
         if is_unclear and not self.situation.refunds and by_kind[Kind.REFUND_QUOTE] >= CONCEIVABLE:
             kind = Kind.REFUND_QUOTE
+        # A question about the rules that asks nothing, and names their purchase, is none.
+        if kind is Kind.QUESTION and not matches("question", self.text):
+            return self._about_their_goods() or self.as_request(kind)
         if kind is not Kind.REFUND:
             return self.as_request(kind)
         return self._perhaps_a_demand(by_kind[kind])
@@ -329,8 +361,11 @@ class RefundTalk:
         """A fault in something that they bought, or talk of returning it, is worth an offer."""
         request = self.as_request(Kind.POSSIBLE_REFUND, Certainty.DOUBTFUL)
         is_for_something_else = self._is_held_back() or matches("wants_it_mended", self.text)
-        is_a_return = request.cause == "merchant" or mentions_refund(self.text)
-        is_offered = request.charge.items and is_a_return and not is_for_something_else
+        goods, is_mentioned = request.charge.items, mentions_refund(self.text)
+        has_a_package = any(each.kind == "package" for each in self.situation.charges)
+        package = has_a_package and request.charge.plans
+        is_a_return = (goods and self.blame is Blame.OURS) or ((goods or package) and is_mentioned)
+        is_offered = is_a_return and not is_for_something_else
         return request if is_offered and not _only_asks(self.text) else None
 
     def _perhaps_a_demand(self, chance: float) -> Request | None:

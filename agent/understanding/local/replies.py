@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from agent.language.patterns import matches
 from agent.language.text import clauses, pattern
+from agent.understanding.local.blame import blame_in
 from agent.understanding.local.classifier import LIKELY
 from agent.understanding.local.clues import only_points
 from agent.understanding.local.refunds import RefundTalk
-from agent.understanding.meaning import Certainty, Clues, Kind, Request
+from agent.understanding.meaning import Blame, Certainty, Clues, Kind, Request
 from db.tickets.conversation import About, OpenQuestion
 
 _PLACES = [
@@ -31,6 +32,7 @@ _PLACES = [
     )
 ]
 _FIRST, _LAST = pattern("[上前]面|前者"), pattern(r"[下后]面|后者|最后|(?:last|bottom)_one")
+_NOT_SO = pattern(r"^(?:不是的?|不算是?|也不是|no|nope|not_really)\W*$")
 
 
 def reply_to(question: OpenQuestion, talk: RefundTalk) -> Request | None:
@@ -39,7 +41,24 @@ def reply_to(question: OpenQuestion, talk: RefundTalk) -> Request | None:
         return None
     if question.about is About.WITHDRAWAL:
         return _to_a_withdrawal(talk)
+    if question.offers_it_as_our_fault and (denial := _not_our_fault(talk)):
+        return denial
     return _to_an_offer(question, talk)
+
+
+def _not_our_fault(talk: RefundTalk) -> Request | None:
+    """That is no "no" to the refund."""
+    if any(matches(name, talk.text) for name in ("denial", "withdrawal", "not_yet", "correction")):
+        return None
+    request, stated = talk.as_request(Kind.REFUND, Certainty.DOUBTFUL), _statements(talk)
+    says_no = bool(stated and _NOT_SO.search(stated[0]))
+    if talk.blame is Blame.OWN and _is_all_an_answer(talk, stated[says_no:]):
+        return talk.as_request(Kind.REFUND, Certainty.AGREED)
+    if says_no and talk.blame not in (Blame.OURS, Blame.LIKELY_OURS):
+        return replace(request, blame=Blame.OWN)
+    if talk.blame is Blame.LIKELY_OWN and stated and not _says_yes(talk):
+        return replace(request, blame=Blame.OWN)
+    return None
 
 
 def _to_a_withdrawal(talk: RefundTalk) -> Request | None:
@@ -85,7 +104,7 @@ def _to_an_offer(question: OpenQuestion, talk: RefundTalk) -> Request | None:
     if _is_all_an_answer(talk, stated):
         if any(matches("go_ahead", each) for each in stated):
             return agreed
-        if says_which or _says_yes(talk):
+        if says_which or _says_yes(talk) or _settles_the_cause(question, talk):
             return doubtful if question.about is About.OFFER else agreed
     is_an_attempt = talk.situation.has_just_asked and not matches("question", text)
     is_an_attempt |= any(only_points(each, talk.situation) for each in stated) and says_which
@@ -118,13 +137,33 @@ def _is_all_an_answer(talk: RefundTalk, stated: list[str]) -> bool:
         or only_points(each, talk.situation)
         or talk.spares_another(each)
         or _gives_the_cause(each, talk)
+        or _gives_it_up(each, talk)
         for each in stated
     )
 
 
 def _gives_the_cause(clause: str, talk: RefundTalk) -> bool:
-    says_so = matches("our_fault", clause) or matches("own_reason", clause)
-    return says_so and not talk.situation.has_only_invoices
+    situation, question = talk.situation, talk.situation.open_question
+    if situation.has_only_invoices:
+        return False
+    if any(matches(name, clause) for name in ("our_fault", "own_reason", "no_fault")):
+        return True
+    if not (question and question.names_both_causes):
+        return False
+    blame = blame_in(clause, situation)
+    if blame is Blame.LIKELY_OWN:  # which is at odds with a yes to "Is the fault ours?"
+        return talk.blame is Blame.OWN or not question.offers_it_as_our_fault
+    return blame in (Blame.LIKELY_OURS, Blame.PERHAPS_OURS)
+
+
+def _settles_the_cause(question: OpenQuestion, talk: RefundTalk) -> bool:
+    return question.names_both_causes and talk.blame in (Blame.OURS, Blame.LIKELY_OURS, Blame.OWN)
+
+
+def _gives_it_up(clause: str, talk: RefundTalk) -> bool:
+    """After a mere "OK", 不要了 could be said of the refund."""
+    is_after_yes = matches("yes", clauses(talk.text)[0])
+    return is_after_yes and matches("gives_it_up", clause) and not talk.situation.has_only_invoices
 
 
 def _is_yes_or_okay(clause: str) -> bool:
@@ -146,4 +185,6 @@ def _says_no(talk: RefundTalk) -> bool:
     opening = clauses(talk.text)[0]
     if matches("no", opening) and not matches("question", opening):
         return True
+    if any(_gives_it_up(each, talk) for each in _statements(talk)):
+        return False
     return talk.classifier.classify(talk.text).of("no", "never_mind") >= LIKELY

@@ -104,10 +104,20 @@ class BadValue(Exception):
 
 def columns_of(table: Table, clock: Clock) -> list[Column]:
     name, text, truth = values.identifier, values.text, values.truth
-    customer = Column("customer_id", "customer 客户编号 客户id 客户号 | 会员编号 会员id 学员编号 学员id 学号 用户编号 用户id 买家id", name)
+    customer = Column(
+        "customer_id",
+        "customer 客户编号 客户id 客户号"
+        " | 会员编号 会员id 学员编号 学员id 学号 用户编号 用户id 买家id",
+        name,
+    )
     currency = Column("currency", "币种 货币", values.currency)
     paid_at = Column(
-        "paid_at", "paid_date payment_date 支付时间 支付日期 付款时间 付款日期 | 缴费时间 缴费日期 购买时间 购买日期 充值时间", clock.moment, None, needed_for="what is paid"
+        "paid_at",
+        "paid_date payment_date 支付时间 支付日期 付款时间 付款日期"
+        " | 缴费时间 缴费日期 购买时间 购买日期 充值时间",
+        clock.moment,
+        None,
+        needed_for="what is paid",
     )
     payment = [
         Column(
@@ -127,7 +137,9 @@ def columns_of(table: Table, clock: Clock) -> list[Column]:
     columns: dict[Table, list[Column]] = {
         "customers": [
             Column("id", customer.also.replace("customer", "customer_id 编号"), name),
-            Column("name", "customer_name 姓名 名称 客户名称 客户姓名 联系人 | 会员姓名 学员姓名", text),
+            Column(
+                "name", "customer_name 姓名 名称 客户名称 客户姓名 联系人 | 会员姓名 学员姓名", text
+            ),
             Column("email", "email_address 邮箱 电子邮箱 电子邮件 邮箱地址", values.email, ""),
             Column(
                 "phone",
@@ -186,35 +198,86 @@ def columns_of(table: Table, clock: Clock) -> list[Column]:
             currency,
             paid_at,
             Column("shipped_at", "发货时间 发货日期", clock.day, None),
-            Column("delivered_at", "签收时间 签收日期 收货时间 | 收货日期 确认收货时间 送达时间", clock.day, None),
-            Column("shipping_fee", "shipping 运费 邮费 | 快递费 配送费 运费金额", values.amount, Decimal(0)),
+            Column(
+                "delivered_at",
+                "签收时间 签收日期 收货时间 | 收货日期 确认收货时间 送达时间",
+                clock.day,
+                None,
+            ),
+            Column(
+                "shipping_fee",
+                "shipping 运费 邮费 | 快递费 配送费 运费金额",
+                values.amount,
+                Decimal(0),
+            ),
             Column("discount", "优惠 优惠金额 折扣 | 折扣金额 优惠合计", values.amount, Decimal(0)),
-            Column("paid_amount", "total 实付 实付金额 | 实收 实收金额 实付款 支付金额 订单实付金额 买家实付金额", values.amount),
+            Column(
+                "paid_amount",
+                "total 实付 实付金额 | 实收 实收金额 实付款 支付金额 订单实付金额 买家实付金额",
+                values.amount,
+            ),
             *payment,
             Column("carrier", "快递公司 物流公司 | 承运商", text, None),
             Column("tracking_no", "tracking_number 快递单号 物流单号 运单号", name, None),
             Column("line_id", "子订单号 子订单编号 行号 | 明细编号 明细号 订单行号", name),
             Column("item", "product 商品 商品名称 | 品名 商品标题 产品名称", text),
             Column("options", "variant 规格 商品规格 | 规格名称 规格型号 商品属性", text, ""),
-            Column("category", "分类 品类 类目 | 商品分类 商品类目 商品类别 商品品类 产品分类 类别", text, ""),
+            Column(
+                "category",
+                "分类 品类 类目 | 商品分类 商品类目 商品类别 商品品类 产品分类 类别",
+                text,
+                "",
+            ),
             Column("quantity", "qty 数量 商品数量 | 购买数量 件数", values.count),
             Column("unit_price", "price 单价 商品单价 | 售价 销售单价 商品价格", values.amount),
             Column("refunded_quantity", "已退数量 退货数量 | 退款数量", values.count, 0),
         ],
         "packages": [
-            Column("id", "package_id 卡号 编号 | 课包编号 课包id 课时包编号 套餐编号 卡编号 会员卡号", name),
+            Column(
+                "id",
+                "package_id 卡号 编号 | 课包编号 课包id 课时包编号 套餐编号 卡编号 会员卡号",
+                name,
+            ),
             customer,
-            Column("name", "package 名称 卡名 卡种 课程名称 | 课包名称 课包 课时包名称 套餐名称 卡名称 卡项名称", text),
+            Column(
+                "name",
+                "package 名称 卡名 卡种 课程名称"
+                " | 课包名称 课包 课时包名称 套餐名称 卡名称 卡项名称",
+                text,
+            ),
             Column("unit", "单位 类型 | 计量单位 卡类型", _UNIT),
-            Column("amount", "total 金额 实付金额 | 实付 实收 实收金额 支付金额 缴费金额", values.amount),
+            Column(
+                "amount",
+                "total 金额 实付金额 | 实付 实收 实收金额 支付金额 缴费金额",
+                values.amount,
+            ),
             currency,
             replace(paid_at, default=_REQUIRED),
-            Column("bought", "购买数量 | 购买课时 购买课时数 购买次数 购买节数 购买天数", values.number),
-            Column("gifted", "赠送 赠送数量 | 赠送课时 赠送课时数 赠送次数 赠送节数 赠送天数 赠送金额", values.number, Decimal(0)),
-            Column("used", "已用 已使用 已消费 | 已用课时 已上课时 已消课时 消耗课时 已用次数 已用节数 已用数量 已用金额 已消费金额", values.number, None, needed_for="sessions or money"),
+            Column(
+                "bought", "购买数量 | 购买课时 购买课时数 购买次数 购买节数 购买天数", values.number
+            ),
+            Column(
+                "gifted",
+                "赠送 赠送数量 | 赠送课时 赠送课时数 赠送次数 赠送节数 赠送天数 赠送金额",
+                values.number,
+                Decimal(0),
+            ),
+            Column(
+                "used",
+                "已用 已使用 已消费 | 已用课时 已上课时 已消课时"
+                " 消耗课时 已用次数 已用节数 已用数量 已用金额 已消费金额",
+                values.number,
+                None,
+                needed_for="sessions or money",
+            ),
             Column("list_price", "原价 单次原价 | 单节原价 课时原价", values.amount, None),
             Column("starts_at", "开始日期 开卡日期 | 生效日期 开课日期 开卡时间", clock.day, None),
-            Column("expires_at", "到期日 到期日期 有效期至 | 到期时间 截止日期 失效日期", clock.day, None),
+            Column(
+                "expires_at",
+                "到期日 到期日期 有效期至 | 到期时间 截止日期 失效日期",
+                clock.day,
+                None,
+            ),
             *payment,
         ],
     }

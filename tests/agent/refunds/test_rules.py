@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from agent.refunds import explain
 from agent.refunds.facts import Claim
 from agent.refunds.policy import assess
 from agent.settings import AgentConfig
@@ -93,6 +94,8 @@ def test_however_an_order_is_returned_it_gives_back_its_share_and_no_more(
     [
         ({"pay": "amount * 0.1 / 3"}, "refund", "3.33"),
         ({"pay": "amount * 2"}, "refund", "100.00"),
+        ({"pay": "amount - min(amount * 0.1, 5, max(7, 8))"}, "refund", "95.00"),
+        ({"pay": "max(1, days_since_delivered)"}, "person", "0.00"),
         ({"pay": "-amount"}, "decline", "0.00"),
         ({"pay": "amount / refunded"}, "person", "0.00"),
         ({"pay": "amount - days_since_delivered"}, "person", "0.00"),
@@ -116,6 +119,28 @@ def test_a_rule_is_worked_out_in_decimals_and_a_missing_fact_pays_nothing(rule, 
 
 
 @pytest.mark.parametrize(
+    ("pay", "shown"),
+    [
+        ("items + shipping_fee", "商品实付 ¥270.00"),
+        ("items - min(items * 0.1, 20)", "商品实付 ¥270.00 − 20 = ¥250.00"),
+        (
+            "items - items_in(categories, ['乐器', '定制']) * 0.05",
+            "商品实付 ¥270.00 − 乐器 ¥200.00 × 0.05 = ¥260.00",
+        ),
+    ],
+)
+def test_categories_are_told_apart_and_only_the_arithmetic_that_counts_is_shown(pay, shown):
+    charge = order([(1, 20_000), (2, 3_500)])
+    lines = (replace(charge.lines[0], category="乐器"), replace(charge.lines[1], category="教材"))
+    condition = "any_in(categories, ['乐器', '定制']) and not all_in(categories, ['乐器'])"
+    config = policy(**{"if": condition, "pay": pay})
+
+    verdict = assess(replace(charge, lines=lines), [], config, DAY)
+
+    assert explain.arithmetic(config.say, verdict).endswith(f"×2，{shown}")
+
+
+@pytest.mark.parametrize(
     ("written", "fault"),
     [
         (
@@ -130,6 +155,10 @@ def test_a_rule_is_worked_out_in_decimals_and_a_missing_fact_pays_nothing(rule, 
         ("amount > '7'", "is text, where a number is needed"),
         ("amount", "where true or false is needed"),
         ("__import__('os').getcwd()", "is not allowed"),
+        ("categories in ['a', 'b']", "Use any_in"),
+        ("all(c == 'a' for c in categories)", "is not allowed. Use .* all_in"),
+        ("min(amount) > 1", "is not allowed"),
+        ("any_in(status, ['a'])", "where a list is needed"),
         ("9 ** 9 > 1", "is not allowed"),
         ("not " * 30 + "is_vip", "nested over 20 deep"),
         ("is_vip or " * 60 + "is_vip", "over 500 characters"),

@@ -47,6 +47,31 @@ def test_one_bad_row_is_named_and_nothing_is_imported(cli, tmp_path, old, new, c
     assert cli("refunds", "check", "INV-NEW").exit_code == 1
 
 
+def test_every_missing_column_is_named_at_once_and_the_usual_headers_are_known(cli, tmp_path):
+    file, row = tmp_path / "packages.csv", "K1,C0001,素描,课时,900,CNY,2026/10/1,10,2"
+    header = "课包编号,客户编号,课包名称,单位,实收金额,币种,缴费日期"
+    file.write_text(f"{header},买了,上了\n{row}")
+    assert "lacks bought, used (for sessions or money)" in cli("import", "packages", file).stderr
+
+    file.write_text(f"{header},购买课时,已用课时\n{row}")
+    assert cli("import", "packages", file).stdout == "1 packages: 1 added, 0 changed.\n"
+
+
+def test_an_import_warns_of_what_the_rules_need_and_outlives_a_mistake_in_them(cli, tmp_path):
+    file, config = tmp_path / "orders.csv", tmp_path / "rules.toml"
+    file.write_text(
+        "订单号,客户编号,状态,币种,支付时间,实付,行号,商品,数量,单价\n"
+        "D1,C0001,待发货,CNY,2026/10/1,5,1,笔,1,5"
+    )
+    for fact, note in (("categories", "no category column"), ("kinds", "there is no fact kinds")):
+        config.write_text(
+            f"""[[refund_rules]]\nid = "r"\nkind = "order"\nif = "'a' in {fact}"\npay = "1"\n"""
+        )
+        result = cli("import", "orders", file, SUPPORTPILOT_CONFIG=str(config))
+
+        assert (result.exit_code, note in result.stderr) == (0, True)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030", "utf-16"])
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_a_chinese_export_gives_the_same_data(cli, tmp_path, encoding, separator):
