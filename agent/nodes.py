@@ -1,6 +1,7 @@
 """The graph's state and nodes. Only `commit`, `send` and `report` write."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal, TypedDict
 
 from langgraph.channels import UntrackedValue
@@ -8,7 +9,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
 from agent import commit as committing
-from agent import composing, routes
+from agent import composing, resolution, routes
 from agent.answers.brief import Brief
 from agent.answers.writing import WRITING, Writer
 from agent.context import Context
@@ -107,11 +108,9 @@ async def refund(state: State) -> State:
 
 @telemetry.traced
 async def progress(state: State, runtime: Runtime[Context]) -> State:
-    db, situation, understanding = runtime.context.db, state["situation"], state["understanding"]
-    requests = _for("progress", state)
-    return {
-        "on_progress": [await routes.progress(db, situation, r, understanding) for r in requests]
-    }
+    scope = Scope(runtime.context.db, runtime.context.library, state["situation"])
+    answer_to = partial(routes.progress, scope, state["trace"], state["understanding"])
+    return {"on_progress": [await answer_to(each) for each in _for("progress", state)]}
 
 
 @telemetry.traced
@@ -197,10 +196,14 @@ async def report(state: State, runtime: Runtime[Context]) -> Command[Literal["wa
 
 
 def decision_of(state: State) -> committing.Decision:
-    reply, understanding, model = state["reply"], state["understanding"], state["model"]
+    situation, understanding, model = state["situation"], state["understanding"], state["model"]
+    reply = resolution.judged(situation, understanding, state["reply"])
     turn = composing.turn_of(
-        state["situation"], understanding.category, reply, understanding, state.get("refund_id")
+        situation, understanding.category, reply, understanding, state.get("refund_id")
     )
+    answers = zip(_for("answer", state), state["on_questions"], strict=True)
+    unanswered = [request for request, answer in answers if answer and answer.unanswered]
+    turn = replace(turn, asked=resolution.question_in(situation, understanding, reply, unanswered))
     steps = tuple(state["trace"].steps)
     workings = Workings(
         steps, reply.citations, reply.handover, reply.unanswered, model.calls, model.cost

@@ -131,6 +131,7 @@ class ModelLimits(Section):
     tokens_per_ticket: int = Field(60_000, ge=0)
     tokens_per_day: int = Field(5_000_000, ge=0)
     prices: dict[str, Price] = Field(default_factory=dict)
+    currency: Currency | None = None  # of the prices; by default, the main one
 
 
 class Manner(Section):
@@ -151,10 +152,12 @@ class Triage(Section):
 
 
 class Knowledge(Section):
-    # How closely a passage has to fit before it is quoted with no model to judge it.
-    # Higher is stricter.
+    sources: tuple[dict[str, object], ...] = ()  # each is checked by the adapter of its kind
+    base_url: HttpUrl | None = None  # where the folder's articles are published
+    # What a passage needs before it is quoted with no model to judge it. Higher is stricter.
+    min_chance: float = Field(0.5, gt=0, le=1)
     min_coverage: float = Field(0.25, gt=0, le=1)
-    min_similarity: float = Field(0.7, gt=0, le=1)
+    min_similarity: float | None = Field(None, gt=0, le=1)  # a cosine that is enough by itself
 
 
 class McpServer(Section):
@@ -183,8 +186,8 @@ TOOLS_BY_CATEGORY: dict[Category, tuple[str, ...]] = {
     "bug": ("list_subscriptions", "past_tickets", "search_help"),
     "account": (*_ACCOUNT, "search_help"),
     "other": ("search_help",),
-    "complaint": (),
-    "chitchat": (),
+    "complaint": ("search_help",),
+    "chitchat": ("search_help",),
 }
 
 
@@ -242,6 +245,10 @@ class AgentConfig(Section):
 
     def tools_for(self, category: Category) -> tuple[str, ...]:
         return self.tools.get(category, TOOLS_BY_CATEGORY[category])
+
+    def model_cost(self, cost: Decimal) -> Money:
+        """To four places, since one call costs far less than a cent."""
+        return Money(round(Decimal(cost), 4), self.model.currency or self.approval.currency)
 
     @property
     def say(self) -> Phrasebook:

@@ -5,16 +5,23 @@
 | Approve automatically | That yes; a duplicate in the books; or a demand plain to both readers  |
 | Withdraw              | Plain words that the local reader does not contradict, or a yes        |
 
-What the model alone has heard is never enough to approve.
+What the model alone has heard is never enough to approve. Where the amount depends on whose fault
+it is, a reason that was not understood is not enough to propose.
 """
 
+from dataclasses import replace
 from enum import Enum, auto
 
 from agent.conversation.situation import Situation
 from agent.refunds.choice import Chosen, choose
+from agent.refunds.claims import choice_of
+from agent.refunds.policy import judge
 from agent.refunds.terms import Terms, amount_offered, offer_of, terms_of, verdicts_for
-from agent.understanding.meaning import Certainty, Kind, Request, Understanding
+from agent.understanding.meaning import Blame, Certainty, Kind, Request, Understanding
+from db.billing.charges import Cause
 from db.tickets.conversation import About
+
+_UNSETTLED = (Blame.LIKELY_OURS, Blame.PERHAPS_OURS, Blame.UNCLEAR)
 
 
 class Consent(Enum):
@@ -51,6 +58,38 @@ def may_withdraw(request: Request, understanding: Understanding) -> bool:
         return True
     # Such as a yes in a language that only the model reads.
     return request.certainty is Certainty.AGREED and understanding.second_opinion_has(Kind.UNSURE)
+
+
+def by_cause(terms: Terms, request: Request, situation: Situation) -> tuple[Terms, Terms | None]:
+    """The terms to go by, and those for the other cause if we have to ask whose fault it is."""
+    if terms.replaces or not _is_unsettled(terms, request, situation):
+        return terms, None
+    own, ours = (_for(cause, terms, request, situation) for cause in ("customer", "merchant"))
+    is_for_a_person = ours.verdict.decision == "person" != own.verdict.decision
+    if not (ours.amount > own.amount or is_for_a_person):
+        return terms, None
+    may_be_ours = request.blame is Blame.PERHAPS_OURS and ours.verdict.eligible
+    if may_be_ours or request.blame is Blame.LIKELY_OURS or terms.cause == "merchant":
+        return ours, own
+    return own, ours
+
+
+def _is_unsettled(terms: Terms, request: Request, situation: Situation) -> bool:
+    if terms.cause == "customer" and request.blame in _UNSETTLED:
+        return True
+    question, offered = situation.open_question, choice_of(terms.verdict.charge, situation)
+    if not (question and offered and question.names_both_causes):
+        return False
+    is_a_yes = request.certainty is Certainty.AGREED and question.about is About.REFUND
+    return not (is_a_yes or request.blame in (Blame.OURS, Blame.OWN))
+
+
+def _for(cause: Cause, terms: Terms, request: Request, situation: Situation) -> Terms:
+    facts = terms.verdict.facts
+    verdict = judge(replace(facts, values={**facts.values, "cause": cause}), situation.config)
+    # The sum in our last question was for one cause alone, unless it was one that they named.
+    is_named = request.amount or request.share or terms.wanted != terms.verdict.amount
+    return replace(terms, verdict=verdict, wanted=terms.wanted if is_named else None)
 
 
 def _has_agreed(terms: Terms, request: Request, situation: Situation) -> bool:

@@ -7,10 +7,9 @@ from agent.conversation.answer import Answer, Effect, hand_over
 from agent.conversation.discretion import ask_for_the_order
 from agent.conversation.situation import Situation
 from agent.refunds import explain, offers
-from agent.refunds.causes import by_cause
 from agent.refunds.choice import Chosen, NoDuplicate, NoSuchInvoice, Several, choose
 from agent.refunds.claims import units_in, units_meant
-from agent.refunds.consent import Consent, consent_to
+from agent.refunds.consent import Consent, by_cause, consent_to
 from agent.refunds.facts import Claim
 from agent.refunds.policy import Verdict, assess
 from agent.refunds.proposal import NeedsAPerson, propose

@@ -36,12 +36,20 @@ class Http:
         async with self._client_for(service, DEADLINE_SECONDS) as client:
             return await client.request(method, url, **options)
 
-    async def download(self, service: str, url: str, most_bytes: int, **options: Any) -> bytes:
-        """A file, from this very address: like a call, it follows no redirect."""
+    @asynccontextmanager
+    async def stream(
+        self, service: str, url: str, seconds: float = DEADLINE_SECONDS, **options: Any
+    ) -> AsyncIterator[httpx.Response]:
+        """A GET whose body is yet to be read, for an answer that may be of any size."""
         async with (
-            self._client_for(service, _DOWNLOAD_SECONDS) as client,
+            self._client_for(service, seconds) as client,
             client.stream("GET", url, **options) as response,
         ):
+            yield response
+
+    async def download(self, service: str, url: str, most_bytes: int, **options: Any) -> bytes:
+        """A file, from this very address: like a call, it follows no redirect."""
+        async with self.stream(service, url, _DOWNLOAD_SECONDS, **options) as response:
             if response.status_code != 200:
                 raise TryLater(f"{service} answered {response.status_code} to a download")
             content = bytearray()

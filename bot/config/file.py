@@ -21,7 +21,9 @@ def load_config(path: Path, *, with_rules: bool = True) -> Config:
     if not path.exists():
         raise SetupError(f"{path} does not exist. Write it, or point SUPPORTPILOT_CONFIG at yours.")
     try:
-        written = tomllib.loads(read_text(path)) | ({} if with_rules else {"refund_rules": []})
+        written = tomllib.loads(read_text(path))
+        if not with_rules:
+            written.pop("refund_rules", None)
         config = Config.model_validate(written, context=path.parent)
     except tomllib.TOMLDecodeError as error:
         raise SetupError(f"{path} is not valid TOML: {error}.") from None

@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 
 from agent.dry_run import DryRun
+from agent.learning import gaps, offers
 from agent.runner import Agent
 from bot.clients.webhooks import BillingWebhook, ReplyWebhook
 from bot.config.environment import SyncSettings
@@ -19,6 +20,7 @@ from bot.jobs.helpdesks import HelpdeskSync
 from bot.jobs.payout_checks import PayoutCheck
 from bot.jobs.payouts import Payer
 from bot.jobs.reconciliation import Reconciler
+from bot.jobs.sources.sync import SourceSync
 from bot.jobs.sync import Sync
 from bot.runtime.agents import open_agent
 from bot.runtime.dispatcher import Dispatcher, Task
@@ -31,7 +33,7 @@ log = logging.getLogger(__name__)
 async def working(services: Services) -> AsyncIterator[None]:
     """Work in the background."""
     db, config = services.db, services.config
-    async with open_agent(services.env, db, config) as context:
+    async with open_agent(services.env, db, config) as context, context.library.kept_fresh():
         log.info("Answering with %s", context.models.main.name if context.models else "no model")
         if context.today:
             log.info("SUPPORTPILOT_TODAY pins the refund policy to %s", context.today)
@@ -41,12 +43,15 @@ async def working(services: Services) -> AsyncIterator[None]:
             Reconciler(db, config, services.gateways),
         )
         helpdesks = HelpdeskSync(db, config, services.helpdesks)
+        sources = SourceSync(db, config, services.env, services.http)
         sync = Sync(db, config, services.gateways, SyncSettings.of(services.env))
         tasks = {
             "run_ticket": Task(partial(tickets.run, db, agent), counts_attempts=True),
             "dry_run": Task(partial(tickets.dry_run, db, config, trial), counts_attempts=True),
             "resume_ticket": Task(partial(tickets.resume, db, config, agent), counts_attempts=True),
             "resume_apart": Task(agent.resume),
+            "offer_reply": Task(partial(offers.offer_reply, db)),
+            "offer_note": Task(partial(offers.offer_note, db)),
             "deliver": Task(partial(attempts.deliver, db, config, _router(services, helpdesks))),
             "read_conversation": Task(helpdesks.read_conversation, counts_attempts=True),
             "approve_automatically": Task(payer.approve_automatically),
@@ -54,8 +59,14 @@ async def working(services: Services) -> AsyncIterator[None]:
             "check_payout": Task(PayoutCheck(db, config, services.gateways).run),
             "sweep": Task(partial(maintenance.sweep, services.context), timedelta(seconds=5)),
             "sweep_helpdesks": Task(helpdesks.poll, timedelta(minutes=1)),
+            "sweep_sources": Task(sources.walk_those_due, timedelta(seconds=15)),
+            # Apart from the walks, so that staff_only never waits for a long one.
+            "sweep_source_settings": Task(sources.apply_settings, timedelta(seconds=5)),
             "sweep_vectors": Task(
-                partial(maintenance.embed_missing, context.library), timedelta(minutes=5)
+                partial(maintenance.embed_missing, context.library), timedelta(minutes=1)
+            ),
+            "sweep_questions": Task(
+                partial(gaps.embed_questions, db, context.library.embedder), timedelta(seconds=15)
             ),
             "sweep_gateways": Task(sync.on_schedule, timedelta(minutes=15)),
             "sweep_books": Task(books.once_a_day, timedelta(hours=1)),

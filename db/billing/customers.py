@@ -103,6 +103,25 @@ async def customers_named(conn: Connection, names: Sequence[str]) -> list[Custom
     )
 
 
+async def called(conn: Connection, names: Sequence[str]) -> list[Customer]:
+    """One customer for each of these names that any has."""
+    first_of_each = "SELECT min(id) FROM customers WHERE name = ANY(%s) GROUP BY name"
+    sql = f"SELECT * FROM customers WHERE id IN ({first_of_each})"
+    return await many(conn, Customer, sql, [list(names)]) if names else []
+
+
+async def references_of(conn: Connection, customer_ids: Sequence[str]) -> list[str]:
+    """The ids of their charges, and their parcels' tracking numbers."""
+    found: list[str] = await value(
+        conn,
+        """SELECT ARRAY(SELECT id FROM charge_ids WHERE customer_id = ANY(%(ids)s)
+                        UNION SELECT tracking_no FROM orders
+                        WHERE customer_id = ANY(%(ids)s) AND tracking_no IS NOT NULL)""",
+        {"ids": list(customer_ids)},
+    )
+    return found
+
+
 async def lock_customer(conn: Connection, customer_id: str) -> None:
     """Make proposals for one customer take turns, since a verdict depends on other charges."""
     await conn.execute("SELECT FROM customers WHERE id = %s FOR NO KEY UPDATE", [customer_id])

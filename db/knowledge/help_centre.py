@@ -1,13 +1,13 @@
-"""The help centre's passages and their vectors."""
+"""The help centre's articles, as passages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from uuid import UUID
 
-from db.core.connection import Connection, many, value
+from db.core.connection import Connection, many
 from db.core.languages import Language
 
-_PASSAGES = "SELECT id, article, title, heading, text, language, asked_as FROM passages"
+FOLDER = "folder"  # the source of what `kb load` reads
+_COLUMNS = "id, article, title, heading, text, language, asked_as, source, url, is_for_staff"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,57 +19,87 @@ class Passage:
     text: str
     language: Language
     asked_as: str = ""  # other wordings of its question, one a line: searched, and never shown
+    source: str = FOLDER
+    url: str | None = None
+    is_for_staff: bool = False
 
     @property
     def full_title(self) -> str:
         return " > ".join(filter(None, [self.title, self.heading]))
 
 
-async def replace(conn: Connection, passages: Sequence[Passage]) -> None:
-    """Make these the help centre. One that has not changed keeps its vector."""
-    await _touch(conn)
-    await conn.execute("DELETE FROM passages WHERE id <> ALL(%s)", [[each.id for each in passages]])
+async def replace(conn: Connection, source: str, passages: Sequence[Passage]) -> None:
+    """Make these all that the source holds."""
+    await put_articles(conn, passages)
+    await conn.execute(
+        "DELETE FROM passages WHERE source = %s AND article NOT IN (SELECT unnest(%s::text[]))",
+        [source, list({each.article for each in passages})],
+    )
+
+
+async def put_articles(conn: Connection, passages: Sequence[Passage]) -> None:
+    """Add or replace whole articles. A passage that has not changed keeps its vector."""
+    await touch(conn)
+    await conn.execute(
+        "DELETE FROM passages WHERE article IN (SELECT unnest(%s::text[]))"
+        " AND id NOT IN (SELECT unnest(%s::text[]))",
+        [list({each.article for each in passages}), [each.id for each in passages]],
+    )
     await conn.cursor().executemany(
-        """
-        INSERT INTO passages AS old
-            (position, id, article, title, heading, text, language, asked_as)
-        VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
+        f"""
+        INSERT INTO passages AS old (position, {_COLUMNS})
+        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
         ON CONFLICT (id) DO UPDATE SET
-            (position, title, heading, text, language, asked_as) = (excluded.position,
-                excluded.title, excluded.heading, excluded.text, excluded.language,
-                excluded.asked_as),
+            (position, title, heading, text, language, asked_as, source, url, is_for_staff) = (
+                excluded.position, excluded.title, excluded.heading, excluded.text,
+                excluded.language, excluded.asked_as, excluded.source, excluded.url,
+                excluded.is_for_staff),
             vector_by = CASE WHEN (old.title, old.heading, old.text) =
-                (excluded.title, excluded.heading, excluded.text) THEN old.vector_by END
+                (excluded.title, excluded.heading, excluded.text) THEN old.vector_by END,
+            terms_by = CASE WHEN (old.title, old.heading, old.text, old.asked_as) =
+                (excluded.title, excluded.heading, excluded.text, excluded.asked_as)
+                THEN old.terms_by END
         """,
         [(position, *astuple(passage)) for position, passage in enumerate(passages)],
     )
 
 
-async def revision(conn: Connection) -> UUID:
-    current: UUID = await value(conn, "SELECT revision FROM help_centre")
-    return current
+async def remove_articles(conn: Connection, articles: Sequence[str]) -> None:
+    await touch(conn)
+    await conn.execute("DELETE FROM passages WHERE article = ANY(%s)", [list(articles)])
 
 
-async def passages(conn: Connection) -> list[Passage]:
-    return await many(conn, Passage, f"{_PASSAGES} ORDER BY position", ())
+async def by_id(conn: Connection, ids: Sequence[str], *, for_staff: bool) -> dict[str, Passage]:
+    found = await many(
+        conn,
+        Passage,
+        "SELECT * FROM passages WHERE id = ANY(%s) AND (%s OR NOT is_for_staff)",
+        [list(ids), for_staff],
+    )
+    return {each.id: each for each in found}
 
 
-async def without_vector(conn: Connection, model: str) -> list[Passage]:
-    return await many(conn, Passage, f"{_PASSAGES} WHERE vector_by IS DISTINCT FROM %s", [model])
-
-
-async def vectors(conn: Connection, model: str) -> dict[str, bytes]:
-    cursor = await conn.execute("SELECT id, vector FROM passages WHERE vector_by = %s", [model])
-    return {row["id"]: row["vector"] for row in await cursor.fetchall()}
-
-
-async def store_vectors(conn: Connection, model: str, found: Mapping[Passage, bytes]) -> None:
-    await _touch(conn)
-    await conn.cursor().executemany(
-        "UPDATE passages SET vector = %s, vector_by = %s WHERE id = %s AND text = %s",
-        [(vector, model, passage.id, passage.text) for passage, vector in found.items()],
+async def set_for_staff(conn: Connection, articles: Sequence[str], *, is_for_staff: bool) -> None:
+    await touch(conn)
+    await conn.execute(
+        "UPDATE passages SET is_for_staff = %s WHERE article = ANY(%s)",
+        [is_for_staff, list(articles)],
     )
 
 
-async def _touch(conn: Connection) -> None:
+async def passages(conn: Connection) -> list[Passage]:
+    return await many(conn, Passage, "SELECT * FROM passages ORDER BY article, position")
+
+
+async def of_article(conn: Connection, article: str, *, for_staff: bool) -> list[Passage]:
+    return await many(
+        conn,
+        Passage,
+        "SELECT * FROM passages WHERE article = %s AND (%s OR NOT is_for_staff) ORDER BY position",
+        [article, for_staff],
+    )
+
+
+async def touch(conn: Connection) -> None:
+    """Has every worker build its index anew."""
     await conn.execute("UPDATE help_centre SET revision = gen_random_uuid()")

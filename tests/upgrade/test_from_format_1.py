@@ -51,6 +51,9 @@ def rows_in(printed):
 async def test_commands_and_the_api_give_what_they_gave(world):
     await world.start(worker=False)
 
+    endings = dict(await world.sql("SELECT label, resolution FROM tickets"))
+    # A refund to sign, a question of ours, a hand-over, and an answer that is still a draft.
+    assert [endings[f"T104{n}"] for n in (1, 5, 6, 8)] == ["person", "no_answer"] * 2
     for command, printed in SEEN["commands"]:
         old, new = rows_in(printed), rows_in((await world.cli(*command, "--json")).stdout)
         assert fields_of(new, old) == fields_of(old, old), command

@@ -24,6 +24,8 @@ _MOST_TELLING_FIRST = (
 
 
 def blame_in(text: str, situation: Situation) -> Blame:
+    if situation.has_only_invoices and not situation.config.minds_the_cause("invoice"):
+        return Blame.UNSAID
     parts = (part for clause in clauses(text) for part in split_at("because", clause))
     found = {_blame_in_clause(part, situation) for part in parts}
     blame = min(found, key=_MOST_TELLING_FIRST.index, default=Blame.UNSAID)

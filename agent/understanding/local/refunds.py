@@ -260,7 +260,7 @@ class RefundTalk:
 
     def _blame_after_a_refusal(self) -> Request | None:
         last = self.situation.last_turn
-        if self.situation.has_only_invoices or not (last and last.outcome == "declined"):
+        if not (last and last.outcome == "declined"):
             return None
         is_ours = self.blame in (Blame.OURS, Blame.LIKELY_OURS) and not self._is_held_back()
         return self.as_request(Kind.REFUND, Certainty.DOUBTFUL) if is_ours else None

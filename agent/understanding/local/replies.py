@@ -144,7 +144,7 @@ def _is_all_an_answer(talk: RefundTalk, stated: list[str]) -> bool:
 
 def _gives_the_cause(clause: str, talk: RefundTalk) -> bool:
     situation, question = talk.situation, talk.situation.open_question
-    if situation.has_only_invoices:
+    if situation.has_only_invoices and not situation.config.minds_the_cause("invoice"):
         return False
     if any(matches(name, clause) for name in ("our_fault", "own_reason", "no_fault")):
         return True

@@ -2,8 +2,6 @@ import pytest
 
 from agent.knowledge.articles import passages_of
 from agent.knowledge.markup import read_html, read_markdown
-from bot.imports.help_centre import load_help_centre
-from bot.runtime.agents import open_agent_alone
 
 MDX = """\
 ---
@@ -88,7 +86,7 @@ def test_load_replaces_the_help_centre_and_search_names_passages(cli, tmp_path):
 
     loaded = cli("kb", "load", "help", "--json")
 
-    assert loaded.rows == [{"articles": 2, "passages": 6}]
+    assert (loaded.rows[0]["articles"], loaded.rows[0]["passages"]) == (2, 6)
     assert "d.md" in loaded.stderr
     for query, found in [
         ("有折扣嗎", ["a/b#3"]),
@@ -102,7 +100,7 @@ def test_load_replaces_the_help_centre_and_search_names_passages(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("files", "cause"), [([], "Nothing was changed"), (["a.md", "a.html"], "Rename")]
+    ("files", "cause"), [([], "Nothing was changed"), (["a.docx"], "a.docx is damaged")]
 )
 def test_a_bad_folder_leaves_the_help_centre_alone(cli, tmp_path, files, cause):
     for name in files:
@@ -123,22 +121,3 @@ async def test_a_running_worker_picks_up_a_new_help_centre(world, tmp_path):
 
     assert before.replies[0]["citations"] == ["renewal-and-cancellation#1"]
     assert after.replies[0]["citations"] == ["new#1"]
-
-
-async def test_search_is_hybrid_while_the_endpoint_is_up(model, env, tmp_path):
-    (tmp_path / "mdx.md").write_text(MDX)
-    model.embed = lambda text: [1, 0] if "折扣" in text or "cheaper" in text else [0, 1]
-    env |= {"EMBEDDING_BASE_URL": model.url, "EMBEDDING_MODEL": "vectors"}
-
-    async with open_agent_alone(env) as context:
-        library = context.library
-        await load_help_centre(context.db, tmp_path)
-        await library.embed_missing()
-        await load_help_centre(context.db, tmp_path)
-        await library.embed_missing()
-        assert len(model.requests) == 1  # unchanged passages keep their vectors
-        assert (await library.search("cheaper", 1))[0].passage.id == "mdx#3"
-
-        model.embed = None
-        assert await library.search("cheaper", 1) == []
-        assert (await library.search("折扣", 1))[0].passage.id == "mdx#3"
