@@ -27,8 +27,11 @@ def blame_in(text: str, situation: Situation) -> Blame:
     if situation.has_only_invoices and not situation.config.minds_the_cause("invoice"):
         return Blame.UNSAID
     parts = (part for clause in clauses(text) for part in split_at("because", clause))
-    found = {_blame_in_clause(part, situation) for part in parts}
+    found = [_blame_in_clause(part, situation) for part in parts]
     blame = min(found, key=_MOST_TELLING_FIRST.index, default=Blame.UNSAID)
+    # A long story about themselves often has one clause that could be taken either way.
+    if blame is Blame.PERHAPS_OURS and found.count(Blame.LIKELY_OWN) > found.count(blame):
+        return Blame.UNCLEAR
     if blame is Blame.LIKELY_OURS and Blame.OWN in found:
         return Blame.PERHAPS_OURS
     if blame in (Blame.OURS, Blame.LIKELY_OURS) and matches("supposing", text):
