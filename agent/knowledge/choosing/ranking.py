@@ -1,5 +1,6 @@
 """Finds the passages that might answer a message, and gives each its chance of being the answer."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from agent.knowledge.library import Audience, Hit, Library
 from db.knowledge.help_centre import Passage
 
 _CANDIDATES, _PER_ARTICLE = 12, 4
+_SEARCH_POINTS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,18 +37,30 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
+class Article:
+    best: Candidate
+    chance: float  # of all its passages together
+    score: float  # it only ranks
+
+
+@dataclass(frozen=True, slots=True)
 class Ranking:
     question: Question
     level: Level
     candidates: list[Candidate]  # the likeliest first
 
-    def by_article(self) -> list[tuple[Candidate, float]]:
-        """Each article's best passage, and the chance of all of them. The likeliest first."""
-        articles: dict[str, list[Candidate]] = {}
+    def by_article(self) -> list[Article]:
+        """The most promising first."""
+        passages: dict[str, list[Candidate]] = {}
         for each in self.candidates:
-            articles.setdefault(each.passage.article, []).append(each)
-        totals = [(its[0], chance_of(its)) for its in articles.values()]
-        return sorted(totals, key=lambda each: -each[1])
+            passages.setdefault(each.passage.article, []).append(each)
+        articles = (Article(its[0], chance_of(its), self._score(its)) for its in passages.values())
+        return sorted(articles, key=lambda each: -each.score)
+
+    def _score(self, its: Sequence[Candidate]) -> float:
+        """Chances know best which passage to quote, and plain search which article to open."""
+        by_words = max(each.hit.match.by_words for each in its) if self.level == "words" else 0
+        return math.log(its[0].chance) + _SEARCH_POINTS * by_words
 
 
 async def rank(

@@ -9,7 +9,7 @@ _MOST_QUOTED, _MOST_SUGGESTED = 2, 3
 _NEARLY_TIED = 0.3  # the second passage's chance, as a share of the first one's
 # From this share of subjects that no article names, a question may be meant for somebody else.
 _ANOTHER_BUSINESS = 0.4
-_WORTH_A_LOOK = 0.01  # the least chance of an article that is suggested
+_WORTH_A_LOOK = 0.005  # the least chance of an article that is suggested
 
 
 def sure_of(ranking: Ranking, needed: Knowledge) -> list[Passage]:
@@ -31,7 +31,7 @@ def sure_of(ranking: Ranking, needed: Knowledge) -> list[Passage]:
 def worth_a_look(ranking: Ranking) -> list[Passage]:
     """The best passage of each article that is suggested."""
     likeliest = ranking.by_article()[:_MOST_SUGGESTED]
-    return [best.passage for best, chance in likeliest if chance >= _WORTH_A_LOOK]
+    return [each.best.passage for each in likeliest if each.chance >= _WORTH_A_LOOK]
 
 
 def _may_be_quoted(candidate: Candidate, ranking: Ranking, needed: Knowledge) -> bool:
