@@ -1,7 +1,7 @@
 """Cards and text as DingTalk takes them: the variables of a template, each at most 1 KB."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -22,8 +22,28 @@ def text(content: str) -> str:
     return cut_to_bytes(content, 7000)  # of 15,000, which JSON's escapes count against too
 
 
-def variables(card: Card, say: Phrasebook, *, as_form: bool) -> dict[str, str]:
-    return _form(card, say) if as_form else _buttons(card)
+def variables(
+    card: Card, say: Phrasebook, *, as_form: bool, called: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """`called` are the people to mention, which a form cannot do: each one's name, by their id."""
+    return _form(card, say) if as_form else _buttons(card, called or {})
+
+
+def space_model(card: Card) -> Json:
+    """How it appears outside the chat. Without this, a phone says only "a new message"."""
+    gist = card.subtitle or (card.facts[0].text if card.facts else "")
+    preview = cut_to_bytes(" ".join(f"{card.title} {gist}".split()), 200)
+    return {
+        "supportForward": False,
+        "notification": {"alertContent": preview, "notificationOff": False},
+        "lastMessageI18n": {"ZH_CN": preview, "EN_US": preview},
+        "searchSupport": {"searchDesc": preview},
+    }
+
+
+def fits(card: Card, called: Mapping[str, str]) -> bool:
+    drawn = (card.title, _markdown(card) + _mentions(called))
+    return all(len(each.encode()) <= _LARGEST_VALUE for each in drawn)
 
 
 def is_shown_whole(fact: Fact, card: Card, *, as_form: bool) -> bool:
@@ -40,14 +60,17 @@ def click_answer(card: Card | None, say: Phrasebook, *, as_form: bool) -> Json:
     }
 
 
-def _buttons(card: Card) -> dict[str, str]:
+def _buttons(card: Card, called: Mapping[str, str]) -> dict[str, str]:
+    def markdown(shown: Card) -> str:
+        return _markdown(shown) + _mentions(called)
+
     buttons = [
         {"text": label, "color": colour, "id": button_id, "request": True}
         for label, colour, button_id in _choices(card)
     ]
     return {
         "title": cut_to_bytes(_inert(card.title), _LARGEST_VALUE),
-        "markdown": _markdown(_fitted(card, _markdown)),
+        "markdown": markdown(_fitted(card, markdown)),
         "tips": cut_to_bytes(card.footnote, _LARGEST_VALUE),
         "sys_full_json_obj": _json({"msgButtons": buttons}),
     }
@@ -65,6 +88,14 @@ def _markdown(card: Card) -> str:
     lines = [_inert(line) for line in (card.subtitle, *card.warnings) if line]
     lines += [f"**{_inert(fact.label)}** {_inert(fact.text)}" for fact in card.facts]
     return "\n\n".join([*lines, card.link.markdown] if card.link else lines)
+
+
+def _mentions(called: Mapping[str, str]) -> str:
+    """As many as fit in half of a card. The others are notified all the same."""
+    tags = [f"<a atId={user_id}>{_inert(name)}</a>" for user_id, name in called.items()]
+    while len(" ".join(tags).encode()) > _LARGEST_VALUE // 2:
+        tags.pop()
+    return "\n\n" + " ".join(tags) if tags else ""
 
 
 def _form(card: Card, say: Phrasebook) -> dict[str, str]:

@@ -7,7 +7,7 @@ import httpx
 
 
 class CallFailed(Exception):
-    """Its message is shown to staff, so it never holds a secret or an address."""
+    """Its message is shown to staff, so it never holds a secret, or an address that is one."""
 
 
 class Refused(CallFailed):

@@ -56,7 +56,7 @@ class Platform(ABC):
 
     @abstractmethod
     async def update(self, message_id: str, card: Card) -> bool:
-        """False if the card is gone, or too old to change."""
+        """False if it has to be posted anew, because the card is gone or too old to change."""
 
     @abstractmethod
     async def check_credentials(self) -> None:

@@ -1,5 +1,6 @@
 """Zendesk's API, with OAuth client credentials, since its API tokens are being retired."""
 
+import logging
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -19,6 +20,8 @@ from handlers.webhooks.helpdesks.zendesk import (
     read_conversation,
     read_event,
 )
+
+log = logging.getLogger(__name__)
 
 _TOKEN_SECONDS = 7200
 
@@ -62,7 +65,18 @@ class Zendesk(Helpdesk):
             if not page["meta"]["has_more"]:
                 break
             query["page[after]"] = page["meta"]["after_cursor"]
-        return read_conversation(found["ticket"], comments, users)
+        identities = await self._identities(found["ticket"].get("requester_id"))
+        return read_conversation(found["ticket"], comments, users, identities)
+
+    async def _identities(self, user_id: object) -> list[Any]:
+        """If the bot's agent may not see them, tickets are still answered, as unverified."""
+        if user_id is None:
+            return []
+        response = await self._request("GET", f"users/{user_id}/identities")
+        if response.status_code in (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND):
+            log.warning("Zendesk hid a requester's identities; let the bot's agent view end users")
+            return []
+        return list(answer_of("Zendesk", response)["identities"])
 
     async def changed_since(self, moment: datetime) -> list[str]:
         changed, query = [], {"sort": "-updated_at", "page[size]": "100"}
@@ -92,6 +106,13 @@ class Zendesk(Helpdesk):
         return await self.call("PUT", f"tickets/{ticket_id}", json={"ticket": changes})
 
     async def call(self, method: str, path: str, **options: Any) -> Any:
+        response = await self._request(method, path, **options)
+        refusal = json_of(response) if response.status_code == 422 else {}
+        if "closed" in str(refusal.get("details")):
+            raise TicketClosed("Zendesk has closed the ticket")
+        return answer_of("Zendesk", response)
+
+    async def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         for _ in range(2):
             headers = {"authorization": f"Bearer {await self._token.get()}"}
             url = f"{self._base}/api/v2/{path}"
@@ -99,10 +120,7 @@ class Zendesk(Helpdesk):
             if response.status_code != httpx.codes.UNAUTHORIZED:
                 break
             self._token.discard()
-        refusal = json_of(response) if response.status_code == 422 else {}
-        if "closed" in str(refusal.get("details")):
-            raise TicketClosed("Zendesk has closed the ticket")
-        return answer_of("Zendesk", response)
+        return response
 
     async def _fetch_token(self) -> tuple[str, int]:
         body = {

@@ -8,7 +8,8 @@ from urllib.parse import quote, urlencode
 from pydantic import BaseModel, field_validator
 
 from agent.knowledge.markup import Block, Document, read_markdown
-from bot.clients.chat.feishu.api import FeishuApi, FeishuRefused, FeishuSettings
+from bot.clients.chat.feishu.api import FeishuApi, FeishuSettings
+from bot.clients.chat.feishu.errors import FeishuRefused
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.errors import MissingScope, OutcomeUnknown, Refused
 from bot.clients.http import Http

@@ -154,12 +154,17 @@ def _create(org: Organisation, body: Json) -> None:
     if body["outTrackId"] in org.cards:
         raise Refusal("param.cardAlreadyExist")
     route_key = body["callbackRouteKey"] if body["callbackType"] == "HTTP" else None
-    has_space = "imGroupOpenSpaceModel" in body or "imRobotOpenSpaceModel" in body
-    if not has_space or len(body["outTrackId"]) > 100 or route_key not in (None, *org.routes):
+    space = body.get("imGroupOpenSpaceModel") or body.get("imRobotOpenSpaceModel")
+    if not space or len(body["outTrackId"]) > 100 or route_key not in (None, *org.routes):
         raise Refusal("invalidParameter")
+    if _is_banned(org, space):
+        raise Refusal("param.contentUnsafe")
     card = DingTalkMessage(
         "", BOT, _variables(org, body), id=body["outTrackId"], route_key=route_key
     )
+    card.may_show = body.get("cardAtUserIds", [])
+    card.push_text = space.get("notification", {}).get("alertContent", card.push_text)
+    card.preview = space.get("lastMessageI18n", {})
     org.cards[card.id] = card
 
 

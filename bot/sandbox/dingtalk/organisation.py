@@ -1,6 +1,7 @@
 """What the stand-in DingTalk knows: one app, some groups, and their messages."""
 
 import json
+import re
 import secrets
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,18 +11,25 @@ from bot.sandbox.faults import Faults
 
 BUTTONS_TEMPLATE = "1366a1eb-bc54-4859-ac88-517c56a9acb1.schema"
 FORM_TEMPLATE = "sandbox-form.schema"
+_MENTION = re.compile(r"<a atId=([^>]+)>([^<]*)</a>")
 
 
 @dataclass
 class DingTalkMessage(ChatMessage):
     carrier_id: str = field(default_factory=partial(secrets.token_hex, 8))
     route_key: str | None = None  # where its clicks go; None is the Stream
-    calls_on: list[str] = field(default_factory=list)
+    calls_on: list[str] = field(
+        default_factory=list
+    )  # who is notified, which the card does not show
+    may_show: list[str] = field(default_factory=list)  # whose mentions it can draw
+    push_text: str = "你收到一条新消息"
+    preview: Json = field(default_factory=dict)  # in the list of chats, by language
 
     @property
     def text(self) -> str:
         shown = ("text", "title", "markdown", "tips", "question_title", "question_desc")
-        return "\n".join(self.content[name] for name in shown if self.content.get(name))
+        text = "\n".join(self.content[name] for name in shown if self.content.get(name))
+        return _MENTION.sub(lambda at: f"@{at[2]}" if at[1] in self.may_show else at[0], text)
 
     @property
     def buttons(self) -> dict[str, Json]:

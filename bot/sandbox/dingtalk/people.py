@@ -57,6 +57,12 @@ class DingTalkPeople:
             "text": {"content": f" {text}"},
         }
 
+    async def can_save_address(self, url: str) -> bool:
+        """The console probes an address first. How is not known, so this tries several ways."""
+        probes = (("GET", b""), ("HEAD", b""), ("POST", b""), ("POST", b"{}"))
+        answers = [await self.http.request(method, url, content=body) for method, body in probes]
+        return all(answer.status_code == httpx.codes.OK for answer in answers)
+
     async def push_message(self, event: Json) -> None:
         if self.message_url is None:
             await self._over_stream("/v1.0/im/bot/messages/get", event)

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import Depends, FastAPI, Request
 from fastapi.responses import JSONResponse
 
-from bot.sandbox.chat import BOT, ChatMessage
+from bot.sandbox.chat import BOT
 from bot.sandbox.feishu import card_rules
 from bot.sandbox.feishu.card_rules import Json
 from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
@@ -17,6 +17,11 @@ from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
 _LARGEST = {"text": 150 * 1024, "interactive": 30 * 1024}
 _CONTACT_DETAILS = re.compile(r"(?<![\d\w])1[3-9]\d{9}(?![\d\w])|\w@\w+\.\w", re.ASCII)
 _DAY = 24 * 3600
+_NO_REPLY_TO = {
+    "hidden": (230050, "The message is invisible to the operator."),
+    "system": (230054, "This operation is not supported for this message type."),
+    "self_destructing": (230111, "Action unavailable as the message will self-destruct soon."),
+}
 
 
 class Refusal(Exception):
@@ -32,6 +37,14 @@ def create_api(tenant: Tenant) -> FastAPI:
         token = request.headers.get("authorization", "").removeprefix("Bearer ")
         if token not in tenant.access_tokens:
             raise Refusal(99991663 if token else 99991661, "Invalid access token")
+        if not tenant.is_app_enabled:
+            raise Refusal(99991662, "The app is disabled.")
+        needed = "im:message:readonly" if request.method == "GET" else "im:message:send_as_bot"
+        if "/im/" in request.url.path and needed not in tenant.scopes:
+            raise Refusal(
+                99991672,
+                f"Access denied. One of the following scopes is required: [im:message, {needed}]",
+            )
 
     signed_in = [Depends(authorised)]
 
@@ -63,22 +76,39 @@ def create_api(tenant: Tenant) -> FastAPI:
             return _post(tenant, body, direct, None)
         if receive_id_type != "chat_id":
             raise Refusal(230001, "invalid receive_id_type")
+        if body.get("receive_id") in tenant.connection_groups and body.get("msg_type") != "text":
+            raise Refusal(230054, "This type of message is unavailable in the connection group.")
         return _post(tenant, body, body.get("receive_id", ""), None)
 
     @api.post("/im/v1/messages/{message_id}/reply", dependencies=signed_in)
     async def reply(message_id: str, body: Json) -> Json:
         parent = _existing(tenant, message_id)
+        if parent.state in _NO_REPLY_TO:
+            raise Refusal(*_NO_REPLY_TO[parent.state])
+        if parent.chat_id in tenant.connection_groups and body.get("msg_type") != "text":
+            raise Refusal(*_NO_REPLY_TO["system"])
+        if parent.state == "aggregated" and body.get("reply_in_thread"):
+            raise Refusal(230072, "Aggregated messages do not support reply in thread.")
         return _post(tenant, body, parent.chat_id, parent.root_id or parent.id)
 
     @api.get("/im/v1/messages/{message_id}", dependencies=signed_in)
     async def read(message_id: str) -> Json:
         message = _existing(tenant, message_id)
+        if message.state == "hidden":
+            raise Refusal(*_NO_REPLY_TO["hidden"])
+        if not message.is_direct and "im:message.group_msg" not in tenant.scopes:
+            raise Refusal(
+                230027, "Lack of necessary permissions, ext=need scope: im:message.group_msg"
+            )
+        app = {"sender_type": "app", "id": tenant.app_id}
         item = {
             "msg_type": "interactive" if message.is_card else "text",
-            "sender": {"sender_type": "app" if message.sender == BOT else "user"},
+            "sender": app
+            if message.sender == BOT
+            else {"sender_type": "user", "id": message.sender},
             "body": {"content": json.dumps(message.content)},
         }
-        return {"code": 0, "msg": "success", "data": {"items": [item]}}
+        return {"code": 0, "msg": "success", "data": {"items": message.items or [item]}}
 
     @api.patch("/im/v1/messages/{message_id}", dependencies=signed_in)
     async def update(message_id: str, body: Json) -> Json:
@@ -116,9 +146,11 @@ def _is_too_soon(tenant: Tenant, chat_id: str) -> bool:
     return len(ours) >= 5 and time.time() - ours[-5].sent_at < 1
 
 
-def _existing(tenant: Tenant, message_id: str) -> ChatMessage:
+def _existing(tenant: Tenant, message_id: str) -> FeishuMessage:
     if message_id not in tenant.messages:
         raise Refusal(230011, "The message was withdrawn.")
+    if tenant.messages[message_id].state == "deleted":
+        raise Refusal(230110, "Action unavailable as the message has been deleted.")
     return tenant.messages[message_id]
 
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import secrets
 import time
 from dataclasses import dataclass
@@ -17,6 +18,15 @@ from bot.sandbox.feishu.card_rules import Json
 from bot.sandbox.feishu.frames import Frame
 from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
 
+_ADDRESS = re.compile(
+    r"(https?://[\w./?=&%#-]+)|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII
+)
+
+
+def _with_links(text: str) -> str:
+    """The client links the addresses that someone types, and they arrive as markup."""
+    return _ADDRESS.sub(lambda found: f"[{found[0]}]({found[1] or 'mailto:' + found[0]})", text)
+
 
 @dataclass
 class FeishuPeople:
@@ -30,7 +40,7 @@ class FeishuPeople:
         root_id = (thread.root_id or thread.id) if thread else None
         shown = {"text": f"@SupportPilot {text}"}
         message = self.tenant.add(FeishuMessage(chat_id, user_id, shown, root_id))
-        event = self.message_event(message, "text", {"text": f"@_user_1 {text}"})
+        event = self.message_event(message, "text", {"text": f"@_user_1 {_with_links(text)}"})
         (await self.push("im.message.receive_v1", event)).raise_for_status()
         return message
 

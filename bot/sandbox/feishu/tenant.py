@@ -3,17 +3,24 @@
 import secrets
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from bot.sandbox.chat import ChatMessage, Sockets
 from bot.sandbox.faults import Faults
 from bot.sandbox.feishu.card_rules import Json, tagged
 
 BOT_OPEN_ID = "ou_supportpilot"
+SCOPES = ("im:message:send_as_bot", "im:message:readonly", "im:message.group_msg")
 
 
 @dataclass
 class FeishuMessage(ChatMessage):
+    state: Literal["ordinary", "deleted", "hidden", "system", "self_destructing", "aggregated"] = (
+        "ordinary"
+    )
+    is_direct: bool = False
+    items: list[Json] | None = None  # what reading it gives, for a kind that is not modelled here
+
     @property
     def text(self) -> str:
         """Everything that a person reads in it."""
@@ -36,17 +43,20 @@ class Tenant:
     app_secret: str = field(default_factory=partial(secrets.token_hex, 16))
     encrypt_key: str = field(default_factory=partial(secrets.token_hex, 16))
     verification_token: str = field(default_factory=partial(secrets.token_hex, 16))
-    messages: dict[str, ChatMessage] = field(default_factory=dict)
+    messages: dict[str, FeishuMessage] = field(default_factory=dict)
     access_tokens: set[str] = field(default_factory=set)
     by_uuid: dict[str, ChatMessage] = field(default_factory=dict)
+    scopes: set[str] = field(default_factory=partial(set, SCOPES))
+    is_app_enabled: bool = True
+    connection_groups: set[str] = field(default_factory=set)  # 私有互通群, which take no cards
     is_rate_limited: bool = False
     banned_words: list[str] = field(default_factory=list)
     sockets: Sockets = field(default_factory=Sockets)
     faults: Faults = field(default_factory=Faults)
     refusals: list[dict[str, Any]] = field(default_factory=list)
 
-    def add(self, message: ChatMessage) -> ChatMessage:
-        message.id = f"om_{secrets.token_hex(16)}"
+    def add(self, message: FeishuMessage) -> FeishuMessage:
+        message.id = message.id or f"om_{secrets.token_hex(16)}"
         self.messages[message.id] = message
         return message
 

@@ -14,7 +14,7 @@ export function drawCard({ title, markdown, tips, sys_full_json_obj }, press) {
     el(
       "div",
       { className: "body" },
-      ...markdown.split("\n\n").map(paragraph),
+      ...markdown.replaceAll(/<a atId=[^>]+>([^<]*)<\/a>/g, "@$1").split("\n\n").map(paragraph),
       ...JSON.parse(sys_full_json_obj).msgButtons.map(button),
       tips && el("p", { className: "notation grey" }, tips),
     ),

@@ -1,13 +1,11 @@
 """Turns DingTalk's messages and card callbacks into mentions and clicks, from either transport."""
 
 import logging
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import AliasGenerator, BaseModel, ConfigDict, Field
+from pydantic import AliasGenerator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from cards import dingtalk as dingtalk_cards
@@ -19,8 +17,10 @@ from db.outbox.payloads import Notice
 from db.tickets.tickets import Thread
 from handlers.approvals import clicks
 from handlers.approvals.clicks import Click
-from handlers.chat import mentions
+from handlers.chat import mentions, quotes
+from handlers.chat.dingtalk.content import pieces_of, quoted_text, unpacked, without_robot
 from handlers.chat.events import Mention
+from handlers.chat.quotes import UnreadQuote
 from handlers.context import Context
 from handlers.http.bodies import Key, Text, json_object
 
@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 
-_OWN_MENTION = re.compile(r"^\s*@\S+")
 _NOT_A_DECISION = ("user_cancel", "fromConfig")
 
 
@@ -36,10 +35,15 @@ _NOT_A_DECISION = ("user_cancel", "fromConfig")
 class App:
     corp_id: str
     uses_form: bool
+    robot_name: str = ""
 
 
 class _Payload(BaseModel):
     model_config = ConfigDict(alias_generator=AliasGenerator(validation_alias=to_camel))
+
+
+class _Mentioned(_Payload):
+    dingtalk_id: str | None = None
 
 
 class _Message(_Payload):
@@ -50,12 +54,35 @@ class _Message(_Payload):
     sender_corp_id: str | None = None
     chatbot_user_id: str | None = None
     is_in_at_list: bool = True
+    at_users: list[_Mentioned] | None = None
     session_webhook: Text | None = None
     session_webhook_expired_time: int | None = Field(None, ge=0, lt=10**14)
     original_process_query_key: Key | None = None
     error_message: Any = None
+    msgtype: Any = None
     text: Json | None = None
-    content: Any = None
+    content: Annotated[Any, BeforeValidator(unpacked)] = None
+    rich_text: Any = None  # an older place for rich text
+
+    @property
+    def is_direct(self) -> bool:
+        return str(self.conversation_type) == "1"
+
+    @property
+    def is_forward(self) -> bool:
+        return bool(self.msgtype == "chatRecord")
+
+    @property
+    def quote(self) -> Json:
+        """It is under `text` on a plain message, and under `content` on rich text."""
+        under_text = _object(self.text).get("repliedMsg")
+        return _object(under_text or _object(self.content).get("repliedMsg"))
+
+    @property
+    def quotes_the_bot(self) -> bool:
+        author = self.quote.get("senderId")
+        is_the_robot = author is not None and author == self.chatbot_user_id
+        return is_the_robot or bool(self.original_process_query_key)
 
 
 class _Callback(_Payload):
@@ -70,8 +97,17 @@ async def receive_message(context: Context, app: App, payload: Json) -> None:
     message = _Message.model_validate(payload)
     if message.error_message and not (message.text or message.content):
         await _report_spent_quota(context)
-    elif message.is_in_at_list:
-        await mentions.receive(context, read_mention(app, payload))
+    elif message.is_direct or message.is_in_at_list:
+        await _receive(context, message, read_mention(app, payload))
+
+
+async def _receive(context: Context, message: _Message, mention: Mention) -> None:
+    has_quote = message.is_forward or (message.quote and not message.quotes_the_bot)
+    is_unread = has_quote and not mention.quoted
+    if is_unread and await quotes.is_wanted(context, mention, mention.replies_to):
+        await quotes.receive_without(context, mention, UnreadQuote(mention.message_id))
+    else:
+        await mentions.receive(context, mention)
 
 
 async def receive_click(context: Context, app: App, payload: Json) -> Json:
@@ -101,20 +137,11 @@ def read_mention(app: App, payload: Json) -> Mention:
     message = _Message.model_validate(payload)
     is_ours = message.sender_corp_id in (None, app.corp_id)
     user_id = (message.sender_staff_id or "") if is_ours else ""
-    direct = str(message.conversation_type) == "1"
-
-    if message.text:
-        text = str(message.text.get("content") or "")
-    else:  # here the robot's @name may still be in front
-        text = "".join(_texts_in(message.content))
-        text = text if direct else _OWN_MENTION.sub("", text)
-    quote = (message.text or {}).get("repliedMsg")
-    quote = quote if isinstance(quote, dict) else {}
+    direct = message.is_direct
+    quote = message.quote
     known_as = (quote.get("msgId"), message.original_process_query_key)
-    quotes_the_bot = bool(message.original_process_query_key) or (
-        "senderId" in quote and quote["senderId"] == message.chatbot_user_id
-    )
-    quoted = storable("\n".join(_texts_in(quote.get("content"))).strip())
+    quoted = quoted_text(message.content if message.is_forward else quote.get("content"))
+    quoted = storable(quoted.strip())
     expiry = message.session_webhook_expired_time
     return Mention(
         message_id=message.msg_id,
@@ -126,12 +153,23 @@ def read_mention(app: App, payload: Json) -> Mention:
             datetime.fromtimestamp(expiry / 1000, UTC) if expiry else None,
         ),
         user_id=user_id,
-        text=storable(text.strip()),
+        text=storable(_own_words(app, message).strip()),
         direct=direct,
-        quoted="" if quotes_the_bot else quoted,
+        quoted="" if message.quotes_the_bot else quoted,
         replies_to=tuple(storable(each) for each in known_as if isinstance(each, str)),
-        bots_words=quoted if quotes_the_bot else "",
+        bots_words=quoted if message.quotes_the_bot else "",
     )
+
+
+def _own_words(app: App, message: _Message) -> str:
+    if message.text and "content" in message.text:  # DingTalk has removed the robot's @name
+        return str(message.text["content"] or "")
+    if message.is_forward:
+        return ""
+    pieces = list(pieces_of([message.content, message.rich_text]))
+    first = message.at_users[0].dingtalk_id if message.at_users else None
+    is_named_first = first is not None and first == message.chatbot_user_id
+    return without_robot(pieces, app.robot_name, is_named_first=is_named_first)
 
 
 def read_click(payload: Json, say: Phrasebook) -> Click | None:
@@ -159,26 +197,6 @@ def read_click(payload: Json, say: Phrasebook) -> Click | None:
 
 def _object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
-
-
-def _texts_in(node: object, depth: int = 0) -> Iterator[str]:
-    """The text of rich text or of a quote, whose shapes are many and not documented."""
-    if isinstance(node, str):
-        yield node
-    elif isinstance(node, list) and depth < 10:
-        for item in node:
-            yield from _texts_in(item, depth + 1)
-    elif isinstance(node, dict) and depth < 10:
-        for name in (
-            "text",
-            "content",
-            "recognition",
-            "richText",
-            "cardContent",
-            "children",
-            "value",
-        ):
-            yield from _texts_in(node.get(name), depth + 1)
 
 
 async def _report_spent_quota(context: Context) -> None:

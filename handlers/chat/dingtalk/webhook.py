@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _MESSAGE_WINDOW_SECONDS = 3600
 _CLICK_WINDOW_SECONDS = 300
+_SILENCE = {"msgtype": "empty"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,22 +32,31 @@ class Keys:
 def router(context: Context, app: events.App, keys: Keys) -> APIRouter:
     routes = APIRouter(prefix="/webhooks/dingtalk")
 
+    @routes.api_route("/messages", methods=["GET", "HEAD"])
+    async def probe() -> events.Json:
+        """The developer console saves an address only if it answers an unsigned, empty request."""
+        return _SILENCE
+
     @routes.post("/messages")
     async def message(request: Request) -> events.Json:
+        body = await read_body(request)
+        if body.strip() in (b"", b"{}"):
+            return await probe()
         stamp = request.headers.get("timestamp", "")
         _check_time(stamp, (13,), _MESSAGE_WINDOW_SECONDS)
         signature = _signature(keys.client_secret, f"{stamp}\n{keys.client_secret}")
-        body = await _bound_body(context, request, "sign", signature)
+        await _check_signature(context, request.headers.get("sign", ""), signature, body)
         with _readable():
             await events.receive_message(context, app, json_object(body))
-        return {"msgtype": "empty"}
+        return _SILENCE
 
     @routes.post("/cards")
     async def click(request: Request) -> events.Json:
         stamp = request.headers.get("x-ddpaas-signature-timestamp", "")
         _check_time(stamp, (10, 13), _CLICK_WINDOW_SECONDS)  # its unit is not documented
         signature = _signature(keys.card_secret, stamp)
-        body = await _bound_body(context, request, "x-ddpaas-signature", signature)
+        given, body = request.headers.get("x-ddpaas-signature", ""), await read_body(request)
+        await _check_signature(context, given, signature, body)
         with _readable():
             return await events.receive_click(context, app, json_object(body))
 
@@ -63,16 +73,14 @@ def _check_time(stamp: str, lengths: tuple[int, ...], window: int) -> None:
         raise _refused("its timestamp is missing or too far from this machine's clock")
 
 
-async def _bound_body(context: Context, request: Request, header: str, expected: bytes) -> bytes:
-    if not hmac.compare_digest(request.headers.get(header, "").encode("latin-1"), expected):
+async def _check_signature(context: Context, given: str, expected: bytes, body: bytes) -> None:
+    if not hmac.compare_digest(given.encode("latin-1"), expected):
         raise _refused(
             "its signature does not match DINGTALK_CLIENT_SECRET or DINGTALK_CARD_SECRET"
         )
-    body = await read_body(request)
     async with context.db.connection() as conn:
         if not await signed_bodies.binds(conn, expected, body):
             raise _refused("its signature came with another body: a replay, or two at one instant")
-    return body
 
 
 def _refused(cause: str) -> BadRequest:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -10,14 +9,15 @@ from pydantic import BaseModel, ValidationError
 
 from cards import feishu as feishu_cards
 from db.core.text import storable
-from db.tickets import tickets
 from db.tickets.tickets import Thread
 from handlers.approvals import clicks
 from handlers.approvals.clicks import Click
-from handlers.chat import mentions
+from handlers.chat import mentions, quotes
 from handlers.chat.events import Mention
+from handlers.chat.feishu.content import text_of
+from handlers.chat.quotes import UnreadQuote
 from handlers.context import Context
-from handlers.http.bodies import Key, Text, json_object
+from handlers.http.bodies import Key, Text
 from handlers.http.errors import faults_in
 
 log = logging.getLogger(__name__)
@@ -26,11 +26,20 @@ MESSAGE = "im.message.receive_v1"
 CLICK = "card.action.trigger"
 
 
+class LookupFailed(Exception):
+    """Its message is fit to show to staff."""
+
+
 class Lookups(Protocol):
     """What an event does not carry, and Feishu has to be asked for."""
 
+    @property
+    def app_id(self) -> str: ...
+
     async def own_id(self) -> str: ...
-    async def message(self, message_id: str) -> list[dict[str, Any]]: ...
+
+    async def message(self, message_id: str) -> list[dict[str, Any]]:
+        """Raises LookupFailed."""
 
 
 _PLACEHOLDER = re.compile(r"@_user_\d+")  # in one pass, since @_user_1 begins @_user_10
@@ -40,10 +49,14 @@ class _UserId(BaseModel):
     open_id: Key
 
 
+class _MentionedId(BaseModel):
+    open_id: Key | None = None
+
+
 class _Mentioned(BaseModel):
     key: str
-    id: _UserId
-    name: Text = ""
+    id: _MentionedId | None = None
+    name: Text | None = None
 
 
 class _Sender(BaseModel):
@@ -68,17 +81,27 @@ class _MessageEvent(BaseModel):
 
 
 class _Body(BaseModel):
-    content: str = ""
+    content: str | None = None
+
+
+class _Author(BaseModel):
+    id: str | None = None
+    sender_type: str | None = None
 
 
 class _Fetched(BaseModel):
     msg_type: str = ""
-    body: _Body = _Body()
-    sender: dict[str, Any] = {}
+    body: _Body | None = None  # a recalled message has none
+    sender: _Author | None = None
 
     @property
-    def is_from_a_person(self) -> bool:
-        return self.sender.get("sender_type") == "user"
+    def text(self) -> str:
+        return text_of(self.msg_type, (self.body and self.body.content) or "")
+
+    def may_be_from(self, app_id: str) -> bool:
+        """Our own cards are full of refunds and customers, and must not be read as requests."""
+        author = self.sender or _Author()
+        return author.sender_type != "user" and author.id in (None, "", app_id)
 
 
 class _Action(BaseModel):
@@ -105,7 +128,7 @@ async def dispatch(context: Context, lookups: Lookups, kind: str, event: object)
         if kind != MESSAGE:
             log.info("Ignored a Feishu event of type %.80r", kind)
         elif mention := await read_mention(event, lookups):
-            await mentions.receive(context, await _with_quote(context, lookups, mention, event))
+            await _receive(context, lookups, mention, event)
     except ValidationError as error:
         # Sending it again would not help, so it is acknowledged all the same.
         log.warning("Could not read a Feishu %s event: %s", kind, faults_in(error))
@@ -133,61 +156,45 @@ async def read_mention(event: object, lookups: Lookups) -> Mention | None:
     if parsed.sender.sender_type != "user":
         return None
     bot = await lookups.own_id() if mentioned else None
+    own_keys = {each.key for each in mentioned if each.id and each.id.open_id == bot}
     direct = message.chat_type == "p2p"
-    if not direct and not any(each.id.open_id == bot for each in mentioned):
+    if not direct and not own_keys:
         return None
 
-    names = {each.key: "" if each.id.open_id == bot else f"@{each.name}" for each in mentioned}
-    text = _PLACEHOLDER.sub(
-        lambda found: names.get(found[0], found[0]), _text_of(message.message_type, message.content)
-    )
+    text, quoted = text_of(message.message_type, message.content), ""
+    if message.message_type == "interactive":  # forwarded: nobody types a card
+        text, quoted = "", _without_mentions(text)
+    names = {each.key: "" if each.key in own_keys else f"@{each.name or ''}" for each in mentioned}
+    text = _PLACEHOLDER.sub(lambda found: names.get(found[0], found[0]), text)
     return Mention(
         message_id=message.message_id,
         thread=Thread("feishu", message.chat_id, message.root_id or message.message_id),
         user_id=parsed.sender.sender_id.open_id,
         text=storable(text.strip()),
         direct=direct,
+        quoted=quoted,
         is_threaded=not direct,
         replies_to=(message.parent_id,) if message.parent_id else (),
     )
 
 
-async def _with_quote(
-    context: Context, lookups: Lookups, mention: Mention, event: object
-) -> Mention:
+async def _receive(context: Context, lookups: Lookups, mention: Mention, event: object) -> None:
     """Adds the words of the message that it replies to or forwards, unless we have seen them."""
     message = _MessageEvent.model_validate(event).message
     source = message.message_id if message.message_type == "merge_forward" else message.parent_id
-    if source is None or context.config().person("feishu", mention.user_id) is None:
-        return mention
-    async with context.db.connection() as conn:
-        if await tickets.linked_to(conn, "feishu", [source]):
-            return mention
-    items = map(_Fetched.model_validate, await lookups.message(source))
-    texts = (_text_of(each.msg_type, each.body.content) for each in items if each.is_from_a_person)
-    return replace(mention, quoted=storable(_PLACEHOLDER.sub("", "\n".join(texts)).strip()))
-
-
-def _text_of(kind: str, serialised: str) -> str:
+    if source is None or not await quotes.is_wanted(context, mention, [source]):
+        return await mentions.receive(context, mention)
     try:
-        content = json_object(serialised)
-    except ValueError:
-        return ""
-    if kind == "post":
-        return "\n".join(filter(None, _lines_of_post(content)))
-    return str(content.get("text", "")) if kind == "text" else ""
+        items = [_Fetched.model_validate(each) for each in await lookups.message(source)]
+    except LookupFailed as failure:
+        return await quotes.receive_without(context, mention, UnreadQuote(source, str(failure)))
+    theirs = [each for each in items if not each.may_be_from(lookups.app_id)]
+    words = _without_mentions("\n".join(each.text for each in theirs))
+    if theirs and not words:
+        return await quotes.receive_without(context, mention, UnreadQuote(source))
+    quoted = "\n".join(filter(None, [mention.quoted, words]))
+    return await mentions.receive(context, replace(mention, quoted=quoted))
 
 
-def _lines_of_post(post: dict[str, Any]) -> Iterator[str]:
-    if "content" not in post:  # wrapped in a locale
-        post = next((inner for inner in post.values() if isinstance(inner, dict)), {})
-    yield str(post.get("title") or "")
-    for paragraph in _items(post.get("content"), list):
-        yield "".join(
-            str(node.get("user_id" if node.get("tag") == "at" else "text") or "")
-            for node in _items(paragraph, dict)
-        )
-
-
-def _items(values: object, kind: type) -> list[Any]:
-    return [each for each in values if isinstance(each, kind)] if isinstance(values, list) else []
+def _without_mentions(text: str) -> str:
+    return str(storable(_PLACEHOLDER.sub("", text).strip()))

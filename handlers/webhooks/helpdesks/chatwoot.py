@@ -121,7 +121,11 @@ def _from_chat(message: _Message, sender: _Sender, meta: _Meta) -> Post:
 
 
 def _from_mail(message: _Message, sender: _Sender, letter: _Mail) -> Post:
-    """Any mail in the thread has the conversation's contact as its sender, whoever wrote it."""
+    """Any mail in the thread has the conversation's contact as its sender, whoever wrote it.
+
+    `from` can show that someone else wrote. It proves nothing: it holds Reply-To if there is one,
+    which no mail server checks.
+    """
     email = letter.sent_from[0] if letter.sent_from else None
     parts = (part.quoted for part in (letter.text_content, letter.html_content) if part)
     text = next(filter(None, parts), message.content or "")
@@ -130,6 +134,4 @@ def _from_mail(message: _Message, sender: _Sender, letter: _Mail) -> Post:
     )
     if letter.auto_reply or mail.reads_as_automatic(letter.subject or "", "", email):
         author = "machine"
-    return Post(
-        message.id, author, text, email=email, proof="mail", is_mail=True, at=message.created_at
-    )
+    return Post(message.id, author, text, email=email, is_mail=True, at=message.created_at)

@@ -49,7 +49,15 @@ class _User(_Named):
     role: str = "end-user"
 
 
+class _Identity(Payload):
+    type: str
+    value: Text | None = None
+    verified: bool | None = None
+
+
 class _Metadata(Payload):
+    """An ordinary comment has neither of these."""
+
     trusted: bool | None = None
     flags: list[int] | None = None
 
@@ -88,12 +96,16 @@ def read_event(payload: dict[str, Any]) -> Cue | None:
     return Cue(event.detail.id, comment.id) if comment.is_public else None
 
 
-def read_conversation(raw_ticket: object, comments: list[Any], users: list[Any]) -> Conversation:
+def read_conversation(
+    raw_ticket: object, comments: list[Any], users: list[Any], identities: list[Any]
+) -> Conversation:
+    """`identities` are the requester's."""
     ticket = _Ticket.model_validate(raw_ticket)
     by_id = {user.id: user for user in map(_User.model_validate, users)}
     requester = by_id.get(ticket.requester_id or "")
+    is_confirmed = _has_confirmed_address(requester, identities)
     posts = (
-        _post(ticket, comment, by_id.get(comment.author_id))
+        _post(ticket, comment, by_id.get(comment.author_id), is_confirmed)
         for comment in map(_Comment.model_validate, comments)
     )
     return Conversation(
@@ -105,15 +117,27 @@ def read_conversation(raw_ticket: object, comments: list[Any], users: list[Any])
     )
 
 
-def _post(ticket: _Ticket, comment: _Comment, user: _User | None) -> Post:
+def _has_confirmed_address(user: _User | None, identities: list[Any]) -> bool:
+    """A user's own `verified` will not do: it may be about their phone, or another address."""
+    confirmed = {
+        each.value.lower()
+        for each in map(_Identity.model_validate, identities)
+        if each.type == "email" and each.verified and each.value
+    }
+    return bool(user and user.email and user.email.lower() in confirmed)
+
+
+def _post(ticket: _Ticket, comment: _Comment, user: _User | None, is_confirmed: bool) -> Post:
     flags = comment.metadata.flags or []
     author: Author = "requester" if comment.author_id == ticket.requester_id else "other"
     if user is None or _MADE_BY_A_MACHINE in flags:  # automations write as a user that is not one
         author = "machine"
     elif user.role != "end-user" or _ON_THEIR_BEHALF in flags:
         author = "staff"
-    is_trusted = comment.metadata.trusted is True and not flags
-    channel = comment.via.channel if is_trusted else ""
+    # No one field proves the address. The open web form takes any, and Zendesk then flags it.
+    is_doubted = bool(flags) or comment.metadata.trusted is False
+    is_their_own = author == "requester" and is_confirmed and not is_doubted
+    channel = comment.via.channel if is_their_own else ""
     is_html = author != "staff" and comment.html_body
     return Post(
         id=comment.id,

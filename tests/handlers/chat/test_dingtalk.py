@@ -115,6 +115,16 @@ async def test_every_stream_frame_gets_its_verdict(stopped_world):
     assert await world.sql("SELECT count(*) FROM messages") == [(1,)]
 
 
+@over_http
+async def test_the_console_can_save_our_address_and_its_probe_does_nothing(world):
+    url = f"{world.url}/webhooks/dingtalk/messages"
+
+    assert await world.sandbox.dingtalk_people.can_save_address(url)
+
+    assert (await world.http.post(url, json={"msgId": "unsigned"})).status_code == 401
+    assert await world.sql("SELECT count(*) FROM signed_bodies") == [(0,)]
+
+
 async def push(world, text="帮助", drop=(), **changes):
     people = world.sandbox.dingtalk_people
     event = people.message_event(
@@ -147,7 +157,7 @@ async def test_a_quote_is_read_wherever_its_body_is(world, body):
     await people.push_message(event)
     await world.settle()
 
-    assert ("已为 李娜 提交" if body else "只能读文字") in world.sandbox.support[-1].text
+    assert ("已为 李娜 提交" if body else "没能读到") in world.sandbox.support[-1].text
 
 
 async def test_an_unquoted_message_carries_on_only_as_the_answer_to_our_question(world):
@@ -258,7 +268,11 @@ async def test_a_reminder_mentions_people_through_a_card(world):
 
     await world.sweep()
 
-    assert world.sandbox.finance[-1].calls_on == ["zhou", "amy", "he"]
+    card, reminder = world.sandbox.finance
+    assert reminder.calls_on == ["zhou", "amy", "he"]
+    assert "@Amy" in reminder.text
+    assert "¥39.00" in card.push_text
+    assert card.preview == {"ZH_CN": card.push_text, "EN_US": card.push_text}
 
 
 async def test_quoting_an_older_answer_means_that_answers_customer(world):

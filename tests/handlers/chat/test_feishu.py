@@ -45,7 +45,8 @@ async def test_every_http_vector_gets_its_verdict(stopped_world):
 
     assert len(refusals) == 1
     answers = await world.sql("SELECT payload ->> 'text' FROM outbox ORDER BY id")
-    assert ["T-4" in text for (text,) in answers] == [True, False, True]  # two commands, one image
+    # A command, an image, a reply to a message that the stand-in does not have, and a command.
+    assert ["T-4" in text for (text,) in answers] == [True, False, False, True]
     assert [body for (body,) in await world.sql("SELECT body FROM messages ORDER BY id")] == [
         "订单 A-1001 退款 ¥128.50 🙏",  # once, though it came twice
         "refund A-1002",

@@ -83,7 +83,9 @@ async def test_every_vector_gets_its_verdict(world, desk):
 
 async def test_a_refund_runs_end_to_end_and_our_own_replies_come_back_unanswered(world, desk):
     world.configure("[approval]", "[replies]\ntrust_mail = true\n[approval]")
-    case = await write(world, desk, *DUPLICATE, how="mail")
+    case = await write(
+        world, desk, *DUPLICATE, how="signed_in" if desk.name == "chatwoot" else "mail"
+    )
     (card,) = world.sandbox.finance
     assert "未经验证" not in card.text
 
@@ -112,6 +114,34 @@ async def test_only_a_proven_address_is_told_about_its_account(world, desk):
     await write(world, desk, "", "重复扣款了，请退到我的账户", signed_in, by=STRANGER, how="mail")
     assert signed_in.replies[1:] == typed.replies
     assert world.sandbox.finance == []
+
+
+async def verdicts(world):
+    return [each for (each,) in await world.sql("SELECT verified FROM messages ORDER BY id")]
+
+
+@pytest.mark.parametrize("desk", [Zendesk], indirect=True)
+async def test_zendesk_verifies_only_an_unflagged_comment_from_a_confirmed_address(world, desk):
+    unconfirmed = desk.cases[1] = Case(1, DUPLICATE[0], is_confirmed=False)
+
+    await write(world, desk, DUPLICATE[0], "你好")
+    await write(world, desk, DUPLICATE[0], "你好", how="doubtful")
+    await write(world, desk, "", "你好", unconfirmed)
+    desk.shows_identities = False
+    await write(world, desk, DUPLICATE[0], "你好")
+
+    assert await verdicts(world) == [True, False, False, False]
+
+
+@only_chatwoot
+async def test_no_mail_verifies_anyone_on_chatwoot_since_it_may_be_a_reply_to(world, desk):
+    world.configure("[approval]", "[replies]\ntrust_mail = true\n[approval]")
+    case = await write(world, desk, DUPLICATE[0], "你好")
+
+    await write(world, desk, "", "我今年一共付了多少钱", case, by=STRANGER, how="reply_to")
+
+    assert await verdicts(world) == [True, False]
+    assert not any(map(str.isdigit, case.replies[1]))
 
 
 async def test_punctuation_arrives_whole_and_our_braces_are_not_expanded(world, desk):

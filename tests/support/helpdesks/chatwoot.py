@@ -109,9 +109,10 @@ def _conversation(case):
 def _message(case, entry):
     staff = {AGENT: {"type": "user", "name": AGENT}, BOT: {"type": "agent_bot"}, TEMPLATE: None}
     attributes = {}
-    if entry.by not in staff and entry.how in ("mail", "automatic"):
+    if entry.by not in staff and entry.how in ("mail", "automatic", "reply_to"):
         attributes["email"] = {
-            "from": [case.address_of(entry.by)],
+            # Reply-To takes the place of From, and then the true sender is not in the payload.
+            "from": [case.email if entry.how == "reply_to" else case.address_of(entry.by)],
             "auto_reply": entry.how == "automatic",
             "text_content": {"quoted": entry.text},
             "html_content": {},

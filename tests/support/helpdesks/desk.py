@@ -27,7 +27,7 @@ class Entry:
     by: str
     text: str
     public: bool = True
-    how: str = "signed_in"  # or typed, mail, automatic
+    how: str = "signed_in"  # or typed, mail, automatic, doubtful, reply_to
     at: datetime = field(default_factory=now)
 
 
@@ -37,6 +37,7 @@ class Case:
     email: str
     status: str = "new"
     team: object = None
+    is_confirmed: bool = True  # the address, by its link
     entries: list = field(default_factory=list)
 
     @property

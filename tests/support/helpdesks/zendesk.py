@@ -11,14 +11,13 @@ from fastapi.responses import JSONResponse
 from tests.support.helpdesks.desk import AGENT, BOT, CUSTOMER, USER_IDS, Desk, Entry, now
 
 PAGE = 2  # so that paging is always exercised
-METADATA = {
-    "typed": {"trusted": False, "flags": [3]},
-    "automatic": {"trusted": False, "flags": [4]},
-}
+# `trusted` comes only with flags, so an ordinary comment has neither.
+FLAGS = {"typed": 3, "automatic": 4, "doubtful": 15}
 
 
 class Zendesk(Desk):
     name = "zendesk"
+    shows_identities = True
 
     def settings(self):
         return {
@@ -38,7 +37,7 @@ class Zendesk(Desk):
         }
 
     def event(self, case, entry):
-        author = {"id": str(USER_IDS[entry.by]), "is_staff": entry.by in (AGENT, BOT)}
+        author = {"id": str(_user_id(case, entry.by)), "is_staff": entry.by in (AGENT, BOT)}
         comment = {"id": str(entry.id), "body": entry.text, "is_public": entry.public}
         is_first = entry is case.entries[0]
         return {
@@ -78,7 +77,21 @@ class Zendesk(Desk):
         async def comments(request: Request, number: int, include: str):
             case = self.case(number)
             users = [_user(case, who) for who in {each.by for each in case.entries}]
-            return _page("comments", list(map(_comment, case.entries)), request) | {include: users}
+            found = [_comment(case, entry) for entry in case.entries]
+            return _page("comments", found, request) | {include: users}
+
+        @app.get("/api/v2/users/{number}/identities", dependencies=signed_in)
+        async def identities(number: int):
+            if not self.shows_identities:
+                raise HTTPException(403)
+            (case,) = [each for each in self.cases.values() if _user_id(each, CUSTOMER) == number]
+            return {
+                "identities": [
+                    {"type": "phone_number", "value": "+8613800000000", "verified": True},
+                    {"type": "email", "value": "their.own@example.net", "verified": True},
+                    {"type": "email", "value": case.email, "verified": case.is_confirmed},
+                ]
+            }
 
         @app.put("/api/v2/tickets/{number}", dependencies=signed_in)
         async def update(number: int, body: dict):
@@ -106,24 +119,39 @@ def _ticket(case):
         "id": case.id,
         "subject": None,
         "status": case.status,
-        "requester_id": USER_IDS[CUSTOMER],
+        "requester_id": _user_id(case, CUSTOMER),
         "updated_at": case.entries[-1].at,
     }
 
 
 def _user(case, who):
     role = "agent" if who in (AGENT, BOT) else "end-user"
-    return {"id": USER_IDS[who], "name": who, "email": case.address_of(who), "role": role}
+    return {
+        "id": _user_id(case, who),
+        "name": who,
+        "email": case.address_of(who),
+        "role": role,
+        "verified": True,  # of any one identity, such as their phone
+    }
 
 
-def _comment(entry):
+def _user_id(case, who):
+    return USER_IDS[who] + case.id * 1000 * (who == CUSTOMER)
+
+
+def _metadata(flag):
+    doubts = {"flags": [flag], "flags_options": {str(flag): {"trusted": True}}, "trusted": True}
+    return {"system": {}, "custom": {}} | (doubts if flag else {})
+
+
+def _comment(case, entry):
     return {
         "id": entry.id,
-        "author_id": USER_IDS[entry.by],
+        "author_id": _user_id(case, entry.by),
         "public": entry.public,
         "body": entry.text,
         "html_body": f'<div class="zd-comment"><p>{html.escape(entry.text)}</p></div>',
-        "metadata": METADATA.get(entry.how, {"trusted": True, "flags": []}),
+        "metadata": _metadata(FLAGS.get(entry.how)),
         "via": {"channel": "email" if entry.how in ("mail", "automatic") else "web"},
         "created_at": entry.at,
     }

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 
 import httpx
@@ -18,8 +18,8 @@ from bot.clients.errors import (
 from bot.clients.http import Http, json_of
 from cards import dingtalk as render
 from cards.card import Card, Fact
-from cards.wording import Phrasebook
 from db.tickets.tickets import Thread
+from handlers.settings import Config
 
 
 class DingTalkApi(DingTalkClient):
@@ -28,10 +28,10 @@ class DingTalkApi(DingTalkClient):
         http: Http,
         settings: DingTalkSettings,
         limiter: RateLimiter,
-        say: Callable[[], Phrasebook],
+        config: Callable[[], Config],
     ) -> None:
         super().__init__(http, settings, limiter)
-        self._say = say
+        self._config = config
         self._robot = {"robotCode": settings.dingtalk_client_id}
         self._as_form = settings.dingtalk_card_template_id is not None
         self._route_key: str | None = None
@@ -39,31 +39,19 @@ class DingTalkApi(DingTalkClient):
     async def post(
         self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()
     ) -> Posted:
-        if isinstance(content, str) and not calls_on:
+        if isinstance(content, str) and calls_on and not _user_of(to):
+            return await self._post_mention(to, content, key, calls_on)
+        if isinstance(content, str):
             return await self._post_text(to, render.text(content))
-        if isinstance(content, str):  # only a card can mention anyone
-            heading, *lines = content.split("\n")
-            rows = tuple((Fact("·", line),) for line in lines)
-            if not lines:
-                heading, rows = self._say()("card_title.reminder"), ((Fact("·", heading),),)
-            card = Card("waiting", heading, rows=rows)
-            if len(content.encode()) > 800:
-                await self._post_text(to, render.text(content))
-                card = Card(
-                    "waiting",
-                    self._say()("card_title.reminder"),
-                    rows=((Fact("·", content[:40] + "…"),),),
-                )
-            return await self._post_card(to, card, key, calls_on)
         for fact in content.facts:
             if fact.is_vital and not render.is_shown_whole(fact, content, as_form=self._as_form):
                 await self._post_text(to, render.text(f"{content.title}\n{fact.text}"))
-        return await self._post_card(to, content, key, ())
+        return await self._post_card(to, content, key, {})
 
     async def update(self, message_id: str, card: Card) -> bool:
         body = {
             "outTrackId": message_id,
-            **render.click_answer(card, self._say(), as_form=self._as_form),
+            **render.click_answer(card, self._config().say, as_form=self._as_form),
         }
         try:
             await self.call("PUT", "/v1.0/card/instances", body)
@@ -124,21 +112,42 @@ class DingTalkApi(DingTalkClient):
             return False
         return str(answer.get("errcode")) == "0"  # it can expire early, with 300001
 
-    async def _post_card(self, to: Thread, card: Card, key: str, calls_on: Sequence[str]) -> Posted:
+    async def _post_mention(
+        self, to: Thread, text: str, key: str, calls_on: Sequence[str]
+    ) -> Posted:
+        """Only a card can mention anyone. Text that does not fit on one goes before it."""
+        config = self._config()
+        names = {person.ids.get("dingtalk"): person.name for person in config.people}
+        called = {user_id: names.get(user_id, user_id) for user_id in calls_on}
+        title = config.say("card_title.reminder")
+        heading, *lines = text.split("\n") if "\n" in text else (title, text)
+        card = Card("waiting", heading, rows=tuple((Fact("·", line),) for line in lines))
+        if not render.fits(card, called):
+            await self._post_text(to, render.text(text))
+            card = Card("waiting", title, rows=((Fact("·", text[:40] + "…"),),))
+        return await self._post_card(to, card, key, called)
+
+    async def _post_card(
+        self, to: Thread, card: Card, key: str, called: Mapping[str, str]
+    ) -> Posted:
+        """`called` are the people to mention: each one's name, by their id."""
         space: Json = {"outTrackId": key, "userIdType": 1}
         if user_id := _user_of(to):
             space["openSpaceId"] = f"dtv1.card//IM_ROBOT.{user_id}"
             space["imRobotOpenDeliverModel"] = {"spaceType": "IM_ROBOT", **self._robot}
         else:
             space["openSpaceId"] = f"dtv1.card//IM_GROUP.{to.chat_id}"
-            mentions = {"atUserIds": {each: each for each in calls_on}} if calls_on else {}
+            mentions = {"atUserIds": called} if called else {}
             space["imGroupOpenDeliverModel"] = {**self._robot, **mentions}
-        as_form = self._as_form and not calls_on
+        as_form = self._as_form and not called
         template = self.settings.dingtalk_card_template_id if as_form else render.BUILT_IN_TEMPLATE
+        variables = render.variables(card, self._config().say, as_form=as_form, called=called)
         body = {
             "cardTemplateId": template,
-            "cardData": {"cardParamMap": render.variables(card, self._say(), as_form=as_form)},
-            f"im{'Robot' if user_id else 'Group'}OpenSpaceModel": {"supportForward": False},
+            "cardData": {"cardParamMap": variables},
+            # atUserIds notifies them, and this lets the card show that it did.
+            **({"cardAtUserIds": list(called)} if called else {}),
+            f"im{'Robot' if user_id else 'Group'}OpenSpaceModel": render.space_model(card),
             **await self._callback(),
             **space,
         }

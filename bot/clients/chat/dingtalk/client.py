@@ -38,6 +38,9 @@ _HINTS = {
     "param.template": "check DINGTALK_CARD_TEMPLATE_ID, and publish the template",
     "openSpaceIdInvalid": "check the group's chat_id, and add the robot to it",
     "invalid.openConversationId": "check the group's chat_id, and add the robot to it",
+    "group.disbanded": "the group was dissolved",
+    "bot.stopped": "the robot is turned off; turn it on and publish it (应用能力 > 机器人)",
+    "param.userIdNotExist": "check each person's dingtalk id in supportpilot.toml",
 }
 
 
@@ -47,6 +50,7 @@ class DingTalkSettings(Settings):
     dingtalk_corp_id: str
     dingtalk_card_secret: str | None = Field(None, repr=False)
     dingtalk_card_template_id: str | None = None
+    dingtalk_robot_name: str = ""
     dingtalk_base_url: BaseUrl = "https://api.dingtalk.com"
     dingtalk_mode: Literal["stream", "webhook"] = "stream"
     public_url: BaseUrl | None = None

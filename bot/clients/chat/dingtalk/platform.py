@@ -23,7 +23,7 @@ class DingTalk(DingTalkApi, Platform):
     def __init__(
         self, env: Environment, http: Http, limiter: RateLimiter, context: Context
     ) -> None:
-        super().__init__(http, DingTalkSettings.of(env), limiter, lambda: context.config().say)
+        super().__init__(http, DingTalkSettings.of(env), limiter, context.config)
         self._context = context
 
     async def check_credentials(self) -> None:
@@ -31,7 +31,7 @@ class DingTalk(DingTalkApi, Platform):
 
     def transports(self) -> Transports:
         settings, context = self.settings, self._context
-        app = events.App(settings.dingtalk_corp_id, bool(settings.dingtalk_card_template_id))
+        app = events.App(settings.dingtalk_corp_id, self._as_form, settings.dingtalk_robot_name)
         if settings.dingtalk_mode == "webhook" and settings.dingtalk_card_secret:
             keys = webhook.Keys(settings.dingtalk_client_secret, settings.dingtalk_card_secret)
             return Transports(routers=[webhook.router(context, app, keys)])

@@ -1,7 +1,6 @@
 """Feishu's adapter: its API, with the two ways in which its events arrive."""
 
 import asyncio
-import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,8 +14,6 @@ from bot.config.environment import Environment
 from handlers.chat.feishu import events, webhook
 from handlers.context import Context
 from handlers.http.bodies import json_object
-
-log = logging.getLogger(__name__)
 
 
 class Feishu(FeishuApi, Platform):
@@ -59,6 +56,10 @@ class _QuickLookups:
 
     feishu: FeishuApi
 
+    @property
+    def app_id(self) -> str:
+        return self.feishu.settings.feishu_app_id
+
     async def own_id(self) -> str:
         async with asyncio.timeout(1.5):  # if this fails, Feishu sends the event again
             return await self.feishu.own_id()
@@ -68,5 +69,4 @@ class _QuickLookups:
             async with asyncio.timeout(1):
                 return await self.feishu.message(message_id)
         except (CallFailed, TimeoutError) as error:
-            log.warning("A quoted message was not read; it needs im:message:readonly. %r", error)
-            return []
+            raise events.LookupFailed(str(error) or "Feishu did not answer in time") from error
