@@ -58,8 +58,9 @@ class Answer:
 def hand_over(
     situation: Situation, reason: str, /, saying: str = "handed_over", **values: object
 ) -> Answer:
-    kind = situation.charges[-1].kind if situation.charges else "invoice"
-    say = situation.tell_staff.about(kind)
+    say, charges = situation.tell_staff, situation.charges
+    named = [each for each in charges if each.id == values.get("invoice")]
+    say = say.about((named or charges)[-1]) if charges else say
     why = say.in_each_language(lambda say: say(f"handover.{reason}", **values))
     return Answer(
         "escalated",

@@ -59,7 +59,7 @@ async def one_ticket(
         panels = await panels_for(conn, context, visitor.person, say, its_refunds)
 
     if panels:
-        say = say.about(panels[-1].case.charge.kind)
+        say = say.about(panels[-1].case.charge)
     # What one transaction wrote has one time, and stays in the order of these lines.
     entries: list[tuple[datetime, str, object]] = [
         *((each.received_at, "message", each) for each in exchanges),
