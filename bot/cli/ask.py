@@ -31,7 +31,9 @@ async def ask(
             sender = str(row.get("customer") or customer or "").strip()
             result = await agent.ask(str(row["text"]), sender or None, None if as_json else _show)
             if as_json:
-                print_json({"id": row.get("id"), **asdict(result)})
+                fields = asdict(result)
+                del fields["translations"]  # which are for the console
+                print_json({"id": row.get("id"), **fields})
             else:
                 heading = [row.get("id"), result.outcome, result.invoice_id, result.amount]
                 typer.secho(" · ".join(str(part) for part in heading if part), bold=True)

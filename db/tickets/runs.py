@@ -89,7 +89,8 @@ async def result_of_turn(conn: Connection, message_id: int) -> RunResult:
     return await one(
         conn,
         RunResult,
-        "SELECT * FROM (SELECT turns.*, charge_id AS invoice_id, charge_id, kind, amount::text"
+        "SELECT * FROM (SELECT turns.*, charge_id AS invoice_id, charge_id, kind, amount::text,"
+        " '[]'::jsonb AS translations"
         " FROM turns LEFT JOIN refunds ON refunds.id = refund_id) turn WHERE message_id = %s",
         [message_id],
     )

@@ -26,7 +26,8 @@ async def test_the_story_plays_apart_from_any_real_settings(platform):
 
     assert (demo.returncode, errors) == (0, b"")
     assert "[ Approve ]  [ Reject" in out.decode()
-    assert not set("（）＿") & set(out.decode())
+    assert "(same subscription, period and amount)" in " ".join(out.decode().replace("│", "").split())
+    assert "＿" not in out.decode()
     assert "39.00 CNY for INV-202609-0009" in out.decode()
     assert "300.00 CNY for INV-202610-0026" in out.decode()
 
