@@ -38,20 +38,23 @@ class Writer:
     model: ModelSession
     cache: MutableMapping[object, Answer]
 
-    @property
-    def cache_key(self) -> object:
+    async def cache_key(self) -> object:
         """None unless the reply would be the same for anyone who wrote these words."""
         situation = self.brief.situation
         if situation.history or self.brief.fixed or situation.message.staff:
             return None
+        revision = await self.toolbox.scope.library.revision()
+        if revision is None:
+            return None
         wording = (situation.mail, situation.subject_line, situation.language)
-        sources = (situation.today, self.toolbox.scope.library.revision, *self.toolbox.tools)
+        sources = (situation.today, revision, *self.toolbox.tools)
         return (*wording, situation.config.agent.instructions, *sources)
 
 
 class Writing(TypedDict, total=False):
     messages: Annotated[list[Json], UntrackedValue]
     sources: Annotated[Sources, UntrackedValue]
+    cache_key: Annotated[object, UntrackedValue]
     completion: Annotated[Completion, UntrackedValue]
     written: Annotated[Answer, UntrackedValue]  # only if it passed every check
 
@@ -60,6 +63,8 @@ async def gather(state: Writing, runtime: Runtime[Writer]) -> Command[Literal["d
     """Looking first saves the call that would have asked for it."""
     writer, sources = runtime.context, Sources()
     brief, toolbox = writer.brief, writer.toolbox
+    # Before anything is read, since an article may change while the model writes.
+    key = await writer.cache_key()
     wanted: list[tuple[str, Json]] = [
         ("search_help", {"query": mask_numbers(each.question)[:2000]}) for each in brief.questions
     ]
@@ -69,10 +74,11 @@ async def gather(state: Writing, runtime: Runtime[Writer]) -> Command[Literal["d
     for name, arguments in wanted:
         if name in toolbox.tools:
             sources = sources.plus(name, await toolbox.use_for_model(name, arguments))
-    if not sources.has_read_account and (cached := writer.cache.get(writer.cache_key)):
+    if not sources.has_read_account and (cached := writer.cache.get(key)):
         toolbox.trace.note("cache", "the same message was answered before")
         return Command(goto="__end__", update={"written": cached})
-    return Command(goto="draft", update={"sources": sources, "messages": brief.messages(sources)})
+    update = {"sources": sources, "messages": brief.messages(sources), "cache_key": key}
+    return Command(goto="draft", update=update)
 
 
 async def draft(
@@ -109,7 +115,7 @@ async def verify(state: Writing, runtime: Runtime[Writer]) -> Writing:
         writer.toolbox.trace.note("guardrail", f"the draft was not sent: {'; '.join(faults)}")
         return {}
     answer = writer.brief.answer_from(written, sources)
-    if (key := writer.cache_key) and answer.citations and not sources.has_read_account:
+    if (key := state["cache_key"]) and answer.citations and not sources.has_read_account:
         writer.cache[key] = answer
     return {"written": answer}
 

@@ -19,6 +19,7 @@ from agent.knowledge.postings import Places, Postings, counts_in, placed
 from agent.knowledge.related import STAND_IN, related_to
 from agent.knowledge.terms import is_chinese, is_everyday, is_word, piece, terms
 from db.core.languages import Language
+from db.knowledge import learned
 from db.knowledge.search_data import Entry
 
 Floats = NDArray[np.float32]
@@ -54,7 +55,8 @@ class Parts:
     ids: list[str] = field(default_factory=list)
     articles: dict[str, int] = field(default_factory=dict)
     article_of: list[int] = field(default_factory=list)
-    languages: list[bool] = field(default_factory=list)  # whether each is Chinese
+    is_chinese: list[bool] = field(default_factory=list)
+    is_learned: list[bool] = field(default_factory=list)
     is_for_staff: list[bool] = field(default_factory=list)
     lengths: list[float] = field(default_factory=list)
     numbers: bytearray = field(default_factory=bytearray)
@@ -68,7 +70,8 @@ class Parts:
             numbers = placed(entry.terms, place)
             self.ids.append(entry.id)
             self.article_of.append(self.articles.setdefault(entry.article, len(self.articles)))
-            self.languages.append(entry.language == "zh-CN")
+            self.is_chinese.append(entry.language == "zh-CN")
+            self.is_learned.append(entry.source == learned.SOURCE)
             self.is_for_staff.append(entry.is_for_staff)
             self.lengths.append(float(counts_in(numbers).sum()))
             self.numbers += numbers.tobytes()
@@ -83,7 +86,8 @@ class Index:
         self.ids = parts.ids
         self._postings = Postings(np.frombuffer(parts.numbers, np.uint64))
         self._article_of = np.array(parts.article_of, np.intp)
-        self._is_chinese = np.array(parts.languages, bool)
+        self._is_chinese = np.array(parts.is_chinese, bool)
+        self._is_learned = np.array(parts.is_learned, bool)
         self._is_for_staff = np.array(parts.is_for_staff, bool)
         self._passages = _damping(parts.lengths, _PASSAGE_SATURATION)
         self._articles = _damping(np.bincount(self._article_of, parts.lengths), _ARTICLE_SATURATION)
@@ -169,12 +173,17 @@ class Index:
         return similarity
 
     def _open_to(self, language: Language | None, for_staff: bool) -> NDArray[np.bool_]:
-        """A help centre in both languages is searched in the reader's own."""
-        wanted: NDArray[np.bool_] = ~self._is_for_staff | for_staff
+        """A help centre in both languages is searched in the reader's own.
+
+        Learned answers and staff-only articles are seldom translated, so are searched in either.
+        """
+        visible: NDArray[np.bool_] = ~self._is_for_staff | for_staff
+        is_published = ~self._is_for_staff & ~self._is_learned
         is_theirs = self._is_chinese == (language == "zh-CN")
-        if language and _ONE_OF_ITS_LANGUAGES <= is_theirs.mean() <= 1 - _ONE_OF_ITS_LANGUAGES:
-            wanted &= is_theirs
-        return wanted
+        share = is_theirs[is_published].mean() if is_published.any() else 0
+        if language and _ONE_OF_ITS_LANGUAGES <= share <= 1 - _ONE_OF_ITS_LANGUAGES:
+            visible &= is_theirs | ~is_published
+        return visible
 
     def _spread(self, ranked: Places, limit: int, per_article: int) -> list[int]:
         """One long article must not crowd out the rest."""

@@ -47,7 +47,7 @@ class Library:
         self, db: Database, embedder: Embeds | None = None, reranker: Reranks | None = None
     ) -> None:
         self.db, self.embedder, self.reranker = db, embedder, reranker
-        self.revision: UUID | None = None
+        self._revision: UUID | None = None
         self._index = Index(Parts())
         self._building = asyncio.Lock()
         self._is_kept_fresh = False
@@ -67,11 +67,12 @@ class Library:
                 await watching
 
     async def index(self) -> Index:
-        async with self.db.connection() as conn:
-            now = await search_data.revision(conn, _SMALL)
-        if now.revision != self.revision and (now.is_small or not self._is_kept_fresh):
-            await self._refresh()
+        await self._catch_up()
         return self._index
+
+    async def revision(self) -> UUID | None:
+        """It changes whenever an article does. None while the index is behind the articles."""
+        return self._revision if await self._catch_up() else None
 
     async def search(
         self, index: Index, query: str, audience: Audience, limit: int, per_article: int
@@ -122,6 +123,17 @@ class Library:
             return None
         return vectors.reshape(-1)
 
+    async def _catch_up(self) -> bool:
+        """False if the index is out of date, and is left to be built in the background."""
+        async with self.db.connection() as conn:
+            now = await search_data.revision(conn, _SMALL)
+        if now.revision == self._revision:
+            return True
+        if self._is_kept_fresh and not now.is_small:
+            return False
+        await self._refresh()
+        return True
+
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_LOOK_EVERY_SECONDS)
@@ -129,16 +141,18 @@ class Library:
                 await self._refresh()
             except psycopg.Error as error:
                 log.warning("The help centre's index may be out of date: %s", error)
+            except Exception:
+                log.exception("The help centre's index could not be built. The last one stays.")
 
     async def _refresh(self) -> None:
         async with self._building:
             async with self.db.connection() as conn:
                 now = await search_data.revision(conn, _SMALL)
-                if now.revision == self.revision:
+                if now.revision == self._revision:
                     return
                 await cut_missing(conn)
                 parts, model = Parts(), self.embedder.model if self.embedder else None
                 async with conn.transaction():
                     async for entries in search_data.entries(conn, model):
                         await asyncio.to_thread(parts.add, entries)
-            self._index, self.revision = await asyncio.to_thread(Index, parts), now.revision
+            self._index, self._revision = await asyncio.to_thread(Index, parts), now.revision

@@ -1,21 +1,26 @@
 """Works out and stores what search needs of each new passage: its terms, and its vector."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Sequence
 
 from agent.knowledge import terms
 from agent.knowledge.postings import pack_terms
+from agent.llm.errors import Filtered
 from agent.llm.search_models import Embeds
 from db.core.connection import Connection, Database
 from db.knowledge import help_centre, search_data
 from db.knowledge.help_centre import Passage
 
+log = logging.getLogger(__name__)
+
 _EMBEDDED_AT_ONCE = 10  # the most that some providers take
 
 
-async def cut_missing(conn: Connection) -> None:
+async def cut_missing(conn: Connection, source: str | None = None) -> None:
+    """Cuts passages into terms: those of one source, or of all."""
     last = ""
-    while passages := await search_data.without_terms(conn, terms.version(), last):
+    while passages := await search_data.without_terms(conn, terms.version(), last, source):
         packed = await asyncio.to_thread(_terms_of, passages)
         await search_data.store_terms(conn, terms.version(), packed)
         last = passages[-1].id
@@ -34,10 +39,8 @@ async def embed_missing(
                 )
             if not passages:
                 return
-            vectors = await embedder.embed_cutting(list(map(text_for_a_model, passages)), 60)
-            packed = (vector.astype("<f4").tobytes() for vector in vectors)
+            found = await _vectors_of(passages, embedder)
             async with db.connection() as conn:
-                found = dict(zip(passages, packed, strict=True))
                 await search_data.store_vectors(conn, embedder.model, found)
             last = passages[-1].id
             on_progress(len(passages))
@@ -51,6 +54,18 @@ def text_for_a_model(passage: Passage) -> str:
     # A file's name that stands in for a title is mostly noise to a model.
     titled = not passage.article.endswith(passage.title)
     return f"{passage.full_title if titled else passage.heading}\n{passage.text}".strip()
+
+
+async def _vectors_of(passages: Sequence[Passage], embedder: Embeds) -> dict[Passage, bytes]:
+    try:
+        vectors = await embedder.embed_cutting(list(map(text_for_a_model, passages)), 60)
+    except Filtered:
+        if len(passages) == 1:
+            log.warning("The provider refuses to embed %s. Only words find it.", passages[0].id)
+            return {passages[0]: b""}
+        # One text fails the whole request, and the error does not say which.
+        return {each: (await _vectors_of([each], embedder))[each] for each in passages}
+    return dict(zip(passages, (each.astype("<f4").tobytes() for each in vectors), strict=True))
 
 
 def _terms_of(passages: Sequence[Passage]) -> dict[Passage, bytes]:

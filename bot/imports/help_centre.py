@@ -57,7 +57,8 @@ async def load_help_centre(db: Database, folder: Path) -> Loaded:
                 loaded.articles.add(passage.article)
                 loaded.passages.append(passage)
         await help_centre.replace(conn, help_centre.FOLDER, loaded.passages)
-        await preparing.cut_missing(conn)
+        await preparing.cut_missing(conn, help_centre.FOLDER)
+        await help_centre.touch(conn)
     return loaded
 
 

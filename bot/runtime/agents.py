@@ -46,10 +46,10 @@ async def open_agent_alone(env: Environment) -> AsyncIterator[Context]:
 
 @asynccontextmanager
 async def open_tools(env: Environment) -> AsyncIterator[Context]:
-    """For a command that needs the tools, and no model to use them."""
+    """For a server that offers the tools, and no model to use them."""
     policy = PolicySettings.of(env)
     config = ConfigFile(policy.supportpilot_config)
-    async with open_storage(env) as db, open_library(env, db) as library:
+    async with open_storage(env) as db, open_library(env, db) as library, library.kept_fresh():
         yield Context(db, config, library, today=policy.supportpilot_today)
 
 

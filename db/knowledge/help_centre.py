@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
-from db.core.connection import Connection, many
+from db.core.connection import Connection, lock_until_commit, many
 from db.core.languages import Language
 
 FOLDER = "folder"  # the source of what `kb load` reads
@@ -29,8 +29,11 @@ class Passage:
 
 
 async def replace(conn: Connection, source: str, passages: Sequence[Passage]) -> None:
-    """Make these all that the source holds."""
-    await put_articles(conn, passages)
+    """Make these all that the source holds. Call `touch` as the transaction's last step."""
+    await lock_until_commit(conn, f"passages of {source}")
+    # In the order in which a worker stores their terms, or the two could deadlock.
+    await conn.execute("SELECT FROM passages WHERE source = %s ORDER BY id FOR UPDATE", [source])
+    await _write(conn, passages)
     await conn.execute(
         "DELETE FROM passages WHERE source = %s AND article NOT IN (SELECT unnest(%s::text[]))",
         [source, list({each.article for each in passages})],
@@ -38,8 +41,13 @@ async def replace(conn: Connection, source: str, passages: Sequence[Passage]) ->
 
 
 async def put_articles(conn: Connection, passages: Sequence[Passage]) -> None:
-    """Add or replace whole articles. A passage that has not changed keeps its vector."""
+    """Add or replace whole articles."""
     await touch(conn)
+    await _write(conn, passages)
+
+
+async def _write(conn: Connection, passages: Sequence[Passage]) -> None:
+    """A passage that has not changed keeps its terms and its vector."""
     await conn.execute(
         "DELETE FROM passages WHERE article IN (SELECT unnest(%s::text[]))"
         " AND id NOT IN (SELECT unnest(%s::text[]))",
@@ -101,5 +109,5 @@ async def of_article(conn: Connection, article: str, *, for_staff: bool) -> list
 
 
 async def touch(conn: Connection) -> None:
-    """Has every worker build its index anew."""
+    """Has every worker build its index anew. Other writers then wait until we commit."""
     await conn.execute("UPDATE help_centre SET revision = gen_random_uuid()")

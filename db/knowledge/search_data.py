@@ -25,10 +25,11 @@ class Revision:
 class Entry:
     id: str
     article: str
+    source: str
     language: Language
     is_for_staff: bool
     terms: bytes
-    vector: bytes | None
+    vector: bytes | None  # empty if the provider refuses this text
 
 
 async def revision(conn: Connection, small: int) -> Revision:
@@ -45,7 +46,7 @@ async def entries(conn: Connection, model: str | None) -> AsyncIterator[list[Ent
     """A few at a time, in reading order. It needs a transaction."""
     async with conn.cursor("entries", binary=True, row_factory=class_row(Entry)) as cursor:
         await cursor.execute(
-            "SELECT id, article, language, is_for_staff, terms,"
+            "SELECT id, article, source, language, is_for_staff, terms,"
             " CASE WHEN vector_by = %s THEN vector END vector"
             " FROM passages WHERE terms IS NOT NULL ORDER BY article, position",
             [model],
@@ -54,13 +55,15 @@ async def entries(conn: Connection, model: str | None) -> AsyncIterator[list[Ent
             yield some
 
 
-async def without_terms(conn: Connection, version: str, after: str) -> list[Passage]:
+async def without_terms(
+    conn: Connection, version: str, after: str, source: str | None
+) -> list[Passage]:
     return await many(
         conn,
         Passage,
         "SELECT * FROM passages WHERE terms_by IS DISTINCT FROM %s AND id > %s"
-        " ORDER BY id LIMIT %s",
-        [version, after, _AT_ONCE],
+        " AND source = coalesce(%s, source) ORDER BY id LIMIT %s",
+        [version, after, source, _AT_ONCE],
     )
 
 
@@ -89,8 +92,10 @@ async def without_vector(conn: Connection, model: str, after: str, limit: int) -
 
 
 async def store_vectors(conn: Connection, model: str, found: Mapping[Passage, bytes]) -> None:
+    """A passage that is being written is left for the next time, since waiting could deadlock."""
     await conn.cursor().executemany(
-        f"UPDATE passages SET vector = %s, vector_by = %s WHERE {_IS_UNCHANGED}",
+        "UPDATE passages SET vector = %s, vector_by = %s"
+        f" WHERE id = (SELECT id FROM passages WHERE {_IS_UNCHANGED} FOR UPDATE SKIP LOCKED)",
         [(vector, model, *_as_it_was(passage)) for passage, vector in found.items()],
     )
 

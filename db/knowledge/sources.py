@@ -102,6 +102,7 @@ async def configure(conn: Connection, name: str, scope: str, *, is_for_staff: bo
 async def remove(conn: Connection, name: str) -> None:
     await conn.execute("DELETE FROM sources WHERE name = %s", [name])
     await help_centre.replace(conn, name, [])
+    await help_centre.touch(conn)
 
 
 async def save(conn: Connection, progress: Progress, articles: Sequence[Remembered]) -> bool:

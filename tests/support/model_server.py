@@ -78,7 +78,7 @@ class ModelServer:
     refused: list = field(default_factory=list)
     thinks: bool = False  # and so wants its reasoning back
     signs: bool = False  # and so wants a signature on each tool call
-    embed: object = None
+    embed: object = None  # of a text; None for one that the content filter refuses
     score: object = None  # of a query and a text
 
     def will(self, *script):
@@ -124,6 +124,8 @@ class ModelServer:
             return fails(503)
         if len(body["input"]) > 10 or body["encoding_format"] != "float":
             return fails(400, message="at most 10 texts, as floats")
+        if any(self.embed(text) is None for text in body["input"]):
+            return fails(400, code="data_inspection_failed")
         return {
             "data": [
                 {"index": n, "embedding": self.embed(text)} for n, text in enumerate(body["input"])

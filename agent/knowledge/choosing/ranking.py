@@ -13,7 +13,7 @@ from agent.knowledge.library import Audience, Hit, Library
 from db.knowledge.help_centre import Passage
 
 _CANDIDATES, _PER_ARTICLE = 12, 4
-_SEARCH_POINTS = 10
+_SEARCH_POINTS = 10  # what a perfect match by words adds when articles are put in order
 
 
 @dataclass(frozen=True, slots=True)

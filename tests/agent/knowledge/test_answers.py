@@ -44,14 +44,18 @@ def command(cli):
 def test_a_sure_answer_is_quoted_and_a_doubtful_one_only_suggested(cli, env, bikes):
     config = Path(env["SUPPORTPILOT_CONFIG"])
     config.write_text(config.read_text() + PUBLISHED)
+    (bikes / "docks").mkdir()
+    (bikes / "docks/index.md").write_text("# Broken docks\nPress the red button.")
     cli("kb", "load", bikes)
 
+    (folder,) = cli("ask", "What about broken docks?", "--json").rows
     (sure,) = cli("ask", "Hi, I got a flat tyre", "--json").rows
     (unsure,) = cli("ask", "Can a voucher pay for my son's scooter lessons?", "--json").rows
     (foreign,) = cli("ask", "Which mattress suits side sleepers?", "--json").rows
 
     assert (sure["citations"], sure["suggested"]) == (["hire a bike#2"], [])
     assert sure["reply"].endswith("Flat tyres\nhttps://example.com/help/hire%20a%20bike")
+    assert folder["reply"].endswith("https://example.com/help/docks/")
     assert (unsure["outcome"], unsure["citations"]) == ("escalated", [])
     assert unsure["suggested"] == ["gifts"]
     assert unsure["reply"].endswith("- Gift vouchers https://example.com/help/vouchers")
