@@ -22,6 +22,9 @@ class Button:
     confirm: Fact | None = None  # the title and text of a dialogue
     asks: str | None = None  # the prompt of a text box that has to be filled in
     presets: tuple[str, ...] = ()  # answers to offer where a card can have no text box
+    asks_amount: str | None = None  # the prompt of a second box, before that one
+    caution: str = ""  # to be read before filling them in
+    command: str = ""  # what to type instead, where a card cannot have its boxes
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,12 @@ def text(content: str) -> str:
 
 
 def variables(card: Card, say: Phrasebook, *, as_form: bool) -> dict[str, str]:
-    return _form(card, say) if as_form else _buttons(card)
+    # A template has one text box at most, so a button that needs its own is offered as a command.
+    commands = "".join(f"\n{button.command}" for button in card.buttons if button.command)
+    card = replace(card, buttons=tuple(button for button in card.buttons if not button.command))
+    if as_form:
+        return _form(card, say, commands)
+    return _buttons(replace(card, footnote=card.footnote + commands))
 
 
 def is_shown_whole(fact: Fact, card: Card, *, as_form: bool) -> bool:
@@ -67,7 +72,7 @@ def _markdown(card: Card) -> str:
     return "\n\n".join([*lines, card.link.markdown] if card.link else lines)
 
 
-def _form(card: Card, say: Phrasebook) -> dict[str, str]:
+def _form(card: Card, say: Phrasebook, commands: str) -> dict[str, str]:
     def form(shown: Card) -> str:
         options = [{"value": button.token, "text": button.label} for button in card.buttons]
         fields: list[Json] = [
@@ -75,7 +80,9 @@ def _form(card: Card, say: Phrasebook) -> dict[str, str]:
                 "name": "details",
                 "type": "TEXT_AREA",
                 "readOnly": True,
-                "defaultValue": _plain(shown) + (f"\n{card.link.url}" if card.link else ""),
+                "defaultValue": _plain(shown)
+                + commands
+                + (f"\n{card.link.url}" if card.link else ""),
             },
             {
                 "name": "decision",

@@ -1,6 +1,7 @@
 """Cards and text as Feishu takes them: card JSON 2.0, with no markup that a user could steer."""
 
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import Any
 
 from cards.card import Button, Card, Fact, Toast, Tone
@@ -8,7 +9,7 @@ from cards.wording import cut_to_bytes
 
 Json = dict[str, Any]
 
-REASON_FIELD = "reason"
+REASON_FIELD, AMOUNT_FIELD = "reason", "amount"
 
 _TEMPLATES: dict[Tone, str] = {
     "waiting": "orange",
@@ -30,7 +31,12 @@ def text(content: str, calls_on: Sequence[str] = ()) -> Json:
 def card(view: Card) -> Json:
     elements = [_line(warning, text_color="red") for warning in view.warnings]
     elements += [_row(facts) for facts in view.rows]
-    elements += [_button(button) for button in view.buttons]
+    # Names are unique in a card, so each form after the first adds its number to them.
+    suffixes = chain([""], (f"_{number}" for number in count(2)))
+    elements += [
+        _form(button, button.asks, next(suffixes)) if button.asks else _button(button)
+        for button in view.buttons
+    ]
     if view.footnote:
         elements.append(_note(view.footnote))
     if view.link:
@@ -82,18 +88,33 @@ def _button(button: Button) -> Json:
             "title": _plain(button.confirm.label),
             "text": _plain(button.confirm.text),
         }
-    if button.asks is None:
-        return element
-    box = {
+    return element
+
+
+def _form(button: Button, prompt: str, suffix: str) -> Json:
+    elements = [_note(button.caution)] if button.caution else []
+    if button.asks_amount:
+        elements.append(_box(AMOUNT_FIELD + suffix, button.asks_amount))
+    elements.append(_box(REASON_FIELD + suffix, prompt))
+    # Some clients submit a form without the button's value, so its name carries the token too.
+    submit = _button(button) | {"name": button.token, "form_action_type": "submit"}
+    return {"tag": "form", "name": f"form{suffix}", "elements": [*elements, submit]}
+
+
+def _box(name: str, prompt: str) -> Json:
+    return {
         "tag": "input",
-        "name": REASON_FIELD,
+        "name": name,
         "required": True,
         "max_length": 1000,
-        "placeholder": _plain(button.asks),
+        "placeholder": _plain(prompt),
     }
-    # Some clients submit a form without the button's value, so its name carries the token too.
-    submit = element | {"name": button.token, "form_action_type": "submit"}
-    return {"tag": "form", "name": "form", "elements": [box, submit]}
+
+
+def typed_in(form: Json, field: str) -> str:
+    """From the one form that was submitted, whichever number it has."""
+    given = (text for name, text in form.items() if name.partition("_")[0] == field)
+    return next((text for text in given if isinstance(text, str) and text), "")
 
 
 def _note(content: str) -> Json:

@@ -10,7 +10,7 @@ from cards.card import Button, Card, Fact, Tone
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook, excerpt, mask_emails
 from db.approvals.approvals import Approval
-from db.refunds.records import Case, Reason, RefundState
+from db.refunds.records import Case, Reason, RefundState, Remark
 
 # Feishu stops taking clicks and updates 14 days after a card is posted.
 CARD_LIFE = timedelta(days=14)
@@ -44,7 +44,7 @@ def actions_on(case: Case) -> tuple[Action, ...]:
         return ("arrived", "unmoved")
     match case.refund.state:
         case "pending":
-            return ("approve", "reject")
+            return ("approve", "reject", "lower", "ask")
         case "approved" if by_hand:
             return ("paid", "cancel")
         case "failed" if case.refund.reason is Reason.WENT_TO_MERCHANT:
@@ -83,6 +83,8 @@ class RefundCards:
             if case.approval.requesters
             else say("card.words")
         )
+        if refund.lowered_from:  # whoever lowered it is a requester, but these are not their words
+            words = say("finance.first_request")
         rows: list[tuple[Fact, ...]] = [
             (Fact(say("card.amount"), refund.arithmetic),),
             (
@@ -97,6 +99,8 @@ class RefundCards:
             others, total = refund.recent_total, refund.recent_total + refund.amount
             risk = say("card.recent_refunds", others=others, total=total)
             rows.insert(3, (Fact(say("card.risk"), risk),))
+        rows[1:1] = self._lowering(case)
+        rows += self._latest_exchange(case.remarks)
         if status := self._status(case, heading):
             rows.append((status,))
         return Card(
@@ -109,6 +113,28 @@ class RefundCards:
             footnote=say("card.footnote", refund=refund.id, ticket=mask_emails(case.ticket.label)),
         )
 
+    def _lowering(self, case: Case) -> list[tuple[Fact, ...]]:
+        if not case.refund.lowered_from:
+            return []
+        say = self.say
+        why = Fact(say("finance.lowered_why"), case.refund.lowered_why or "", is_quote=True)
+        return [(why, Fact(say("finance.cannot_sign"), say.listing(case.approval.requester_names)))]
+
+    def _latest_exchange(self, remarks: Sequence[Remark]) -> list[tuple[Fact, ...]]:
+        """The last question, and its answer if it has one. The timeline has them all."""
+        say, questions = self.say, [each for each in remarks if each.kind == "question"]
+        shown = questions[-1:] + [each for each in remarks[-1:] if each.kind == "answer"]
+        return [
+            (
+                Fact(
+                    say(f"finance.{each.kind}_by", name=each.name),
+                    excerpt(each.text, 200),
+                    is_quote=True,
+                ),
+            )
+            for each in shown
+        ]
+
     def _signatures(self, approval: Approval, candidates: Sequence[str]) -> Iterator[str]:
         say = self.say
         if approval.automatic:
@@ -119,7 +145,10 @@ class RefundCards:
             if step < approval.step:
                 signature = approval.signatures[step - 1]
                 line = "card.approved_by" if signature.approved else "card.rejected_by"
-                yield say(line, role=role, name=signature.name, at=self._time(signature.signed_at))
+                name = signature.name
+                if signature.on_behalf_of:
+                    name = say("finance.signed_for", name=name, absent=signature.on_behalf_of)
+                yield say(line, role=role, name=name, at=self._time(signature.signed_at))
             elif step == approval.step and approval.state == "pending":
                 names = say.listing(candidates) or say("card.nobody")
                 yield say("card.waiting_for", role=role, names=names)
@@ -161,6 +190,17 @@ class RefundCards:
         if action == "reject":
             reasons = tuple(say.section("reject_reason").values())
             return Button(label, token, "danger", asks=say("button.reject_prompt"), presets=reasons)
+        if action in ("lower", "ask"):
+            lowers = action == "lower"
+            return Button(
+                label,
+                token,
+                "plain",
+                asks=say(f"finance.{action}_prompt"),
+                asks_amount=say("finance.amount_prompt", amount=refund.amount) if lowers else None,
+                caution=say("finance.lower_caution") if lowers else "",
+                command=say(f"finance.{action}_command", refund=refund.id),
+            )
         terms = say(
             f"confirm.{action}",
             amount=refund.amount,

@@ -16,6 +16,8 @@ from typing import Literal, Protocol, Self, cast, get_args
 Action = Literal[
     "approve",
     "reject",
+    "lower",
+    "ask",
     "paid",
     "cancel",
     "retry",

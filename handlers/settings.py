@@ -1,10 +1,11 @@
 """The settings that the handlers add to the agent's."""
 
 from collections.abc import Iterable
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
+from functools import cache
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from agent.sections import Name, Section
 from agent.settings import AgentConfig
@@ -25,18 +26,45 @@ class Replies(Section):
     trust_mail: bool = False
 
 
+_MAINLAND = ("Asia/Shanghai", "Asia/Chongqing", "Asia/Harbin", "Asia/Urumqi", "PRC")
+_MONDAY_TO_FRIDAY = (1, 2, 3, 4, 5)
+
+
+@cache
+def _chinas_calendar(year: int) -> dict[date, bool]:
+    """Whether people work, on each public holiday and each make-up working day.
+
+    For a year whose arrangement the library does not have, these are the statutory holidays alone.
+    """
+    import holidays
+
+    known = holidays.country_holidays("CN", years=year)
+    return dict.fromkeys(known, False) | dict.fromkeys(known.weekend_workdays, True)
+
+
 class WorkingHours(Section):
-    days: tuple[Annotated[int, Field(ge=1, le=7)], ...] = (1, 2, 3, 4, 5)  # Monday is 1
+    days: tuple[Annotated[int, Field(ge=1, le=7)], ...] = _MONDAY_TO_FRIDAY  # Monday is 1
     start: time = time(9)
     end: time = time(18)
+    holidays: Literal["CN", "none"] | None = None  # by default, Config decides
+
+    def is_working_day(self, day: date) -> bool:
+        calendar = _chinas_calendar(day.year) if self.holidays == "CN" else {}
+        return calendar.get(day, day.isoweekday() in self.days)
+
+    def lacks_calendar_for(self, year: int) -> bool:
+        """Every year's arrangement has had make-up days, so one without them is not known yet."""
+        if self.holidays != "CN":
+            return False
+        return not any(works for day, works in _chinas_calendar(year).items() if day.year == year)
 
     def include(self, moment: datetime) -> bool:
         """An end that is not after the start is on the next day."""
         now = moment.time()
         if self.start < self.end:
-            return moment.isoweekday() in self.days and self.start <= now < self.end
+            return self.is_working_day(moment.date()) and self.start <= now < self.end
         began = moment if now >= self.start else moment - timedelta(days=1)
-        return began.isoweekday() in self.days and not self.end <= now < self.start
+        return self.is_working_day(began.date()) and not self.end <= now < self.start
 
 
 class Retention(Section):
@@ -50,7 +78,16 @@ class Config(AgentConfig):
     groups: tuple[Group, ...] = ()
     replies: Replies = Replies()
     retention: Retention = Retention()
-    working_hours: WorkingHours = WorkingHours()
+    working_hours: WorkingHours = Field(WorkingHours(), validate_default=True)
+
+    @field_validator("working_hours")
+    @classmethod
+    def _default_holidays(cls, hours: WorkingHours, info: ValidationInfo) -> WorkingHours:
+        """China's calendar rearranges an office week in China, and is assumed for no other."""
+        is_in_china = str(info.data.get("timezone")) in _MAINLAND
+        is_an_office = set(hours.days) == set(_MONDAY_TO_FRIDAY)
+        default = "CN" if is_in_china and is_an_office else "none"
+        return hours.model_copy(update={"holidays": hours.holidays or default})
 
     @field_validator("groups")
     @classmethod

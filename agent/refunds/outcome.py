@@ -10,7 +10,15 @@ from db.core.connection import Connection
 from db.outbox import deliveries
 from db.outbox.payloads import Handover, Notice, Payload, RefundPaid, Reply
 from db.refunds import refunds
-from db.refunds.records import GONE_BACK, PASSING_HOLDS, Case, Reason, Refund, RefundState
+from db.refunds.records import (
+    GONE_BACK,
+    PASSING_HOLDS,
+    SUPERSEDED,
+    Case,
+    Reason,
+    Refund,
+    RefundState,
+)
 from db.tickets.tickets import Ticket
 from db.tickets.turns import Outcome
 
@@ -36,7 +44,11 @@ async def report(conn: Connection, config: AgentConfig, refund_id: str) -> Refun
     case = await refunds.case_of(conn, refund_id)
     refund = case.refund
     telemetry.link_to(refund.trace)
+    earlier = await refunds.get(conn, refund.lowered_from) if refund.lowered_from else None
     for ticket in [case.ticket, *await refunds.followers(conn, refund_id)]:
+        for payload in _of_lowering(config, case, earlier, ticket) if earlier else ():
+            cause = f"refund:{refund.id}:lowered:{ticket.id}:{payload.kind}"
+            await deliveries.add(conn, payload, cause=cause, ticket_id=ticket.id)
         for payload in _messages(config, case, ticket):
             cause = f"{cause_of(refund, ticket)}:{payload.kind}"
             await deliveries.add(conn, payload, cause=cause, ticket_id=ticket.id)
@@ -44,6 +56,25 @@ async def report(conn: Connection, config: AgentConfig, refund_id: str) -> Refun
         cause = f"refund:{refund.id}:{refund.revision}:books:{payload.kind}"
         await deliveries.add(conn, payload, cause=cause, ticket_id=refund.ticket_id)
     return refund
+
+
+def _of_lowering(
+    config: AgentConfig, case: Case, earlier: Refund, ticket: Ticket
+) -> Iterator[Payload]:
+    """The approver's name and reason are for staff alone."""
+    refund = case.refund
+    terms = {"invoice": refund.charge_id, "was": earlier.amount, "amount": refund.amount}
+    if not ticket.began_with_staff:
+        voice = Voice(refund.language, case.customer, to_staff=False, charges=[case.charge])
+        sentences = [voice("lowered" if ticket.verified else "lowered_unverified", **terms)]
+        if refund.state == "pending":
+            sentences.append(voice("lowered_waits"))
+        text = voice.say("join.sentences").join(sentences)
+        yield Reply(text=text, outcome="proposed", refund_state=refund.state)
+    if ticket == case.ticket or ticket.began_with_staff:
+        to_staff = Voice(config.language, case.customer, to_staff=True, charges=[case.charge])
+        by = {"name": earlier.changed_by, "why": refund.lowered_why, "refund": refund.id}
+        yield Notice(text=to_staff("lowered", **terms, **by), for_robots=ticket == case.ticket)
 
 
 def _for_the_books(config: AgentConfig, case: Case) -> Iterator[Payload]:
@@ -74,7 +105,7 @@ def cause_of(refund: Refund, ticket: Ticket) -> str:
 def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Payload]:
     refund = case.refund
     # A hold that passes by itself, or a refund that another has replaced, is no outcome.
-    is_passing = refund.reason in (*PASSING_HOLDS, Reason.REPLACED, Reason.AMOUNT_CHANGED)
+    is_passing = refund.reason in (*PASSING_HOLDS, *SUPERSEDED)
     if refund.state not in _FOR_THE_CUSTOMER or is_passing or refund.may_be_paid:
         return
     to_staff = Voice(config.language, case.customer, to_staff=True, charges=[case.charge])

@@ -68,6 +68,8 @@ def _why_of(situation: Situation, refund: Refund) -> Answer:
     if refund.state in ("rejected", "cancelled"):
         handover = hand_over(situation, "asks_why", saying="why_refused", refund=refund.id)
         return join([state_of(situation, refund), handover])
+    if refund.lowered_from:
+        return state_and_hand_over(situation, refund, "asks_why_lowered")
     state, verdict = state_of(situation, refund), verdict_behind(refund, situation)
     if verdict.amount != refund.amount:  # somebody named it, or the policy has changed since
         return state

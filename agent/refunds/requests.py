@@ -72,7 +72,7 @@ def _answer_for(
             terms.wanted is None or terms.amount == old.amount or situation.reissues
         ):
             return _asked_again(situation, terms, request)
-        if old.rule == "exception" or not terms.verdict.eligible:
+        if old.rule == "exception" or old.lowered_from or not terms.verdict.eligible:
             return state_and_hand_over(situation, old, "cannot_change")
     for paid in situation.refunds_here:
         is_too_late = paid.state == "paid" and paid.charge_id == verdict.charge.id

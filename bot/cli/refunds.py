@@ -1,3 +1,4 @@
+import asyncio
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, get_args
@@ -116,15 +117,24 @@ async def export(
     file: Annotated[Path, typer.Argument(help="Ending in .xlsx or .csv.")], as_json: AsJson = False
 ) -> None:
     """Write every refund, with its approvers and times, for Excel."""
-    from bot.cli.export import write
     from bot.config.environment import environment
     from bot.config.file import config_if_any
+    from cards import ledger
     from db.reporting import reports
 
+    form = next(
+        (each for each in get_args(ledger.Format) if file.suffix.lower() == f".{each}"), None
+    )
+    if form is None:
+        raise SetupError("Give the file a name that ends in .xlsx or .csv.")
     env = environment()
     async with transaction() as conn:
         rows = await reports.ledger(conn, None)
-    write(file, rows, config_if_any(env).timezone)
+    content = ledger.as_file(form, rows, config_if_any(env).timezone)
+    try:
+        await asyncio.to_thread(file.write_bytes, content)
+    except OSError as error:
+        raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
     if as_json:
         print_rows(rows, [], as_json=True)
     else:

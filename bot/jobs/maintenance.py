@@ -9,7 +9,7 @@ from agent.knowledge.library import Library
 from agent.llm.errors import ModelFailed
 from bot.jobs import reminders
 from cards.refund import RENEW_CARD_AFTER
-from db.approvals import interactions
+from db.approvals import absences, interactions
 from db.audit import audit_chain
 from db.core.connection import Database
 from db.refunds import decisions, payouts, refunds, transitions
@@ -24,6 +24,8 @@ async def sweep(context: Context) -> None:
     db, key_ids = context.db, context.signer.key_ids
     async with db.transaction() as conn:
         await decisions.expire_overdue(conn)
+        if await absences.end_lapsed(conn):
+            await decisions.redraw_pending(conn)
         await interactions.renew_cards(conn, RENEW_CARD_AFTER, key_ids)
         for refund in await refunds.with_stale_cards(conn, RENEW_CARD_AFTER, key_ids):
             await transitions.show_card(conn, refund)

@@ -8,11 +8,11 @@ from db.core.connection import Connection, Database
 from db.outbox import deliveries
 from db.outbox.payloads import Notice
 from db.reporting import reports
-from handlers.approvals.signers import awaited
+from handlers.approvals.signers import to_remind
 from handlers.chat.summaries import digest_text, refund_line
 from handlers.settings import Config
 
-_LONGEST_BREAK_DAYS = 7
+_LONGEST_BREAK_DAYS = 14  # the Spring Festival has taken nine
 
 
 async def speak_up(db: Database, config: Config) -> None:
@@ -36,7 +36,7 @@ async def _remind(conn: Connection, config: Config) -> None:
     lines, names = [say("notice.reminder")], []
     for approval in due:
         lines.append(await refund_line(conn, config, say, approval.id))
-        names += awaited(config, approval)
+        names += to_remind(config, approval)
     notice = Notice(text="\n".join(lines), to="finance", calls_on=tuple(dict.fromkeys(names)))
     await deliveries.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
 
@@ -46,7 +46,7 @@ async def _post_digests(conn: Connection, config: Config, now: datetime) -> None
     days = []
     for back in range(1, _LONGEST_BREAK_DAYS + 1):
         days.append(now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=back))
-        if days[-1].isoweekday() in config.working_hours.days:
+        if config.working_hours.is_working_day(days[-1].date()):
             break
     for day in reversed(days):
         cause = f"digest:{day.date()}"

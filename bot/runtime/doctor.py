@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 from uuid import uuid4
 
@@ -94,6 +94,10 @@ def _settings(env: Environment, config: Config) -> Iterator[Finding]:
     }.items():
         if name not in env:
             yield Finding("note", "settings", f"{name} is not set, so {consequence}.")
+    year = (datetime.now(config.timezone) + timedelta(days=14)).year
+    if config.working_hours.lacks_calendar_for(year):
+        advice = "so only its statutory holidays are days off. Upgrade the `holidays` package."
+        yield Finding("note", "settings", f"China's calendar for {year} is not known, {advice}")
     if "SUPPORTPILOT_TODAY" in env:
         yield Finding(
             "note", "settings", "SUPPORTPILOT_TODAY pins the policy's date. Unset it for real use."

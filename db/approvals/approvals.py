@@ -1,13 +1,14 @@
 """An approval: terms that people sign, one role after another, before it expires.
 
 The schema refuses a requester's own signature, a second one by the same person, and an approval
-that lacks one.
+that lacks one. A stand-in's signature counts as the absent person's too.
 """
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from db.approvals.absences import Absence
 from db.audit.actors import Actor
 from db.core.connection import Connection, insert, many, one, value
 
@@ -28,6 +29,8 @@ class Signature:
     name: str
     account: str
     signed_at: datetime
+    on_behalf_of: str | None = None  # the absent person, if a stand-in signed
+    on_behalf_of_account: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,7 @@ class Approval:
     state: Literal["pending", "approved", "rejected", "expired", "withdrawn"]
     expires_at: datetime
     signatures: list[Signature]
+    absences: list[Absence]  # all that were running when it was read
 
     @property
     def step(self) -> int:
@@ -53,8 +57,14 @@ class Approval:
 
     @property
     def involved(self) -> list[Actor]:
-        """Whoever asked for it or has signed it, and so may sign no further step."""
-        return [Actor(each.name, each.account) for each in self.signatures] + self.requesters
+        """Whoever asked for it, signed, or was signed for, and so may sign no further step."""
+        signed = [Actor(each.name, each.account) for each in self.signatures]
+        signed_for = [
+            Actor(each.on_behalf_of, each.on_behalf_of_account)
+            for each in self.signatures
+            if each.on_behalf_of and each.on_behalf_of_account
+        ]
+        return signed + signed_for + self.requesters
 
 
 async def request(conn: Connection, approval_id: str, terms: list[str], signers: Signers) -> None:
@@ -74,7 +84,9 @@ async def get(conn: Connection, approval_id: str) -> Approval:
     return await one(conn, Approval, "SELECT * FROM signed_approvals WHERE id = %s", [approval_id])
 
 
-async def sign(conn: Connection, approval: Approval, by: Actor, *, approved: bool) -> None:
+async def sign(
+    conn: Connection, approval: Approval, by: Actor, on_behalf_of: Actor | None, *, approved: bool
+) -> None:
     await insert(
         conn,
         "signatures",
@@ -83,6 +95,8 @@ async def sign(conn: Connection, approval: Approval, by: Actor, *, approved: boo
         approved=approved,
         name=by.name,
         account=by.account,
+        on_behalf_of=on_behalf_of and on_behalf_of.name,
+        on_behalf_of_account=on_behalf_of and on_behalf_of.account,
     )
 
 

@@ -1,5 +1,8 @@
 """An amount with its currency. Only here are minor units, rounding and formats known."""
 
+import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from functools import total_ordering
@@ -11,6 +14,11 @@ _DECIMALS = {
     **dict.fromkeys(("BHD", "JOD", "KWD", "OMR", "TND"), 3),
 }
 _SYMBOLS = {"CNY": "¥", "USD": "US$", "EUR": "€", "GBP": "£", "HKD": "HK$"}
+_TYPED = re.compile(
+    r"(?P<before>[^\d\s]{0,3})\s?"
+    r"(?P<figure>(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3}|[0-9]{1,12})(?:\.[0-9]{1,3})?)"
+    r"\s?(?P<after>[^\d\s]{0,3})"
+)
 
 
 @total_ordering
@@ -33,6 +41,20 @@ class Money:
     @classmethod
     def of_minor_units(cls, units: int, currency: str) -> Self:
         return cls(units * _minor_unit(currency), currency)
+
+    @classmethod
+    def parse(cls, typed: str, currency: str) -> Self:
+        """As typed: "300", "¥1,200.50", "300元". It raises ValueError, and never rounds."""
+        found = _TYPED.fullmatch(unicodedata.normalize("NFKC", typed).strip().upper())
+        symbol = _SYMBOLS.get(currency, currency)
+        marks = {"", currency, symbol, *["$"] * symbol.endswith("$")}
+        marks |= {"元", "块"} if currency == "CNY" else set()
+        if found is None or not {found["before"], found["after"]} <= marks:
+            raise ValueError(f"that is not an amount in {currency}")
+        if len(found["figure"].partition(".")[2]) > max(2, decimals_of(currency)):
+            raise ValueError("the dot could mark thousands")
+        exact = cls(Decimal(found["figure"].replace(",", "")), currency)
+        return cls.of_minor_units(exact.minor_units, currency)
 
     @property
     def minor_units(self) -> int:
@@ -75,6 +97,14 @@ class Money:
 
     def _decimals(self, least: int) -> int:
         return max(least, -int(self.value.normalize().as_tuple().exponent))
+
+
+def totals(amounts: Iterable[Money]) -> list[Money]:
+    """One sum for each currency."""
+    sums: dict[str, Money] = {}
+    for amount in amounts:
+        sums[amount.currency] = sums.get(amount.currency, Money.zero(amount.currency)) + amount
+    return [sums[currency] for currency in sorted(sums)]
 
 
 def decimals_of(currency: str) -> int:

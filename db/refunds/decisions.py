@@ -11,9 +11,11 @@ from db.refunds.records import Case, Refund
 from db.refunds.transitions import move, show_card
 
 
-async def approve(conn: Connection, case: Case, by: Actor, controls: Controls) -> Refund:
+async def approve(
+    conn: Connection, case: Case, by: Actor, controls: Controls, on_behalf_of: Actor | None = None
+) -> Refund:
     """Sign the waiting step. The last signature releases the refund for payment."""
-    await _sign(conn, case, by, approved=True)
+    await _sign(conn, case, by, on_behalf_of, approved=True)
     if case.approval.step < len(case.approval.roles):
         await show_card(conn, case.refund, delay=AFTER_A_CLICK)
         return case.refund
@@ -25,8 +27,10 @@ async def approve_automatically(conn: Connection, refund: Refund, controls: Cont
     return await _release(conn, refund, None, controls)
 
 
-async def reject(conn: Connection, case: Case, by: Actor, reason: str) -> Refund:
-    await _sign(conn, case, by, approved=False)
+async def reject(
+    conn: Connection, case: Case, by: Actor, reason: str, on_behalf_of: Actor | None = None
+) -> Refund:
+    await _sign(conn, case, by, on_behalf_of, approved=False)
     return await move(conn, case.refund, "rejected", by=by, note=reason)
 
 
@@ -37,8 +41,17 @@ async def expire_overdue(conn: Connection) -> list[Refund]:
     return [await move(conn, refund, "expired") for refund in overdue]
 
 
-async def _sign(conn: Connection, case: Case, by: Actor, *, approved: bool) -> None:
-    await approvals.sign(conn, case.approval, by, approved=approved)
+async def redraw_pending(conn: Connection) -> None:
+    """Their cards name who can sign, which changes when somebody leaves or is back."""
+    sql = "SELECT * FROM refunds WHERE is_open AND state = 'pending' ORDER BY id"
+    for refund in await many(conn, Refund, f"{sql} FOR NO KEY UPDATE SKIP LOCKED"):
+        await show_card(conn, refund)
+
+
+async def _sign(
+    conn: Connection, case: Case, by: Actor, on_behalf_of: Actor | None, *, approved: bool
+) -> None:
+    await approvals.sign(conn, case.approval, by, on_behalf_of, approved=approved)
     await audit_log.record(
         conn,
         "refund.signed",
@@ -47,6 +60,7 @@ async def _sign(conn: Connection, case: Case, by: Actor, *, approved: bool) -> N
         refund_id=case.refund.id,
         account=by.account,
         via=by.via,
+        on_behalf_of=on_behalf_of and on_behalf_of.name,
         step=case.approval.step,
         approved=approved,
     )

@@ -155,7 +155,7 @@ async def release_those_held(conn: Connection, controls: Controls) -> None:
 async def recheck_those_left_to_finance(conn: Connection) -> None:
     """After billing data has changed: a card that asks for a payment by hand may now be wrong."""
     for refund in await _left_to_finance(conn):
-        objection = _change_in(await _charges_of(conn, refund), refund)
+        objection = await change_since(conn, refund)
         if objection and refund.state == "failed":
             await show_card(conn, refund)
         elif objection is Reason.REFUNDED_ELSEWHERE:
@@ -173,9 +173,13 @@ async def _left_to_finance(conn: Connection) -> list[Refund]:
     )
 
 
+async def change_since(conn: Connection, refund: Refund) -> Reason | None:
+    """What has happened to its charge since it was proposed, that would stop its payout."""
+    return _change_in(await _charges_of(conn, refund), refund)
+
+
 async def _hold_for(conn: Connection, refund: Refund, controls: Controls) -> Reason | None:
-    change = _change_in(await _charges_of(conn, refund), refund)
-    return change or await _limit_on(conn, refund, controls)
+    return await change_since(conn, refund) or await _limit_on(conn, refund, controls)
 
 
 async def _limit_on(conn: Connection, refund: Refund, controls: Controls) -> Reason | None:

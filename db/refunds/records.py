@@ -49,6 +49,7 @@ class Reason(StrEnum):
     # It is withdrawn.
     REPLACED = "replaced"  # by an exception
     AMOUNT_CHANGED = "changed"
+    LOWERED = "lowered"  # by an approver
     # It has failed.
     FAILED_LATE = "failed_late"  # after it was reported as paid
     PAYMENT_DIFFERS = "payment_differs"  # from the charge, in currency or total
@@ -62,6 +63,8 @@ class Reason(StrEnum):
 
 # These pass by themselves, unlike a recheck that has failed.
 PASSING_HOLDS = (Reason.STOPPED, Reason.DAILY_CAP, Reason.CUSTOMER_CAP)
+# Another refund has taken its place.
+SUPERSEDED = (Reason.REPLACED, Reason.AMOUNT_CHANGED, Reason.LOWERED)
 # The customer has had money back, though not through this refund.
 GONE_BACK = (Reason.REFUNDED_AT_GATEWAY, Reason.DISPUTED)
 
@@ -103,6 +106,8 @@ class Particulars:
     units: tuple[Returned, ...]
     goods: Money  # what was paid for those units
     awaits_return: bool  # until support has the goods back
+    lowered_from: str | None = None  # the refund that an approver replaced with this one
+    lowered_why: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(Particulars)}
@@ -144,6 +149,18 @@ class Refund(Particulars):
         return self.id if number == 1 else f"{self.id}R{number}"
 
 
+RemarkKind = Literal["question", "answer"]
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """Finance's question about a refund, or support's answer."""
+
+    kind: RemarkKind
+    name: str
+    text: str
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
     """A refund with everything that its card shows."""
@@ -153,3 +170,4 @@ class Case:
     ticket: Ticket
     customer: Customer
     charge: Charge
+    remarks: list[Remark]  # oldest first

@@ -27,7 +27,9 @@ _CASE = f"""
            {nested(Approval, "SELECT * FROM signed_approvals WHERE id = its.id")} AS approval,
            {nested(Ticket, "SELECT * FROM tickets WHERE id = its.ticket_id")} AS ticket,
            {nested(Customer, "SELECT * FROM customers WHERE id = its.customer_id")} AS customer,
-           {nested(Charge, "SELECT * FROM charges WHERE id = its.charge_id")} AS charge
+           {nested(Charge, "SELECT * FROM charges WHERE id = its.charge_id")} AS charge,
+           (SELECT coalesce(json_agg(remarks ORDER BY id), '[]')
+            FROM remarks WHERE refund_id = its.id) AS remarks
     FROM refunds its WHERE id = %s
 """
 
@@ -66,6 +68,7 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
         amount=amount.figure,
         currency=amount.currency,
         rule=proposal.rule,
+        lowered_from=proposal.lowered_from,
     )
     refund = Refund.just_proposed(refund_id, proposal)
     if automatic:
@@ -117,6 +120,10 @@ async def followers(conn: Connection, refund_id: str) -> list[Ticket]:
 
 async def get(conn: Connection, refund_id: str) -> Refund:
     return await one(conn, Refund, "SELECT * FROM refunds WHERE id = %s", [refund_id])
+
+
+async def existing(conn: Connection, refund_ids: list[str]) -> list[Refund]:
+    return await many(conn, Refund, "SELECT * FROM refunds WHERE id = ANY(%s)", [refund_ids])
 
 
 async def lock(conn: Connection, refund_id: str) -> Refund | None:

@@ -73,8 +73,13 @@ async def mark_reconciled(conn: Connection, day: date, differences: int) -> None
     )
 
 
-async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
-    """One flat row for each refund, oldest first, under the names that scripts rely on."""
+async def ledger(
+    conn: Connection, state: str | None, start: datetime | None = None, end: datetime | None = None
+) -> list[DictRow]:
+    """One flat row for each refund, oldest first, under the names that scripts rely on.
+
+    A refund is in the period in which it was paid or, if it was not, asked for.
+    """
     cursor = await conn.execute(
         """
         SELECT refunds.id, tickets.external_id AS ticket_id, refunds.customer_id,
@@ -85,16 +90,21 @@ async def ledger(conn: Connection, state: str | None) -> list[DictRow]:
                coalesce(signed.times, '{}') AS approved_at, automatic, payout_method, payout_key,
                refunds.payment_ref, tax_invoice, coalesce(note, reason) AS note,
                refunds.created_at, changed_at,
-               CASE WHEN refunds.state = 'paid' THEN changed_at END AS paid_at
+               CASE WHEN refunds.state = 'paid' THEN changed_at END AS paid_at,
+               coalesce(signed.stand_ins, '{}') AS stand_ins
         FROM refunds JOIN tickets ON tickets.id = ticket_id
         JOIN customers ON customers.id = refunds.customer_id
         LEFT JOIN invoices ON invoices.id = charge_id
         JOIN approvals ON approvals.id = refunds.id,
         LATERAL (SELECT array_agg(name ORDER BY step) AS names,
-                        array_agg(signed_at ORDER BY step) AS times
+                        array_agg(signed_at ORDER BY step) AS times,
+                        array_agg(name || ' for ' || on_behalf_of ORDER BY step)
+                            FILTER (WHERE on_behalf_of IS NOT NULL) AS stand_ins
                  FROM signatures WHERE approval_id = refunds.id AND approved) signed
-        WHERE refunds.state = coalesce(%s, refunds.state) ORDER BY refunds.created_at
+        WHERE refunds.state = coalesce(%s, refunds.state) AND tstzrange(%s, %s) @>
+              CASE WHEN refunds.state = 'paid' THEN changed_at ELSE refunds.created_at END
+        ORDER BY refunds.created_at
         """,
-        [state],
+        [state, start, end],
     )
     return await cursor.fetchall()

@@ -43,9 +43,11 @@ _THE_REST = (
     "UPDATE turns SET reply = %(erased)s"
     " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
     "UPDATE refunds SET customer_words = %(erased)s,"
+    " lowered_why = CASE WHEN lowered_from IS NOT NULL THEN %(erased)s END,"
     " note = CASE state WHEN 'rejected' THEN %(erased)s ELSE note END"
     " WHERE ticket_id = ANY(%(ids)s)",
     f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s) AND payload ->> 'kind' = 'reply'",
+    "DELETE FROM remarks USING refunds WHERE refunds.id = refund_id AND ticket_id = ANY(%(ids)s)",
     "UPDATE posts_written SET opening = NULL WHERE ticket_id = ANY(%(ids)s)",
     "DELETE FROM runs WHERE ticket_id = ANY(%(ids)s)",
     "UPDATE audit_log SET personal = NULL, salt = NULL"

@@ -23,6 +23,7 @@ class Click:
     user_id: str
     token: str
     typed: str = ""  # a reason, or an edited reply
+    amount: str = ""
 
     @property
     def account(self) -> str:
@@ -42,9 +43,8 @@ async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
             if token is None or subject is None:
                 raise Refusal("bad_signature")
             _check_button(context.signer, click, token, subject.signed, posted)
-            await subject.press(
-                conn, context, Press(token.action, token.step, by, person, click.typed)
-            )
+            press = Press(token.action, token.step, by, person, click.typed, click.amount)
+            await subject.press(conn, context, press)
         except Refusal as refusal:
             where = {"account": click.account, "card_id": click.card_id}
             await presses.record_refusal(

@@ -1,7 +1,9 @@
 """The one way from a button to its effect, from a card, the API or the console."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
+from cards.signing import Token
 from db.approvals import interactions
 from db.audit import audit_log
 from db.audit.actors import Actor
@@ -40,14 +42,21 @@ async def record_refusal(
     )
 
 
-async def press_elsewhere(context: Context, refund_id: str, press: Press) -> None:
-    """For a person whom the API or the console has identified. Raises Refusal."""
+async def press_elsewhere(
+    context: Context, refund_id: str, press: Press, shown: Token | None = None
+) -> None:
+    """For a person whom the API or the console has identified. Raises Refusal.
+
+    `shown` binds the press to the terms that a page showed them.
+    """
     if press.person and not press.person.accounts:  # a signature is tied to a chat account
         press = replace(press, person=None)
     async with context.db.transaction() as conn:
         if (subject := await RefundSubject.load(conn, refund_id, lock=True)) is None:
             raise BadRequest(404, "not_found", "There is no such refund.")
         try:
+            if shown and (flaw := context.signer.flaw_in(shown, subject.signed, datetime.now(UTC))):
+                raise Refusal(flaw)
             await subject.press(conn, context, press)
             return
         except Refusal as refused:

@@ -9,10 +9,11 @@ from cards.refund import RefundCards, actions_on
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook
 from db.approvals.approvals import Approval
+from db.audit.actors import Actor
 from db.core.connection import Connection
 from db.refunds import decisions, payouts, refunds
-from db.refunds.payouts import Controls
 from db.refunds.records import Case
+from handlers.approvals import lowering, questions
 from handlers.approvals.refusal import Refusal
 from handlers.approvals.signers import awaited, check_signer
 from handlers.approvals.subject import Press, Subject
@@ -43,33 +44,46 @@ class RefundSubject(Subject):
         return cards.draw(self.case, names, datetime.now(UTC))
 
     async def press(self, conn: Connection, context: Context, press: Press) -> None:
+        await _act(conn, context, self.case, press, self.check(context.config(), press))
+
+    def check(self, config: Config, press: Press) -> Actor | None:
+        """Raises Refusal. Returns the absent colleague for whom they act, if any."""
         approval = self.case.approval
         if press.step != approval.step or press.action not in actions_on(self.case):
             raise Refusal("already_decided")
         if approval.state == "pending" and datetime.now(UTC) >= approval.expires_at:
             raise Refusal("expired")
-        check_person(context.config(), press.person, press.action, approval)
-        await _act(conn, self.case, press, context.controls)
+        return check_person(config, press.person, press.action, approval)
 
 
-def check_person(config: Config, person: Person | None, action: Action, approval: Approval) -> None:
+def check_person(
+    config: Config, person: Person | None, action: Action, approval: Approval
+) -> Actor | None:
     if person is None:
         raise Refusal("not_staff")
     if approval.state == "pending":
-        check_signer(config, person, approval, approves=action == "approve")
-    elif not set(person.roles) & set(approval.roles):  # its payout is for any of the signers' roles
+        return check_signer(config, person, approval, approves=action == "approve")
+    if not set(person.roles) & set(approval.roles):  # its payout is for any of the signers' roles
         raise Refusal("wrong_role", approval.roles[0])
+    return None
 
 
-async def _act(conn: Connection, case: Case, press: Press, controls: Controls) -> None:
+async def _act(
+    conn: Connection, context: Context, case: Case, press: Press, on_behalf_of: Actor | None
+) -> None:
+    config, controls = context.config(), context.controls
     refund, by, reason = case.refund, press.by, press.typed.strip()[:_LONGEST_REASON]
     match press.action:
         case "approve":
-            await decisions.approve(conn, case, by, controls)
+            await decisions.approve(conn, case, by, controls, on_behalf_of)
         case "reject":
             if not reason:
                 raise Refusal("no_reason")
-            await decisions.reject(conn, case, by, reason)
+            await decisions.reject(conn, case, by, reason, on_behalf_of)
+        case "lower":
+            await lowering.lower(conn, config, case, press, on_behalf_of)
+        case "ask":
+            await questions.ask(conn, config, case, press.typed, by)
         case "paid":
             await payouts.mark_paid_by_hand(conn, refund, by)
         case "arrived":

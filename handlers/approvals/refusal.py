@@ -1,5 +1,7 @@
 from cards.wording import Phrasebook
 
+_BAD_INPUT = ("no_reason", "no_reason_to_lower", "not_an_amount", "not_lower", "no_question")
+
 
 class Refusal(Exception):
     """A decision that changes nothing. `why` names both the toast and the audit row's cause."""
@@ -16,4 +18,4 @@ class Refusal(Exception):
     def status(self) -> int:
         """As HTTP has it."""
         is_too_late = self.why in ("already_decided", "expired", "cannot_retry")
-        return 409 if is_too_late else 422 if self.why == "no_reason" else 403
+        return 409 if is_too_late else 422 if self.why in _BAD_INPUT else 403

@@ -22,6 +22,7 @@ class Press:
     by: Actor
     person: Person | None  # None if they are not in the configuration
     typed: str = ""  # a reason, or an edited reply
+    amount: str = ""  # as it was typed
 
 
 class Subject(ABC):

@@ -13,7 +13,9 @@ from handlers.approvals.signers import awaited
 from handlers.settings import Config
 
 
-async def refund_line(conn: Connection, config: Config, say: Phrasebook, refund_id: str) -> str:
+async def refund_line(
+    conn: Connection, config: Config, say: Phrasebook, refund_id: str, public_url: str | None = None
+) -> str:
     case = await refunds.case_of(conn, refund_id)
     refund = case.refund
     by_hand = refund.state == "approved" and refund.is_paid_by_hand
@@ -25,7 +27,8 @@ async def refund_line(conn: Connection, config: Config, say: Phrasebook, refund_
             until=f"{case.approval.expires_at.astimezone(config.timezone):%m-%d %H:%M}",
         )
     parts = [refund.id, str(refund.amount), name_of(say, case.customer)]
-    return " · ".join([*parts, refund.charge_id, state])
+    line = " · ".join([*parts, refund.charge_id, state])
+    return f"{line}\n{public_url}/console/tickets/{refund.ticket_id}" if public_url else line
 
 
 async def digest_text(conn: Connection, config: Config, say: Phrasebook, day: datetime) -> str:

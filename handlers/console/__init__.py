@@ -5,7 +5,9 @@ from fastapi import APIRouter
 
 from handlers.console import (
     answers,
+    batch,
     deliveries,
+    export,
     refunds,
     rendering,
     sign_in,
@@ -15,5 +17,16 @@ from handlers.console import (
 )
 
 router = APIRouter(include_in_schema=False)
-for page in (refunds, tickets, deliveries, answers, trends, trial, sign_in, rendering):
+for page in (
+    batch,
+    export,
+    refunds,
+    tickets,
+    deliveries,
+    answers,
+    trends,
+    trial,
+    sign_in,
+    rendering,
+):
     router.include_router(page.router, prefix="/console")

@@ -20,6 +20,7 @@ from db.reporting import listings
 from handlers.approvals import presses
 from handlers.approvals.refund_cards import RefundSubject, check_person
 from handlers.approvals.refusal import Refusal
+from handlers.approvals.signers import roles_held
 from handlers.approvals.subject import Press
 from handlers.console.rendering import PageRoute, phrasebook, render, see_other
 from handlers.console.visitors import Form, SignedIn
@@ -37,6 +38,7 @@ class _Pressed(BaseModel):
     action: Action
     step: int
     reason: str = ""
+    amount: str = ""
     ticket: int | None = None  # whose page it was on
 
 
@@ -77,7 +79,8 @@ async def waiting(
 ) -> Response:
     person, say = visitor.person, phrasebook(request)
     async with context.db.connection() as conn:
-        config, waiting = context.config(), await listings.waiting_for(conn, person.roles)
+        config = context.config()
+        waiting = await listings.waiting_for(conn, await roles_held(conn, config, person))
         # Whoever may sign a step may reject it.
         mine = [each.id for each in waiting if _may_press(config, person, "reject", each)]
         panels = await panels_for(conn, context, person, say, mine[:_SHOWN])
@@ -101,7 +104,7 @@ async def decide(
     except ValidationError:
         raise BadRequest(403, "stale_form", "The form is not one of ours.") from None
     by = visitor.acting("console")
-    press = Press(pressed.action, pressed.step, by, visitor.person, pressed.reason)
+    press = Press(pressed.action, pressed.step, by, visitor.person, pressed.reason, pressed.amount)
     try:
         await presses.press_elsewhere(context, refund_id, press)
     except Refusal as refusal:

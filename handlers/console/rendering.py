@@ -120,6 +120,8 @@ def set_cookie(request: Request, response: Response, name: str, text: str, secon
 
 def _error_page(request: Request, status: int, code: str) -> Response:
     page = render(request, "error.html", status, code=code)
-    if code == "signed_out" and request.url.path.startswith("/console/tickets/"):
+    if code == "signed_out" and request.url.path.startswith(
+        ("/console/tickets/", "/console/export/", "/console/batch")
+    ):
         set_cookie(request, page, NEXT_COOKIE, request.url.path, 3600)
     return page

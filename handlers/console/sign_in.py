@@ -42,7 +42,9 @@ async def sign_in(request: Request, context: AppContext) -> Response:
         ):
             raise BadRequest(401, "link_used", "The link is not valid.")
         session = await access.open_session(conn, caller.person)
-    wanted = re.fullmatch(r"/console/tickets/[0-9]+", request.cookies.get(NEXT_COOKIE, ""))
+    wanted = re.fullmatch(
+        r"/console/(tickets/[0-9]+|export/[0-9-]+|batch)", request.cookies.get(NEXT_COOKIE, "")
+    )
     response = see_other(wanted[0] if wanted else "/console")
     set_cookie(request, response, SESSION_COOKIE, session, int(access.SESSION_LIFE.total_seconds()))
     set_cookie(request, response, NEXT_COOKIE, "", 0)

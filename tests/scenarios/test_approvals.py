@@ -105,7 +105,7 @@ async def test_someone_without_the_role_is_told_why(world, user, toast):
 
     assert await world.click(user, card, APPROVE) == {"type": "error", "content": toast}
     assert await world.click(user, card, REJECT, "no") == {"type": "error", "content": toast}
-    assert list(card.buttons) == [APPROVE, REJECT]
+    assert list(card.buttons) == [APPROVE, REJECT, "调低金额", "问客服"]
 
 
 async def test_a_large_refund_needs_two_different_people_in_order(world):

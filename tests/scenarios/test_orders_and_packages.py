@@ -15,7 +15,7 @@ from bot.sandbox.world import COMPANY
 from db.billing import imports
 from db.core.connection import open_database
 from db.core.money import decimals_of
-from tests.support.harness import AMY, APPROVE, CANCEL, DATA, DUPLICATE, LIN
+from tests.support.harness import AMY, APPROVE, CANCEL, DATA, DUPLICATE, LIN, ZHOU
 
 COMPANIES = COMPANY.parent / "companies"
 THREE_THINGS, UNSHIPPED = "chenxiaoyu@example.com", "C0008"
@@ -124,6 +124,24 @@ async def test_an_exception_still_waits_for_the_goods_and_they_are_not_refunded_
 
     assert shop.payouts == [("HM26100601", "39.00")]
     assert again.replies[-1]["outcome"] == "escalated"
+
+
+async def test_a_lowered_refund_keeps_its_lines_and_still_waits_for_them(shop):
+    shop.configure("needs_return = false", "needs_return = true")
+    await shop.propose(THREE_THINGS, "只退那个杯子")
+    ((refund,),) = await shop.sql("SELECT id FROM refunds")
+    await shop.mention(ZHOU, f"调低 {refund} 到 20 杯子有划痕")
+    await shop.click(AMY, shop.sandbox.finance[-1], APPROVE)
+    assert shop.payouts == []
+
+    (asking,) = [each for each in shop.sandbox.support if each.buttons]
+    assert "杯" in asking.text
+    await shop.click(LIN, asking, "已收到退货")
+    again = await shop.write(THREE_THINGS, "只退那个杯子")
+    _, another_line = await shop.propose(THREE_THINGS, "桌布退掉")
+
+    assert shop.payouts == [("HM26100601", "20.00")]
+    assert (again.replies[-1]["outcome"], "桌布" in another_line.text) == ("declined", True)
 
 
 async def test_a_refund_made_elsewhere_is_told_from_the_books(shop):

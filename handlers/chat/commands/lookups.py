@@ -11,9 +11,10 @@ from db.approvals import interactions
 from db.billing import books, customers, invoices
 from db.billing.charges import Charge
 from db.outbox.payloads import Reply
-from db.refunds import payouts, refunds
+from db.refunds import payouts
 from db.tickets import tickets, turns
 from handlers.chat.commands.call import Call, NotACommand
+from handlers.chat.commands.finance import waiting_refunds
 from handlers.chat.summaries import digest_text, refund_line
 
 _MOST_LINES = 15
@@ -21,18 +22,15 @@ _MOST_LINES = 15
 
 async def pending(call: Call) -> str:
     conn, say = call.conn, call.say
-    waiting, asking = await refunds.waiting_on_people(conn), await interactions.still_open(conn)
+    lines, asking = await waiting_refunds(call), await interactions.still_open(conn)
     asking = [each for each in asking if each.content.kind != "offer"]  # no customer waits for one
-    lines = [
-        await refund_line(conn, call.config, say, refund.id) for refund in waiting[:_MOST_LINES]
-    ]
     for interaction in sorted(asking, key=lambda each: each.content.kind != "reply")[:_MOST_LINES]:
         label = (await tickets.ticket(conn, interaction.ticket_id or 0)).label
         kind = "draft" if isinstance(interaction.content, Reply) else interaction.content.kind
         lines.append(say(f"command.open_{kind}", ticket=label))
     if await payouts.is_stopped(conn):
         return "\n".join([say("command.payouts_stopped"), *lines])
-    if more := len(waiting) + len(asking) - len(lines):
+    if more := len(asking[_MOST_LINES:]):
         lines.append(say("command.and_more", count=more))
     return "\n".join(lines) or say("command.nothing_pending")
 

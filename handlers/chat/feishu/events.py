@@ -116,13 +116,14 @@ def read_click(event: object) -> Click:
     click = _ClickEvent.model_validate(event)
     action = click.action
     token = action.value.get("token") if isinstance(action.value, dict) else None
-    reason = (action.form_value or {}).get(feishu_cards.REASON_FIELD)
+    form = action.form_value or {}
     return Click(
         platform="feishu",
         card_id=click.context.open_message_id,
         user_id=click.operator.open_id,
         token=str(token or action.name),
-        typed=storable(reason) if isinstance(reason, str) else "",
+        typed=storable(feishu_cards.typed_in(form, feishu_cards.REASON_FIELD)),
+        amount=storable(feishu_cards.typed_in(form, feishu_cards.AMOUNT_FIELD)),
     )
 
 

@@ -117,3 +117,18 @@ def test_currencies_never_mix(first, second):
         for name in ("add", "sub", "lt", "le", "gt", "ge"):
             with pytest.raises(ValueError, match=f"{ours} and {theirs} do not mix"):
                 getattr(operator, name)(one, other)
+
+
+@given(units=st.integers(0, 10**11), currency=st.sampled_from(["CNY", "USD", "JPY", "KWD", "SGD"]))
+def test_an_amount_is_read_back_as_we_show_it(units, currency):
+    amount = Money.of_minor_units(units, currency)
+
+    assert Money.parse(str(amount), currency) == Money.parse(amount.figure, currency) == amount
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "-5", "1e3", "NaN", "1.200", "1,20", "3 00", "US$300", "300美元", "3万", "50%"]
+)
+def test_what_could_be_another_amount_is_not_read(typed):
+    with pytest.raises(ValueError, match=r"amount|thousands"):
+        Money.parse(typed, "CNY")

@@ -42,6 +42,14 @@ async def test_the_database_refuses_what_must_never_happen(world):
     await refused("UPDATE approvals SET terms[2] = '1.00'", "terms of an approval never change")
     await world.sql(ITS_APPROVAL)
     await refused(COPY_OF_THE_REFUND, "one_open_refund_per_invoice")
+    lowered = COPY_OF_THE_REFUND.replace("language)", "language, lowered_from)").replace(
+        "language\n", "language, refunds.id\n"
+    )
+    await refused(lowered, "the same one for less")  # while the first is still pending
+    with pytest.raises(psycopg.IntegrityError, match="joins its requesters"):  # noqa: PT012
+        async with world.conn.transaction():
+            await world.sql(move_to("withdrawn") + ", changed_by = 'Amy'")
+            await world.sql(lowered)
     await refused("UPDATE refunds SET amount = 1", "terms of a refund never change")
     await refused(move_to("paid"), "cannot go from pending to paid")
     await refused(signature(1, "老周"), "they asked for")

@@ -1,38 +1,32 @@
 """The refunds as a file that Excel opens correctly, and in which text is never a formula."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from decimal import Decimal
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from cards.wording import inert_cell
-from db.core.errors import SetupError
 
 COLUMNS = (
     "id", "ticket_id", "invoice_id", "customer_id", "customer", "amount", "currency", "state",
     "rule", "policy_version", "requested_by", "approved_by", "approved_at", "automatic",
     "payout_method", "payout_key", "payment_ref", "tax_invoice", "note", "created_at", "paid_at",
-    "kind",
+    "kind", "stand_ins",
 )  # fmt: skip
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 Cell = str | Decimal | datetime
+Format = Literal["xlsx", "csv"]
 
 
-def write(path: Path, ledger: Iterable[Mapping[str, Any]], zone: ZoneInfo) -> None:
+def as_file(form: Format, ledger: Iterable[Mapping[str, Any]], zone: ZoneInfo) -> bytes:
     rows = [[_cell(name, refund[name], zone) for name in COLUMNS] for refund in ledger]
-    writer = {".xlsx": _write_xlsx, ".csv": _write_csv}.get(path.suffix.lower())
-    if writer is None:
-        raise SetupError("Give the file a name that ends in .xlsx or .csv.")
-    try:
-        writer(path, rows)
-    except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+    return _xlsx(rows) if form == "xlsx" else _csv(rows)
 
 
 def _cell(name: str, value: Any, zone: ZoneInfo) -> Cell:
@@ -47,16 +41,16 @@ def _cell(name: str, value: Any, zone: ZoneInfo) -> Cell:
             return "" if value is None else _CONTROLS.sub("\ufffd", str(value))
 
 
-def _write_csv(path: Path, rows: list[list[Cell]]) -> None:
+def _csv(rows: list[list[Cell]]) -> bytes:
     def guarded(cell: Cell) -> Cell:
         return inert_cell(cell) if isinstance(cell, str) else cell
 
-    # Without the BOM, Chinese Excel reads it as GBK.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([COLUMNS, *(map(guarded, row) for row in rows)])
+    file = io.StringIO(newline="")
+    csv.writer(file).writerows([COLUMNS, *(map(guarded, row) for row in rows)])
+    return file.getvalue().encode("utf-8-sig")  # without the BOM, Chinese Excel reads it as GBK
 
 
-def _write_xlsx(path: Path, rows: list[list[Cell]]) -> None:
+def _xlsx(rows: list[list[Cell]]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.utils import get_column_letter
 
@@ -73,4 +67,5 @@ def _write_xlsx(path: Path, rows: list[list[Cell]]) -> None:
                 cell.number_format = "#,##0.00#"
     for place in range(1, len(COLUMNS) + 1):
         sheet.column_dimensions[get_column_letter(place)].width = 20
-    book.save(path)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
