@@ -171,3 +171,4 @@ class Case:
     customer: Customer
     charge: Charge
     remarks: list[Remark]  # oldest first
+    package_unit: str | None = None

@@ -29,7 +29,8 @@ _CASE = f"""
            {nested(Customer, "SELECT * FROM customers WHERE id = its.customer_id")} AS customer,
            {nested(Charge, "SELECT * FROM charges WHERE id = its.charge_id")} AS charge,
            (SELECT coalesce(json_agg(remarks ORDER BY id), '[]')
-            FROM remarks WHERE refund_id = its.id) AS remarks
+            FROM remarks WHERE refund_id = its.id) AS remarks,
+           (SELECT unit FROM packages WHERE id = its.charge_id) AS package_unit
     FROM refunds its WHERE id = %s
 """
 

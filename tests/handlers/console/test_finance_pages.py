@@ -31,7 +31,7 @@ async def test_several_are_approved_at_once_and_the_month_is_exported(world, amy
         await world.mention(ZHOU, f"调低 {ids[2]} 到 400 多用了一个月", chat=FINANCE)
         await page.get_by_role("button", name="批准这 3 笔").click()
         await expect(page.get_by_role("listitem")).to_contain_text(
-            ["你已批准", "还在等下一位审批人", "没有签"]
+            ["你已批准", "还在等下一位审批人", re.compile(r"没有签[\s\S]+老周 于 .+ 调低了金额")]
         )
 
         await page.get_by_role("link", name="返回").click()
