@@ -76,7 +76,7 @@ def _lower_amount(typed: str, old: Refund) -> Money:
         amount = Money.parse(typed, old.amount.currency)
     except ValueError:
         raise Refusal("not_an_amount") from None
-    if not amount or amount >= old.amount:
+    if not (amount and amount < old.amount):
         raise Refusal("not_lower")
     return amount
 

@@ -89,7 +89,7 @@ async def use_the_page(page):
     await expect(page.locator("#tickets .feed")).to_contain_text("回复“是”")
     await page.locator("#tickets input").fill("是")
     await page.keyboard.press("Enter")
-    await cards.nth(1).get_by_role("textbox").fill("<b>不符合</b>")
+    await cards.nth(1).get_by_placeholder("驳回理由").fill("<b>不符合</b>")
     await cards.nth(1).get_by_role("button", name="驳回").click()
     await expect(page.locator("#support .card")).to_contain_text("不符合")
     await expect(page.locator("main img, .feed b")).to_have_count(0)
