@@ -26,7 +26,12 @@ def variables(
     card: Card, say: Phrasebook, *, as_form: bool, called: Mapping[str, str] | None = None
 ) -> dict[str, str]:
     """`called` are the people to mention, which a form cannot do: each one's name, by their id."""
-    return _form(card, say) if as_form else _buttons(card, called or {})
+    # A template has one text box at most, so a button that needs its own is offered as a command.
+    commands = "".join(f"\n{button.command}" for button in card.buttons if button.command)
+    card = replace(card, buttons=tuple(button for button in card.buttons if not button.command))
+    if as_form:
+        return _form(card, say, commands)
+    return _buttons(replace(card, footnote=card.footnote + commands), called or {})
 
 
 def space_model(card: Card) -> Json:
@@ -98,7 +103,7 @@ def _mentions(called: Mapping[str, str]) -> str:
     return "\n\n" + " ".join(tags) if tags else ""
 
 
-def _form(card: Card, say: Phrasebook) -> dict[str, str]:
+def _form(card: Card, say: Phrasebook, commands: str) -> dict[str, str]:
     def form(shown: Card) -> str:
         options = [{"value": button.token, "text": button.label} for button in card.buttons]
         fields: list[Json] = [
@@ -106,7 +111,9 @@ def _form(card: Card, say: Phrasebook) -> dict[str, str]:
                 "name": "details",
                 "type": "TEXT_AREA",
                 "readOnly": True,
-                "defaultValue": _plain(shown) + (f"\n{card.link.url}" if card.link else ""),
+                "defaultValue": _plain(shown)
+                + commands
+                + (f"\n{card.link.url}" if card.link else ""),
             },
             {
                 "name": "decision",
