@@ -1,6 +1,7 @@
 """Builds what the agent works with, from the settings. Large SDKs are imported only if used."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
@@ -19,6 +20,8 @@ from db.core.errors import SetupError
 
 if TYPE_CHECKING:
     from agent.llm.endpoint import Endpoint
+
+log = logging.getLogger(__name__)
 
 _LOCAL_PACKAGES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
 
@@ -62,7 +65,12 @@ async def open_library(env: Environment, db: Database) -> AsyncIterator[Library]
     if _uses_local_models(settings):
         from agent.llm.local import models
 
-        embedder, reranker = await asyncio.to_thread(models.load)
+        try:
+            embedder, reranker = await asyncio.to_thread(models.load)
+        except SetupError as error:
+            if settings.local_models:
+                raise
+            log.warning("Searching by words alone. %s", error)  # payouts must not wait for the Hub
     async with AsyncExitStack() as stack:
         if settings.embedding_model:
             from agent.llm.embedder import Embedder
