@@ -26,7 +26,7 @@ _A_COLLEAGUE_REPLIED = ("ticket.replied", "ticket.agent_replied")
 _FINAL_STATES = ("paid", "rejected", "expired", "withdrawn", "cancelled")
 
 # What a cause says of where its message came from.
-_REFUND_NEWS = re.compile(r"refund:(?P<id>\w+):(?:(?P<revision>\d+):|proposed)")
+_REFUND_NEWS = re.compile(r"refund:(?P<id>\w+):(?:(?P<revision>\d+):|proposed|lowered)")
 _TURN = re.compile(r"turn:(?P<message_id>\d+):")
 _COPY = re.compile(r"(?!reminder:)\w+:(?P<key>[0-9a-f]{8}-[0-9a-f-]{27})$")
 _TROUBLE = re.compile(r"(?:undeliverable|delayed):(?P<id>\d+)$")

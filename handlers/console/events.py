@@ -30,7 +30,8 @@ def described(say: Phrasebook, row: AuditRow) -> Event | None:
 def _name_of(row: AuditRow) -> str | None:
     name, was = row.action.replace(".", "_"), row.detail.get("was")
     if name == "refund_signed" and not row.detail.get("approved", True):
-        return None  # the rejection has a row of its own, with the reason
+        # The rejection has a row of its own, which does not say whom they stood in for.
+        return "refund_decided" if row.detail.get("on_behalf_of") else None
     if row.actor == SYSTEM:
         return name
     match name:
@@ -49,6 +50,8 @@ def _name_of(row: AuditRow) -> str | None:
 def _why(say: Phrasebook, row: AuditRow) -> str:
     if row.action == "click.refused":
         return say.term("refused", row.detail.get("why", ""))
+    if absent := row.detail.get("on_behalf_of"):
+        return say("finance.on_behalf_of", absent=absent)
     text = row.text or ""
     if row.action == "refund.rejected":
         return say.again("reject_reason", text)

@@ -47,7 +47,7 @@ async def sign_in(request: Request, context: AppContext) -> Response:
         session = await access.use_link(conn, context.config(), form.get("link", ""), nonce)
     if session is None:
         raise BadRequest(401, "link_used", "The link is not valid.")
-    wanted = re.fullmatch(r"/console/tickets/[0-9]+", form.get("wanted", ""))
+    wanted = re.fullmatch(r"/console/(tickets/[0-9]+|export/[0-9-]+|batch)", form.get("wanted", ""))
     response = see_other(wanted[0] if wanted else "/console")
     set_cookie(request, response, SESSION_COOKIE, session, int(access.SESSION_LIFE.total_seconds()))
     set_cookie(request, response, NEXT_COOKIE, "", 0)

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 from string import Formatter
 
 import pytest
@@ -11,6 +13,7 @@ from cards.card import Card, Fact
 from cards.wording import excerpt, mask_numbers
 from cards.wording.phrasebook import catalogue
 from db.refunds.records import Reason
+from handlers.approvals import refusal
 
 
 def test_every_entry_has_both_languages_with_the_same_values():
@@ -26,6 +29,12 @@ def test_every_entry_has_both_languages_with_the_same_values():
 
 def test_every_reason_for_a_refunds_state_has_words():
     assert set(Reason) <= {*catalogue()["objection"], *catalogue()["refund_reason"]}
+
+
+def test_every_refusal_can_be_told_on_a_timeline():
+    source = "".join(each.read_text() for each in Path(refusal.__file__).parent.glob("*.py"))
+
+    assert set(re.findall(r'Refusal\("(\w+)"', source)) <= set(catalogue()["refused"])
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,9 @@ async def test_the_story_plays_apart_from_any_real_settings(platform):
 
     assert (demo.returncode, errors) == (0, b"")
     assert "[ Approve ]  [ Reject" in out.decode()
-    assert "(same subscription, period and amount)" in " ".join(out.decode().replace("│", "").split())
+    assert "(same subscription, period and amount)" in " ".join(
+        out.decode().replace("│", "").split()
+    )
     assert "＿" not in out.decode()
     assert "39.00 CNY for INV-202609-0009" in out.decode()
     assert "300.00 CNY for INV-202610-0026" in out.decode()
@@ -103,7 +105,7 @@ async def use_the_page(page):
     await expect(page.locator("#tickets .feed")).to_contain_text("回复“是”")
     await page.locator("#tickets input").fill("是")
     await page.keyboard.press("Enter")
-    await cards.nth(1).get_by_role("textbox").fill("<b>不符合</b>")
+    await cards.nth(1).get_by_placeholder("驳回理由").fill("<b>不符合</b>")
     await cards.nth(1).get_by_role("button", name="驳回").click()
     await expect(page.locator("#support .card")).to_contain_text("不符合")
     await expect(page.locator("main img, .feed b")).to_have_count(0)
