@@ -5,10 +5,11 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from cards.card import Button, Card, Fact
+from cards.confirmation import confirmation_card
 from cards.refund import card_expiry
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook, excerpt, mask_emails
-from db.approvals.interactions import GoodsBack, Interaction, Offer
+from db.approvals.interactions import Confirmation, GoodsBack, Interaction, Offer
 from db.outbox.payloads import Handover, Reply
 
 ACTIONS: dict[str, tuple[Action, ...]] = {
@@ -16,6 +17,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     "reply": ("send", "edit", "discard"),
     "setup_test": ("test",),
     "goods_back": ("received",),
+    "confirmation": ("confirm", "dismiss"),
     "offer": ("learn", "revise", "skip"),
 }
 _WITH_A_TEXT_BOX = ("edit", "revise")
@@ -32,6 +34,8 @@ def interaction_card(
 ) -> Card:
     """`label` is its ticket's."""
     content, label = interaction.content, mask_emails(label)
+    if isinstance(content, Confirmation):
+        return confirmation_card(interaction, content, zone, signer)
     card = Card("waiting", say(f"card_title.{content.kind}", ticket=label))
     if isinstance(content, Handover):
         card = _with_handover(card, content, say)

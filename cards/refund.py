@@ -141,6 +141,8 @@ class RefundCards:
                 return None
             case "withdrawn" | "paid" if refund.reason:
                 heading = refund.reason
+            case "withdrawn" if refund.changed_by:
+                heading = "withdrawn_by"
             case "paid" if refund.is_paid_by_hand:
                 heading = "paid_by_hand"
         text = say(

@@ -30,6 +30,8 @@ Action = Literal[
     "learn",
     "revise",
     "skip",
+    "confirm",
+    "dismiss",
 ]
 Flaw = Literal["retired_key", "bad_signature", "expired"]
 

@@ -68,10 +68,12 @@ async def situation_after(
         and (earlier.staff is None, earlier.verified) == (message.staff is None, message.verified)
     ]
     question = question_open_for(message, history, today)
-    if question and await _only_says_who(conn, question.about, text):
+    if question and await _only_says_who(conn, question.about, message, text):
         mail = replace(mail, new=f"{question.words}\n{mail.new}")  # their request still stands
     theirs = await refunds.of_customer(conn, customer.id) if customer else []
     named = _names_in(text) + [turn.subject.invoice_id or "" for _, turn in history]
+    if message.request and message.request.charge_id:
+        named.append(message.request.charge_id)
     charges = await books.of_customer(conn, customer.id, named) if customer else []
     may_be_an_owner = not (charges or message.staff or unidentified == "not_this_ticket")
     earlier_texts = (normalise(mail_of(earlier).new) for earlier, _ in history)
@@ -136,10 +138,12 @@ def _asked_for_the_order(turn: Turn) -> bool:
     return turn.question is not None and turn.question.about is About.ORDER_NUMBER
 
 
-async def _only_says_who(conn: Connection, asked: About, text: str) -> bool:
+async def _only_says_who(conn: Connection, asked: About, message: Message, text: str) -> bool:
     """Whether it answers our question about the customer or the order, and asks for nothing new."""
     if asked not in (About.WHICH_CUSTOMER, About.ORDER_NUMBER):
         return False
+    if message.request and message.request.customer_id:
+        return not message.request.demands_refund
     rest = _NAME.sub("", text)
     if len(rest.split()) > 3 or matches("question", text) or matches("refund", text):
         return False
@@ -177,7 +181,10 @@ async def _identify(
         found = [await customers.customer(conn, ticket.customer_id)]
     else:
         names = _names_in(text)
-        found = await customers.customers_named(conn, names)
+        if message.request and message.request.customer_id:
+            found = [await customers.customer(conn, message.request.customer_id)]
+        else:
+            found = await customers.customers_named(conn, names)
         if not found and ticket.customer_id and not any("@" in name for name in names):
             found = [await customers.customer(conn, ticket.customer_id)]
         # The outcome goes to the ticket's own customer, who must not hear about another.

@@ -102,7 +102,9 @@ class Situation:
     def requesters(self) -> list[Actor]:
         """The staff behind this request: whoever wrote now, and whoever we had to ask back."""
         asked = [message for message, turn in self.history if turn.outcome == "asked"]
-        staff = [each.staff for each in (*asked, self.message) if each.staff]
+        behind = (*asked, self.message)
+        staff = [each.request.writer for each in behind if each.request and each.request.writer]
+        staff += [each.staff for each in behind if each.staff]
         return list(dict.fromkeys(self.requesters_of(self.reissues) + staff))
 
     def requesters_of(self, refund: Refund | None) -> list[Actor]:

@@ -25,7 +25,9 @@ Purpose = Literal["triage", "answer", "check"]
 
 
 class ModelSession:
-    """Without a `ticket_id` it is a dry run's, and nothing goes into the ledger."""
+    """Without a `ticket_id` it is a dry run's, and nothing goes into the ledger,
+    unless it `is_for_staff`: what a colleague asks in a chat is real, and has no ticket.
+    """
 
     def __init__(
         self,
@@ -34,12 +36,15 @@ class ModelSession:
         config: AgentConfig,
         trace: Trace,
         ticket_id: int | None,
+        *,
+        is_for_staff: bool = False,
     ) -> None:
         self._models = models
         self._db = db
         self._config = config
         self._trace = trace
         self._ticket_id = ticket_id
+        self._is_recorded = bool(ticket_id) or is_for_staff
         self._ledger: list[ModelCall] = []
         self.calls = 0
 
@@ -94,7 +99,7 @@ class ModelSession:
         self._ledger.append(call)
         tokens = f"{usage.input} tokens in, {usage.output} out"
         self._trace.note("model", f"{purpose} by {model.name}: {tokens}")
-        if self._ticket_id:
+        if self._is_recorded:
             async with self._db.connection() as conn:
                 await model_ledger.record(conn, self._ticket_id, call)
         used_ids = {each["id"] for message in messages for each in message.get("tool_calls", ())}
@@ -106,8 +111,8 @@ class ModelSession:
         async with self._db.connection() as conn:
             spent = await model_ledger.spent(conn, self._ticket_id or 0, midnight)
         here = sum(call.input_tokens + call.output_tokens for call in self._ledger)
-        unrecorded = 0 if self._ticket_id else here
-        if spent.on_ticket + unrecorded >= limits.tokens_per_ticket:
+        unrecorded = 0 if self._is_recorded else here
+        if (spent.on_ticket if self._ticket_id else here) >= limits.tokens_per_ticket:
             raise ModelFailed("[model] tokens_per_ticket is spent")
         if spent.today + unrecorded >= limits.tokens_per_day:
             raise ModelFailed("[model] tokens_per_day is spent")

@@ -104,6 +104,8 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
     if ticket != case.ticket:
         if ticket.began_with_staff:
             yield Notice(text=to_staff("ended", state=say(f"refund_state.{refund.state}"), **terms))
+    elif refund.state == "withdrawn" and refund.changed_by:
+        yield Notice(text=to_staff("closed_by", name=refund.changed_by, **terms), for_robots=True)
     elif is_settled:
         yield Notice(text=to_staff(saying, **terms), for_robots=True)
     else:

@@ -25,6 +25,7 @@ from bot.jobs.sync import Sync
 from bot.runtime.agents import open_agent
 from bot.runtime.dispatcher import Dispatcher, Task
 from bot.runtime.services import Services
+from handlers.chat.own_words import answering, confirmed
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,8 @@ async def working(services: Services) -> AsyncIterator[None]:
             "dry_run": Task(partial(tickets.dry_run, db, config, trial), counts_attempts=True),
             "resume_ticket": Task(partial(tickets.resume, db, config, agent), counts_attempts=True),
             "resume_apart": Task(agent.resume),
+            "read_mention": Task(partial(answering.answer, services.context, context), counts_attempts=True),
+            "carry_out": Task(partial(confirmed.carry_out, services.context)),
             "offer_reply": Task(partial(offers.offer_reply, db)),
             "offer_note": Task(partial(offers.offer_note, db)),
             "deliver": Task(partial(attempts.deliver, db, config, _router(services, helpdesks))),

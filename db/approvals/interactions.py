@@ -11,10 +11,12 @@ from db.approvals.posted_cards import AFTER_A_CLICK
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, as_jsonb, many, maybe
+from db.core.languages import Language
 from db.outbox import deliveries
 from db.outbox.payloads import Handover, InteractionCard, Reply
 from db.queue import jobs
 from db.tickets import tickets
+from db.tickets.tickets import Thread
 
 PREFIX = "PR"  # stored ids and payloads call an interaction a prompt
 
@@ -43,7 +45,31 @@ class Offer(BaseModel, frozen=True):
     replaces: bool = False  # an article that has this very question
 
 
-Content = Handover | Reply | SetupTest | GoodsBack | Offer
+class Option(BaseModel, frozen=True):
+    """A command that a button would carry out."""
+
+    command: str
+    argument: str = ""
+    effect: str  # what will happen, as the card says it
+    label: str = ""  # of its button, where there is a choice
+
+
+class Confirmation(BaseModel, frozen=True):
+    """What a colleague's own words seem to ask for. It waits for somebody to confirm it."""
+
+    kind: Literal["confirmation"] = "confirmation"
+    options: tuple[Option, ...]
+    text: str = ""  # all of a reply
+    words: str
+    writer: Actor
+    thread: Thread
+    message_id: str
+    language: Language
+    customer_ids: tuple[str, ...] = ()  # whom it concerns, so that erasing them finds it
+    expires_at: datetime
+
+
+Content = Handover | Reply | SetupTest | GoodsBack | Offer | Confirmation
 InteractionState = Literal[
     "open",
     "claimed",
@@ -55,6 +81,8 @@ InteractionState = Literal[
     "dropped",
     "learned",
     "skipped",
+    "confirmed",
+    "dismissed",
 ]
 
 
@@ -75,6 +103,9 @@ class Interaction:
     def terms(self) -> list[str]:
         if isinstance(offer := self.content, Offer):
             return [offer.kind, str(self.ticket_id), offer.question, offer.answer]
+        if isinstance(asked := self.content, Confirmation):
+            commands = (f"{each.command} {each.argument}" for each in asked.options)
+            return [asked.kind, asked.writer.account, asked.words, asked.text, *commands]
         text = self.content.text if isinstance(self.content, Reply) else ""
         return [self.content.kind, str(self.ticket_id), text]
 
@@ -100,6 +131,15 @@ async def hold_as_draft(conn: Connection, key: UUID, ticket_id: int, reply: Repl
     await deliveries.add(
         conn, InteractionCard(prompt_id=interaction_id), cause=interaction_id, ticket_id=ticket_id
     )
+
+
+async def put_to(
+    conn: Connection, thread: Thread | None, cause: str, ticket_id: int | None, content: Content
+) -> None:
+    """A card where a colleague wrote, or else in its ticket's thread. Once for each cause."""
+    card_id = await open_once(conn, uuid5(NAMESPACE_OID, cause), ticket_id, content)
+    card = InteractionCard(prompt_id=card_id, to=thread)
+    await deliveries.add(conn, card, cause=card_id, ticket_id=ticket_id)
 
 
 async def ask_for_goods(conn: Connection, ticket_id: int, goods: GoodsBack) -> None:

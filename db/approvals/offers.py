@@ -1,7 +1,6 @@
 """Offers to learn a colleague's answer: the question that it answers, and the card's life."""
 
 from dataclasses import dataclass
-from uuid import NAMESPACE_OID, uuid5
 
 from pydantic import BaseModel
 
@@ -10,8 +9,6 @@ from db.approvals.interactions import Interaction, Offer
 from db.audit.actors import Actor
 from db.core.connection import Connection, as_jsonb, many
 from db.core.languages import Language
-from db.outbox import deliveries
-from db.outbox.payloads import InteractionCard
 from db.tickets.tickets import Thread
 
 
@@ -69,9 +66,7 @@ async def make(
     conn: Connection, offer: Offer, cause: str, ticket_id: int | None, to: Thread | None = None
 ) -> None:
     """Once for each cause."""
-    offer_id = await interactions.open_once(conn, uuid5(NAMESPACE_OID, cause), ticket_id, offer)
-    card = InteractionCard(prompt_id=offer_id, to=to)
-    await deliveries.add(conn, card, cause=offer_id, ticket_id=ticket_id)
+    await interactions.put_to(conn, to, cause, ticket_id, offer)
 
 
 async def accept(conn: Connection, interaction: Interaction, as_learned: Offer, by: Actor) -> None:

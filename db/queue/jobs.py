@@ -65,6 +65,17 @@ async def offer_note(conn: Connection, ticket_id: int | None, cause: str, note: 
     await _enqueue(conn, TICKETS, "offer_note", lane, cause=cause, note=note)
 
 
+async def read_mention(conn: Connection, lane: str, mention: str) -> None:
+    """A colleague has written in their own words. `mention` is JSON."""
+    await _enqueue(conn, TICKETS, "read_mention", lane, is_urgent=True, mention=mention)
+
+
+async def carry_out(conn: Connection, interaction_id: str, place: int, account: str) -> None:
+    """Somebody has confirmed the option at this place on a card."""
+    arguments: dict[str, str | int] = {"interaction_id": interaction_id, "place": place, "account": account}
+    await _enqueue(conn, MONEY, "carry_out", interaction_id, True, **arguments)
+
+
 async def embed_passages_now(conn: Connection) -> None:
     """Brings the chore forward, unless a worker is at it."""
     await conn.execute(
@@ -75,9 +86,9 @@ async def embed_passages_now(conn: Connection) -> None:
 
 
 async def _enqueue(
-    conn: Connection, queue: str, task: str, lane: str, **arguments: str | int
+    conn: Connection, queue: str, task: str, lane: str, is_urgent: bool = False, **arguments: str | int
 ) -> None:
     await conn.execute(
-        f"{INSERT} VALUES (%s, %s, %s, %s, %s, now(), false)",
-        [queue, task, lane, Jsonb(arguments), telemetry.traceparent()],
+        f"{INSERT} VALUES (%s, %s, %s, %s, %s, now(), %s)",
+        [queue, task, lane, Jsonb(arguments), telemetry.traceparent(), is_urgent],
     )

@@ -114,6 +114,8 @@ async def erase_person(
         " AND payload ->> 'text' ~* %(any_name)s",
         "DELETE FROM runs WHERE ticket_id IS NULL"
         " AND concat_ws(' ', request ->> 'text', request ->> 'customer') ~* %(any_name)s",
+        "DELETE FROM interactions WHERE content ->> 'kind' = 'confirmation'"
+        " AND (content::text ~* %(any_name)s OR content -> 'customer_ids' ? %(id)s)",
         # An offer from elsewhere in which we failed to recognise them.
         "DELETE FROM interactions WHERE content ->> 'kind' = 'offer'"
         " AND concat_ws(' ', content ->> 'question', content ->> 'answer', sent_text)"
@@ -148,6 +150,7 @@ async def prune_events(conn: Connection, age: timedelta) -> None:
         "DELETE FROM runs WHERE created_at < now() - %(age)s",
         "DELETE FROM outbox WHERE ticket_id IS NULL AND sent_at < now() - %(age)s",
         "DELETE FROM billing_events WHERE received_at < now() - %(age)s",
+        "DELETE FROM mentions WHERE received_at < now() - %(age)s",
         "DELETE FROM model_tokens WHERE quarter < now() - %(age)s",
         "DELETE FROM interactions WHERE ticket_id IS NULL AND created_at < now() - %(age)s",
         # Trends looks no further back.

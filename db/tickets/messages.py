@@ -13,6 +13,16 @@ from db.tickets.tickets import Thread, Ticket
 
 
 @dataclass(frozen=True, slots=True)
+class StaffRequest:
+    """What the staff's reader has settled of a colleague's message, before the agent gets it."""
+
+    customer_id: str | None = None
+    charge_id: str | None = None
+    demands_refund: bool = False
+    writer: Actor | None = None  # of words that the message's sender confirmed on a button
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     id: int
     ticket_id: int
@@ -23,6 +33,7 @@ class Message:
     staff_name: str | None = None
     staff_account: str | None = None
     reissues: str | None = None
+    request: StaffRequest | None = None
 
     @property
     def staff(self) -> Actor | None:
@@ -75,6 +86,7 @@ async def receive_from_staff(
     body: str,
     staff: Actor,
     reissues: str | None = None,
+    request: StaffRequest | None = None,
 ) -> Message | None:
     """Like `receive_from_customer`. Without a ticket, the thread begins one."""
     # A fresh address for answering replaces the thread's old one.
@@ -95,6 +107,7 @@ async def receive_from_staff(
         "renewed": as_jsonb(renewed if is_here and thread.reply_url else {}),
         "key": f"{thread.platform}:{delivery_id}",
         "reissues": reissues,
+        "request": request and as_jsonb(request),
     }
     if message := await _append(conn, upsert, given | _written_by(staff, body)):
         await tickets.link(conn, message.ticket_id, thread.platform, thread.message_id, delivery_id)
@@ -117,7 +130,7 @@ def _written_by(staff: Actor, body: str) -> dict[str, object]:
 
 async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) -> Message | None:
     """The message and its job, in one statement with the one that locks its ticket."""
-    unless_given = dict.fromkeys(("email", "name", "account", "reissues", "run_id"))
+    unless_given = dict.fromkeys(("email", "name", "account", "reissues", "request", "run_id"))
     return await maybe(
         conn,
         Message,
@@ -125,9 +138,9 @@ async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) ->
         WITH ticket AS ({ticket}),
         message AS (
             INSERT INTO messages (ticket_id, delivery_key, body, email, verified,
-                                  staff_name, staff_account, reissues)
+                                  staff_name, staff_account, reissues, request)
             SELECT id, %(key)s, %(body)s, %(email)s, %(verified)s,
-                   %(name)s, %(account)s, %(reissues)s
+                   %(name)s, %(account)s, %(reissues)s, %(request)s
             FROM ticket ON CONFLICT (delivery_key) DO NOTHING RETURNING *
         ),
         job AS (

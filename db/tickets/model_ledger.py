@@ -23,7 +23,7 @@ class TokensSpent:
     today: int
 
 
-async def record(conn: Connection, ticket_id: int, call: ModelCall) -> None:
+async def record(conn: Connection, ticket_id: int | None, call: ModelCall) -> None:
     await conn.execute(
         """
         WITH call AS (

@@ -93,25 +93,15 @@ async def linked_to(conn: Connection, platform: str, message_ids: Sequence[str])
         conn,
         Ticket,
         "SELECT tickets.* FROM chat_messages JOIN tickets ON tickets.id = ticket_id"
-        " WHERE platform = %s AND message_id = ANY(%s)",
-        [platform, list(message_ids)],
+        " WHERE platform = %s AND message_id = ANY(%s) ORDER BY array_position(%s, message_id)",
+        [platform, list(message_ids), list(message_ids)],
     )
 
 
-async def last_asked_of(conn: Connection, staff: Actor) -> Ticket | None:
-    """The ticket of this person's latest message, if we answered with a question just now."""
-    return await maybe(
-        conn,
-        Ticket,
-        """
-        SELECT tickets.*
-        FROM (SELECT * FROM messages WHERE staff_account = %s ORDER BY id DESC LIMIT 1) latest
-        JOIN tickets ON tickets.id = latest.ticket_id
-        JOIN turns ON turns.message_id = latest.id
-        WHERE received_at > now() - interval '30 minutes' AND outcome = 'asked'
-        """,
-        [staff.account],
-    )
+async def latest_of(conn: Connection, customer_id: str) -> Ticket | None:
+    """Of those that the customer opened."""
+    sql = "SELECT * FROM tickets WHERE customer_id = %s AND origin <> ALL(%s) ORDER BY id DESC"
+    return await maybe(conn, Ticket, f"{sql} LIMIT 1", [customer_id, STAFF_ORIGINS])
 
 
 async def change_requester(conn: Connection, ticket_id: int, email: str) -> None:

@@ -8,15 +8,16 @@ from cards.interaction import ACTIONS, interaction_card
 from cards.signing import Signer
 from cards.wording import Phrasebook
 from db.approvals import interactions
-from db.approvals.interactions import GoodsBack, Interaction, Offer
+from db.approvals.interactions import Confirmation, GoodsBack, Interaction, Offer
 from db.core.connection import Connection
 from db.outbox.payloads import Reply
 from db.refunds import payouts, refunds
 from db.tickets import tickets
 from db.tickets.tickets import Ticket
-from handlers.approvals import offer_cards
+from handlers.approvals import confirmation_cards, offer_cards
 from handlers.approvals.refusal import Refusal
 from handlers.approvals.subject import Press, Subject
+from handlers.approvals.takeovers import take_over
 from handlers.context import Context
 from handlers.settings import Config
 
@@ -42,12 +43,15 @@ class InteractionSubject(Subject):
         interaction, action, by = self.interaction, press.action, press.by
         if interaction.state != "open" or action not in ACTIONS[interaction.content.kind]:
             raise Refusal("already_decided")
+        if isinstance(asked := interaction.content, Confirmation):
+            await confirmation_cards.decide(conn, context.config(), interaction, asked, press)
+            return
         # Anyone may click the set-up test, since whoever runs it may not be listed yet.
         if action != "test" and not (press.person and press.person.roles):
             raise Refusal("not_on_the_team")
 
         if action == "claim" and interaction.ticket_id:
-            await interactions.take_over(conn, interaction.ticket_id, by)
+            await take_over(conn, context.config(), interaction.ticket_id, by)
         elif isinstance(goods := interaction.content, GoodsBack):
             await interactions.close(conn, interaction, "received", by)
             if (refund := await refunds.lock(conn, goods.refund_id)) and refund.is_open:

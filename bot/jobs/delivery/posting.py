@@ -69,6 +69,7 @@ class Poster:
             subject.ticket,
             subject.group == "support",
         )
+        may_begin_thread &= to is None  # a colleague may have asked for it in a direct chat
         to = to or (may_begin_thread and ticket and ticket.thread) or self.group_of(subject.group)
         now, key_id = datetime.now(UTC), self.context.signer.key_ids[0]
         digest = hashlib.sha256(repr(card).encode()).hexdigest()
