@@ -6,7 +6,6 @@ These patterns run on the text as it was written, since that is what a customer 
 import re
 
 from agent.language.text import pattern
-from agent.staff.names import Named
 
 _NAME = "\ue000"  # covers each character of a name, so that every place in the text stays put
 
@@ -17,16 +16,20 @@ def _form(verbose: str) -> re.Pattern[str]:
 
 _WHOM = rf"""_?(?:(?:工单_?)?{_NAME}+_?(?:的?客户|那边|女士|先生|总)?
     | (?:[这那][个位])?(?:客户|用户|顾客|对方) | [他她]们? | [\u3400-\u9fff](?:女士|先生))_?"""
-_THEM = rf"""(?:(?:ticket_)?{_NAME}+(?:'s_customer)? | (?:the_|this_)?(?:customer|client|user) | her | him | them)
+_THEM = rf"""(?:(?:ticket_)?{_NAME}+(?:'s_customer)?
+    | (?:the_|this_)?(?:customer|client|user) | her | him | them)
     (?:_(?:on|in)_{_NAME}+)?"""
-_OPENING = rf"(?:{_NAME}+|[\s,，:：]|请|麻烦|你|帮我|帮忙|替我|直接|就|先|去|再|在|里|这样|这么|工单|这单|please|pls|just|(?:can|could)_you|ok|on|for)*"
+_OPENING = rf"""(?:{_NAME}|[\s,，:：]|请|麻烦|你|帮我|帮忙|替我|直接|就|先|去|再|在|里
+    |这样|这么|工单|这单|please|pls|just|(?:can|could)_you|ok|on|for)*"""
 _BRIEFLY = r"(?:一?下|一声|一?句话?|[一个条]{1,2}(?:消息|信息)?|消息)?"
 # Before a colon, any way of saying "tell them" will do.
 _BEFORE_A_COLON = _form(rf"""
     {_OPENING}
-    (?: (?:[跟和给向对]{_WHOM})?(?:回[复覆]?|答复|告诉|告知|转告|通知|说|讲|发送?给?|问){_BRIEFLY}(?:{_WHOM})?说?{_BRIEFLY}
+    (?: (?:[跟和给向对]{_WHOM})?(?:回[复覆]?|答复|告诉|告知|转告|通知|说|讲|发送?给?|问){_BRIEFLY}
+        (?:{_WHOM})?说?{_BRIEFLY}
       | 把.{{1,6}}[发转]给{_WHOM}
-      | (?:tell|reply|respond|answer|send|message|write(?:_back)?|say|ask|let)\b(?!_(?:me|us|up)\b)[^:：\n]{{0,40}}
+      | (?:tell|reply|respond|answer|send|message|write(?:_back)?|say|ask|let)\b
+        (?!_(?:me|us|up)\b)[^:：\n]{{0,40}}
     )\s*(?:[:：]|(?=["“「]))""")
 _WITHOUT_A_COLON = _form(rf"""
     {_OPENING}
@@ -35,7 +38,8 @@ _WITHOUT_A_COLON = _form(rf"""
       | 回[复覆]?{_BRIEFLY}[\s,，]*(?:就?说|(?=您|你好|亲))
       | (?:tell|inform|message)_{_THEM}(?:_that)?\b
       | let_{_THEM}_know(?:_that)?\b
-      | (?:reply|respond|write_back|answer|say|get_back)(?:(?:_to|_on)?_{_THEM})?,?_(?:saying|with|that|and_say|and_tell_{_THEM})(?:_that)?\b
+      | (?:reply|respond|write_back|answer|say|get_back)(?:(?:_to|_on)?_{_THEM})?,?
+        _(?:saying|with|that|and_say|and_tell_{_THEM})(?:_that)?\b
     )""")
 # After "reply to T1042", these go on talking to us, and are no words for a customer.
 _GOES_ON = _form(r"""
@@ -46,7 +50,8 @@ _REPORTED = _form(r"就?说|告诉|[问让叫][他她客]|(?:saying|that|with|an
 _IS_FOR_US = _form(r"草稿|起草|拟|别发|再发|draft|review|don't_send")
 _LESSON = _form(r"""
     .{0,30}?(?:问到?|问起|咨询|asks?(?:_about)?)\s*(?P<question>.{2,120}?)(?:的话|的时候|的|时)?
-    (?: [\s,，]*(?:你|就|都|直接|统一|一律)+(?:说|回答|答复|回复|答|回|告诉[他她]们?|跟[他她]们?说)
+    (?: [\s,，]*(?:你|就|都|直接|统一|一律)+
+        (?:说|回答|答复|回复|答|回|告诉[他她]们?|跟[他她]们?说)
       | [\s,，]+(?:说|回答|答复|回复|答|告诉[他她]们?|(?=让[他她]))
       | ,?_(?:just_|you_can_)?(?:the_answer_is|answer|say|tell_them|reply)\b(?:_that\b)?
     )[\s:：,，]*(?P<answer>.+)""")
@@ -57,9 +62,8 @@ _KEEP_THIS = _form(r"""
 _QUOTED = re.compile(r'(?s)["“「](.+)["”」]')
 
 
-def reply_in(written: str, named: Named) -> tuple[str, str] | None:
+def reply_in(written: str, names: re.Pattern[str]) -> tuple[str, str] | None:
     """The words that address a reply, and its text."""
-    names = re.compile(named.pattern.pattern, re.IGNORECASE)
     covered = names.sub(lambda at: _NAME * len(at[0]), written[:200])
     by_colon = _BEFORE_A_COLON.match(covered)
     if not (found := by_colon or _WITHOUT_A_COLON.match(covered)) or _IS_FOR_US.search(found[0]):

@@ -43,7 +43,7 @@ _VERBS = {
 def read(written: str, named: Named, *, has_context: bool, has_quote: bool) -> Reading:
     """With `has_context`, its thread is about a ticket or a customer."""
     text = named.general
-    if reply := dictation.reply_in(written, named):
+    if reply := dictation.reply_in(written, named.pattern):
         return Reading(Kind.REPLY, about=reply[0], text=reply[1])
     if has("teach", text) and (lesson := dictation.lesson_in(written)):
         return Reading(Kind.TEACH, text=lesson)

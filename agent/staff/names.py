@@ -53,12 +53,14 @@ class Named:
     @property
     def general(self) -> str:
         """The text with a placeholder for each name."""
-        return " ".join(self.pattern.sub(lambda at: f" {self.words[at[0]]} ", self.text).split())
+        spaced = self.pattern.sub(lambda at: f" {self.words.get(at[0], at[0])} ", self.text)
+        return " ".join(spaced.split())
 
     @property
     def pattern(self) -> re.Pattern[str]:
         longest_first = "|".join(map(re.escape, sorted(self.words, key=len, reverse=True)))
-        return re.compile(rf"(?<![a-z0-9])(?:{longest_first or '(?!)'})(?![a-z0-9])|{self._han}")
+        whole = rf"(?<![a-z0-9])(?:{longest_first or '(?!)'})(?![a-z0-9])"
+        return re.compile(f"{whole}|{self._han}", re.IGNORECASE)
 
     @property
     def _han(self) -> str:
@@ -91,7 +93,11 @@ async def add_partly_named(conn: Connection, named: Named) -> None:
     pairs = [each for each in _phrases(text) if len(each) == 2 and not is_everyday(each)]
     phone_ends = ["".join(each) for each in _PHONE_END.findall(text)]
     # A company's first two characters say more than a surname does.
-    for given in ((words, pairs, phone_ends), ([], _TITLED.findall(text), [])):
+    tries: list[tuple[list[str], list[str], list[str]]] = [
+        (words, pairs, phone_ends),
+        ([], _TITLED.findall(text), []),
+    ]
+    for given in filter(any, tries):
         if found := await short_names.customers_partly_called(conn, *given):
             named.customers, named.is_loose = found, True
             for each in found:

@@ -1,4 +1,4 @@
-"""What the agent writes for a colleague: an answer, a draft, a summary. Nothing is stored or sent."""
+"""What the agent writes for a colleague: an answer, a draft, a summary. It stores nothing."""
 
 import json
 from dataclasses import replace
@@ -54,7 +54,9 @@ async def answer_on_account(
     if not asked:
         return ""
     plain = await _plainly(context, situation, asked)
-    answer = await _written(context, model, situation, asked, plain) or join(plain or [Answer("answered", "")])
+    answer = await _written(context, model, situation, asked, plain) or join(
+        plain or [Answer("answered", "")]
+    )
     return "" if answer.handover else answer.text
 
 
@@ -122,7 +124,10 @@ async def _understood(situation: Situation) -> Understanding:
 
 
 def _toolbox(context: Context, situation: Situation, requests: list[Request]) -> Toolbox:
-    scope, categories = Scope(context.db, context.library, situation), [r.category for r in requests]
+    scope, categories = (
+        Scope(context.db, context.library, situation),
+        [r.category for r in requests],
+    )
     return Toolbox.for_categories(categories or ["other"], scope, Trace(), context.servers)
 
 

@@ -40,7 +40,9 @@ def _as_a_demand(read: Understanding, situation: Situation, charge_id: str | Non
         charge, kept = charge_and_kept(normalise(situation.words), situation)
         demand = Request(Kind.REFUND, "refund", situation.words, Certainty.DOUBTFUL, charge, kept)
     # A change to a refund that is waiting, or a sum that nobody could place, is still asked about.
-    has_loose_sum = not heard and amounts_in(without_ids_and_dates(normalise(demand.words), situation))
+    has_loose_sum = not heard and amounts_in(
+        without_ids_and_dates(normalise(demand.words), situation)
+    )
     is_waiting = any(each.state == "pending" for each in situation.refunds)
     if demand.certainty is Certainty.DOUBTFUL and not (has_loose_sum or is_waiting):
         demand = replace(demand, certainty=Certainty.PLAIN)

@@ -51,7 +51,9 @@ async def working(services: Services) -> AsyncIterator[None]:
             "dry_run": Task(partial(tickets.dry_run, db, config, trial), counts_attempts=True),
             "resume_ticket": Task(partial(tickets.resume, db, config, agent), counts_attempts=True),
             "resume_apart": Task(agent.resume),
-            "read_mention": Task(partial(answering.answer, services.context, context), counts_attempts=True),
+            "read_mention": Task(
+                partial(answering.answer, services.context, context), counts_attempts=True
+            ),
             "carry_out": Task(partial(confirmed.carry_out, services.context)),
             "offer_reply": Task(partial(offers.offer_reply, db)),
             "offer_note": Task(partial(offers.offer_note, db)),

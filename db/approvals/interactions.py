@@ -61,9 +61,11 @@ class Confirmation(BaseModel, frozen=True):
     options: tuple[Option, ...]
     text: str = ""  # all of a reply
     words: str
+    quoted: str = ""
     writer: Actor
     thread: Thread
     message_id: str
+    is_threaded: bool
     language: Language
     customer_ids: tuple[str, ...] = ()  # whom it concerns, so that erasing them finds it
     expires_at: datetime

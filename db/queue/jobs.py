@@ -72,7 +72,11 @@ async def read_mention(conn: Connection, lane: str, mention: str) -> None:
 
 async def carry_out(conn: Connection, interaction_id: str, place: int, account: str) -> None:
     """Somebody has confirmed the option at this place on a card."""
-    arguments: dict[str, str | int] = {"interaction_id": interaction_id, "place": place, "account": account}
+    arguments: dict[str, str | int] = {
+        "interaction_id": interaction_id,
+        "place": place,
+        "account": account,
+    }
     await _enqueue(conn, MONEY, "carry_out", interaction_id, True, **arguments)
 
 
@@ -86,7 +90,12 @@ async def embed_passages_now(conn: Connection) -> None:
 
 
 async def _enqueue(
-    conn: Connection, queue: str, task: str, lane: str, is_urgent: bool = False, **arguments: str | int
+    conn: Connection,
+    queue: str,
+    task: str,
+    lane: str,
+    is_urgent: bool = False,
+    **arguments: str | int,
 ) -> None:
     await conn.execute(
         f"{INSERT} VALUES (%s, %s, %s, %s, %s, now(), %s)",

@@ -79,6 +79,20 @@ async def last_turn(conn: Connection, ticket_id: int) -> Turn | None:
     return await _first(conn, f"WHERE message_id IN ({latest}) ORDER BY 1 DESC", ticket_id)
 
 
+async def question_to(conn: Connection, ticket_id: int, account: str, within: timedelta) -> str:
+    """What we asked this colleague, if their last turn on the ticket left a question open."""
+    asked: str | None = await value(
+        conn,
+        """
+        SELECT CASE WHEN question IS NOT NULL AND received_at > now() - %s THEN reply END
+        FROM messages JOIN turns ON message_id = id
+        WHERE ticket_id = %s AND staff_account = %s ORDER BY id DESC LIMIT 1
+        """,
+        [within, ticket_id, account],
+    )
+    return asked or ""
+
+
 async def to_work_on(conn: Connection, message_id: int) -> Assignment:
     return await one(
         conn,

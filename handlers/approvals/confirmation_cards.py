@@ -8,15 +8,13 @@ from handlers.approvals.refusal import Refusal
 from handlers.approvals.subject import Press
 from handlers.settings import Config
 
-ONLY_LOOK = ("look_up", "status", "check")  # the commands that need no role
-
 
 async def decide(
     conn: Connection, config: Config, interaction: Interaction, asked: Confirmation, press: Press
 ) -> None:
     """Whoever may not give the command is refused here, so that the card waits for one who may."""
     option, person = asked.options[press.step - 1], press.person
-    if person is None or not (person.roles or option.command in ONLY_LOOK):
+    if person is None or not (person.roles or option.command == "look_up"):
         raise Refusal("not_on_the_team")
     if press.action == "dismiss":
         await interactions.close(conn, interaction, "dismissed", press.by)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter
+
 from db.tickets.tickets import Thread
 
 
@@ -22,3 +24,15 @@ class Mention:
     @property
     def account(self) -> str:
         return f"{self.thread.platform}:{self.user_id}"
+
+    @property
+    def key(self) -> str:
+        return f"{self.thread.platform}:{self.message_id}"
+
+    @property
+    def thread_key(self) -> str:
+        return f"{self.thread.platform}:{self.thread.message_id}"
+
+
+# It is a job's argument, and so a stored format: a field that is added needs a default.
+AS_JSON = TypeAdapter(Mention)

@@ -1,17 +1,18 @@
 """Commands that staff type to the bot, in Chinese or English, with or without a slash.
 
-A command is the whole message. Anything else is a request for the agent.
+A command is the whole message. Anything else is for the staff's reader.
 """
 
 import re
 import unicodedata
 from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
 
+from agent.language.text import language_of
 from agent.settings import Person
 from cards.wording import Phrasebook, excerpt
 from db.audit.actors import Actor
 from db.core.connection import Connection
-from db.tickets import turns
 from db.tickets.tickets import Ticket
 from handlers.chat.commands import changes, lookups, money
 from handlers.chat.commands.call import Call, NotACommand, Unclear
@@ -51,6 +52,10 @@ _COMMANDS: list[tuple[re.Pattern[str], Action]] = [
     (_command(rf"(?:交还|交回|hand\s?back\b){_OPTIONAL_ID}"), changes.hand_back),
 ]
 _LOOKS = (lookups.pending, lookups.digest, lookups.status, lookups.customer, lookups.refundable)
+_NEVER_ON_A_QUESTION = (
+    *(money.stop_payouts, money.resume_payouts, money.make_exception),
+    *(changes.withdraw, changes.reissue, changes.take_over, changes.hand_back),
+)
 _EXCEPTION = re.compile(r"/?(?:特批|exception\b)(.*)", re.IGNORECASE | re.DOTALL)
 # Matched on the text as written, since it is what the customer will read.
 _REPLY = re.compile(r"/?((?:回[复覆](?![:：])|reply(?=[\s:])).+)", re.IGNORECASE | re.DOTALL)
@@ -76,42 +81,49 @@ def for_anyone(config: Config, mention: Mention, person: Person | None) -> str |
 
 
 async def for_staff(
-    conn: Connection,
-    context: Context,
-    mention: Mention,
-    person: Person,
-    ticket: Ticket | None,
-    is_answering: bool,
+    conn: Connection, context: Context, mention: Mention, person: Person, ticket: Ticket | None
 ) -> str | None:
     """None if the message is not a command. `ticket` is the one in whose thread it was typed."""
-    config, staff = context.config(), Actor(person.name, mention.account)
-    if ticket and (turn := await turns.last_turn(conn, ticket.id)):
-        is_answering = turn.outcome == "asked" and turn.customer_id is None
+    call = call_for(conn, context, mention, person, ticket)
     for action, argument in _readings(mention):
-        if action is lookups.customer and is_answering:
+        if _only_looks_like_one(action, call):
             continue
-        say = _phrasebook(config, mention.text if action in _LOOKS else mention.text[:5])
-        if action not in _LOOKS and not person.roles:
-            return say("command.no_role")
+        say = _phrasebook(call.config, mention.text if action in _LOOKS else mention.text[:5])
         try:
-            return await action(
-                Call(
-                    conn,
-                    config,
-                    say,
-                    mention,
-                    staff,
-                    ticket,
-                    argument,
-                    context.today,
-                    context.public_url,
-                )
-            )
+            return await carry_out(action, replace(call, say=say, argument=argument), person)
         except NotACommand:
             continue
-        except Unclear as unclear:
-            return say(f"command.{unclear.sentence}", name=excerpt(argument, 40), why=unclear.why)
     return None
+
+
+def call_for(
+    conn: Connection, context: Context, mention: Mention, person: Person, ticket: Ticket | None
+) -> Call:
+    config, staff = context.config(), Actor(person.name, mention.account)
+    say = Phrasebook(language_of(mention.text[:300], han_weight=2) or config.language)
+    return Call(conn, config, say, mention, staff, ticket, "", context.today, context.public_url)
+
+
+async def carry_out(action: Action, call: Call, person: Person) -> str:
+    """Its answer, which may be why it was not carried out."""
+    if action not in _LOOKS and not person.roles:
+        return call.say("command.no_role")
+    try:
+        return await action(call)
+    except Unclear as unclear:
+        name = excerpt(call.argument, 40)
+        return call.say(f"command.{unclear.sentence}", name=name, why=unclear.why)
+
+
+def _only_looks_like_one(action: Action, call: Call) -> bool:
+    typed = _typed(call.mention)
+    if (
+        action in (money.stop_payouts, money.resume_payouts)
+        and call.thread_ticket
+        and "退款" in typed
+    ):
+        return True  # under a ticket, that is about its own refund
+    return action in _NEVER_ON_A_QUESTION and typed.endswith(("?", "吗"))
 
 
 def _readings(mention: Mention) -> Iterator[tuple[Action, str]]:

@@ -8,12 +8,13 @@ from db.refunds import refunds
 from db.refunds.records import Refund
 from db.tickets import tickets
 from db.tickets.tickets import Ticket
+from handlers.chat import threads
 from handlers.chat.events import Mention
 from handlers.settings import Config
 
 
 class NotACommand(Exception):
-    """It only looked like one, and is for the agent."""
+    """It only looked like one, and is for the staff's reader."""
 
 
 class Unclear(Exception):
@@ -38,9 +39,15 @@ class Call:
     argument: str
     today: date | None
     public_url: str | None
+    writer: Actor | None = None  # of the words, if `staff` only confirmed them on a button
 
     async def ticket(self) -> Ticket:
-        """The one named, by its own id or a refund's, or else the thread's."""
+        """The one named, by its own id or a refund's, or else the thread's. It ties the thread."""
+        ticket = await self._ticket_meant()
+        await threads.tie(self.conn, self.mention, ticket)
+        return ticket
+
+    async def _ticket_meant(self) -> Ticket:
         if not self.argument:
             if self.thread_ticket is None:
                 raise Unclear("which_ticket")
@@ -49,6 +56,8 @@ class Call:
             return await tickets.ticket(self.conn, refund.ticket_id)
         if ticket := await tickets.labelled(self.conn, self.argument):
             return ticket
+        if self.argument.isalpha() and not self.argument.upper().startswith(refunds.PREFIX):
+            raise NotACommand  # such as "withdraw it"
         raise Unclear("not_found")
 
     async def refunds(self) -> list[Refund]:

@@ -2,22 +2,30 @@
 
 import re
 
+from agent.staff.dictation import is_for_the_customer, lesson_in
 from db.approvals import interactions
 from db.approvals.offers import Note
+from db.billing import books
 from db.outbox import deliveries
 from db.outbox.payloads import HelpdeskNote, SignInLink
 from db.queue import jobs
 from db.refunds import refunds
 from db.refunds.records import Refund, RefundState
 from db.tickets import messages, tickets
+from db.tickets.messages import StaffRequest
 from db.tickets.tickets import Ticket
+from handlers.approvals import takeovers
+from handlers.chat import threads
 from handlers.chat.commands.call import Call, NotACommand, Unclear
 
-_TO_THIS_CUSTOMER = re.compile(r"(?is)(?:回[复覆]客户[\s:：,，]+|reply\s?:\s*)(.+)")
-_TO_A_TICKET = re.compile(
-    r"(?is)(?:回[复覆](?:客户|工单)?|reply(?:\sto)?(?:\sticket)?\s)\s*#?([!-~]*[0-9a-z])[\s:：,，]*(.*)"
+_TO_THIS_CUSTOMER = re.compile(
+    r"(?is)(?:回[复覆]客户|reply(?=\s?:))(?P<gap>[\s:：,，]+)(?P<text>.+)"
 )
-_IN_SO_MANY_WORDS = re.compile(r"(?s)回[复覆]\s+([^!-~].*)")
+_TO_A_TICKET = re.compile(
+    r"(?is)(?:回[复覆](?:客户|工单)?|reply(?:\sto)?(?:\sticket)?\s)\s*#?(?P<id>[!-~]*[0-9a-z])"
+    r"(?P<gap>[\s:：,，]*)(?P<text>.*)"
+)
+_POLITELY = re.compile(r"(?s)回[复覆](?P<gap>\s+)(?P<text>(?![!-~]).{0,4}(?:您|你好).*)")
 
 
 async def withdraw(call: Call) -> str:
@@ -39,8 +47,39 @@ async def reissue(call: Call) -> str:
         body=call.mention.text,
         staff=call.staff,
         reissues=refund.id,
+        request=StaffRequest(writer=call.writer),
     )
     return call.say("command.reissuing", refund=refund.id, ticket=ticket.label)
+
+
+async def refund_customer(call: Call) -> str:
+    demand = StaffRequest(call.argument, demands_refund=True, writer=call.writer)
+    return await pass_to_agent(call, call.thread_ticket, demand)
+
+
+async def refund_charge(call: Call) -> str:
+    if not (owners := await books.owners_of(call.conn, [call.argument])):
+        raise Unclear("not_found")
+    demand = StaffRequest(owners[0][1], call.argument, demands_refund=True, writer=call.writer)
+    return await pass_to_agent(call, call.thread_ticket, demand)
+
+
+async def pass_to_agent(call: Call, ticket: Ticket | None, request: StaffRequest) -> str:
+    """It answers in the ticket's thread, which is no use to someone in another chat."""
+    mention, thread = call.mention, ticket.thread if ticket else None
+    is_here = thread is not None and thread.chat_id == mention.thread.chat_id
+    await messages.receive_from_staff(
+        call.conn,
+        ticket if is_here else None,
+        thread=mention.thread,
+        delivery_id=mention.message_id,
+        body="\n".join(filter(None, [mention.text, mention.quoted])),
+        staff=call.staff,
+        request=request,
+    )
+    if ticket and thread and is_here and mention.is_threaded and thread != mention.thread:
+        return call.say("own_words.see_its_thread", ticket=ticket.label)
+    return ""
 
 
 async def sign_in(call: Call) -> str:
@@ -57,8 +96,9 @@ async def sign_in(call: Call) -> str:
 
 async def take_over(call: Call) -> str:
     ticket = await call.ticket()
-    await interactions.take_over(call.conn, ticket.id, call.staff)
-    return call.say("command.taken_over", ticket=ticket.label)
+    before = await takeovers.take_over(call.conn, call.config, ticket.id, call.staff)
+    taken = call.say("command.taken_over", ticket=ticket.label)
+    return f"{taken}\n{call.say('own_words.taken_from', name=before)}" if before else taken
 
 
 async def hand_back(call: Call) -> str:
@@ -71,10 +111,14 @@ async def hand_back(call: Call) -> str:
 
 
 async def reply(call: Call) -> str:
-    ticket, text = await _addressed(call)
+    return await send_reply(call, *await _addressed(call))
+
+
+async def send_reply(call: Call, ticket: Ticket, text: str) -> str:
     if ticket.began_with_staff:
         raise Unclear("no_customer_here")
 
+    await threads.tie(call.conn, call.mention, ticket)
     cause = f"reply:{call.mention.message_id}"
     await interactions.send_own_reply(call.conn, ticket.id, text.strip(), call.staff, cause)
     return call.say("command.replied", ticket=ticket.label)
@@ -86,7 +130,7 @@ async def remember(call: Call) -> str:
         raise Unclear("how_to_remember")
     mention, ticket_id = call.mention, call.thread_ticket.id if call.thread_ticket else None
     note = Note(
-        text=call.argument,
+        text=lesson_in(call.argument) or call.argument,
         quoted=mention.quoted,
         ticket_id=ticket_id,
         thread=mention.thread,
@@ -98,19 +142,26 @@ async def remember(call: Call) -> str:
 
 
 async def _addressed(call: Call) -> tuple[Ticket, str]:
-    """This cannot be taken back, so anything that could mean two customers is refused."""
+    """This cannot be taken back, so anything that could mean two customers is refused.
+
+    Whatever may not be words for a customer at all is left to the reader, and so to a button.
+    """
     here, written = call.thread_ticket, call.argument
-    if found := _TO_A_TICKET.fullmatch(written):
-        named = await tickets.labelled(call.conn, found[1])
-        if named and found[2].strip() and (here is None or here.id == named.id):
-            return named, found[2]
-        if named:
+    if (found := _TO_A_TICKET.fullmatch(written)) and (
+        named := await tickets.labelled(call.conn, found["id"])
+    ):
+        if here and here.id != named.id:
             raise Unclear("how_to_reply")
-    unaddressed = _TO_THIS_CUSTOMER.fullmatch(written) or _IN_SO_MANY_WORDS.fullmatch(written)
-    if unaddressed and here:
-        return here, unaddressed[1]
-    if found or unaddressed or written.isascii():
-        raise Unclear("how_to_reply")
+        return named, _dictated(found)
+    if here and (found := _TO_THIS_CUSTOMER.fullmatch(written) or _POLITELY.fullmatch(written)):
+        return here, _dictated(found)
+    raise NotACommand
+
+
+def _dictated(found: re.Match[str]) -> str:
+    text, has_a_colon = found["text"].strip(), bool({":", "："} & set(found["gap"]))
+    if text and (has_a_colon or is_for_the_customer(text)):
+        return text
     raise NotACommand
 
 

@@ -12,8 +12,8 @@ from db.billing import books, customers, invoices
 from db.billing.charges import Charge
 from db.outbox.payloads import Reply
 from db.refunds import payouts, refunds
-from db.tickets import tickets, turns
-from handlers.chat.commands.call import Call, NotACommand
+from db.tickets import mentions, tickets, turns
+from handlers.chat.commands.call import Call, NotACommand, Unclear
 from handlers.chat.summaries import digest_text, refund_line
 
 _MOST_LINES = 15
@@ -65,7 +65,12 @@ async def customer(call: Call) -> str:
     conn, say = call.conn, call.say
     found = await customers.customers_named(conn, _spellings(call.argument))
     if not found:
-        return await status(call)
+        try:
+            return await status(call)
+        except Unclear:
+            raise NotACommand from None  # such as a name, or the end of an id
+    if len(found) == 1:
+        await mentions.set_customer(conn, call.mention.key, found[0].id)
     lines = []
     for each in found[:3]:
         lines.append(customer_line(say, each) + " · VIP" * each.is_vip)
@@ -86,7 +91,7 @@ async def refundable(call: Call) -> str:
         return say.about(verdict.charge)(
             f"command.{verdict.decision}_verdict", invoice=verdict.charge.id, reason=reason
         )
-    raise NotACommand  # such as a customer's address, which the agent can look into
+    raise NotACommand  # such as a customer's address, which the staff's reader can look into
 
 
 def _spellings(name: str) -> list[str]:

@@ -18,9 +18,10 @@ from db.core.money import Money
 from db.refunds import payouts, refunds
 from db.refunds.records import Reason, Refund
 from db.tickets import messages, tickets, turns
+from db.tickets.messages import StaffRequest
 from db.tickets.tickets import Ticket
 from db.tickets.turns import Turn, Workings
-from handlers.chat.commands.call import Call, Unclear
+from handlers.chat.commands.call import Call, NotACommand, Unclear
 from handlers.webhooks.billing import values
 
 _EXCEPTION = re.compile(r"(?s)([!-~]+)\s+([¥￥$]?[\d.,]+元?)\s+(\S.+)")
@@ -45,7 +46,7 @@ async def make_exception(call: Call) -> str:
     conn, (invoice_id, amount, reason) = call.conn, _terms(call.argument)
     owners = await books.owners_of(conn, [invoice_id])
     if not owners:
-        raise Unclear("how_to_except")
+        raise NotACommand  # such as the end of an id
     invoice_id, customer_id = owners[0]
     await customers.lock_customer(conn, customer_id)
     earlier = next(
@@ -87,7 +88,7 @@ def _terms(written: str) -> tuple[str, Decimal, str]:
             return found[1], amount, found[3]
     except ValueError:
         pass
-    raise Unclear("how_to_except")
+    raise NotACommand
 
 
 async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Situation:
@@ -104,6 +105,7 @@ async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Si
         body=call.mention.text,
         staff=call.staff,
         reissues=earlier.id if earlier else None,
+        request=StaffRequest(customer_id, writer=call.writer),
     )
     assert message, "a command is carried out once"
     situation = await recall(
