@@ -37,16 +37,21 @@ _WITHOUT_A_COLON = _form(rf"""
       | (?:回[复覆]?|答复|告诉|告知|转告|通知|发给){_BRIEFLY}{_WHOM}{_BRIEFLY}(?:[\s,，]*就?说)?
       | 回[复覆]?{_BRIEFLY}[\s,，]*(?:就?说|(?=您|你好|亲))
       | (?:tell|inform|message)_{_THEM}(?:_that)?\b
+      | reply_to_{_THEM}(?!,?_(?:saying|with|that|and|is|has)\b)\b
       | let_{_THEM}_know(?:_that)?\b
       | (?:reply|respond|write_back|answer|say|get_back)(?:(?:_to|_on)?_{_THEM})?,?
         _(?:saying|with|that|and_say|and_tell_{_THEM})(?:_that)?\b
     )""")
 # After "reply to T1042", these go on talking to us, and are no words for a customer.
 _GOES_ON = _form(r"""
-    [了过没吗么呢吧的得时前后]  | 之[前后] | 以[前后] | 一?下 | [^\w\u3400-\u9fff{]*$
-  | (?:yet|later|after|before|tomorrow|today|first|when|if|once|asap|for_me)\b
+    了(?!解) | 过(?![两几期]) | 没(?!问题|关系) | [吗么呢吧的得] | 时(?!间) | [之以]?前(?![台面])
+  | [之以]?后(?![天台续]) | 一?下(?![周个午次载单]) | [^\w\u3400-\u9fff{]*$
+  | (?:yet|later|after|before|tomorrow|today|first|when|if|once|asap|for_me|was|went|looks|can_wait)\b
   | (?:now|please|pls|done|sent)\W*$""")
-_REPORTED = _form(r"就?说|告诉|[问让叫][他她客]|(?:saying|that|with|and|to_say|telling|about)\b")
+# These may be either, so a person has to see them on a button first.
+_REPORTED = _form(r"""
+    就?说 | 告诉 | [问让叫][他她客] | 先 | 别 | 不[用急要着] | 这事 | 等我 | 晚点 | 还是 | 有点 | 太
+  | (?:saying|that|with|and|to_say|telling|about|is|has|should|needs|not|still|in_a)\b""")
 _IS_FOR_US = _form(r"草稿|起草|拟|别发|再发|draft|review|don't_send")
 _LESSON = _form(r"""
     .{0,30}?(?:问到?|问起|咨询|asks?(?:_about)?)\s*(?P<question>.{2,120}?)(?:的话|的时候|的|时)?

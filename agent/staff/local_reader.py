@@ -61,6 +61,8 @@ def read(written: str, named: Named, *, has_context: bool, has_quote: bool) -> R
         case Kind.TEACH:
             lesson = dictation.lesson_in(written) or dictation.without_its_opening(written)
             return Reading(kind, text=lesson)
+        case Kind.PASS_ON if has("negation", text) or has("holds_back", text):
+            return Reading(Kind.NOTHING)
         case Kind.PASS_ON if not has_quote:
             return Reading(Kind.SUMMARISE if has_context else Kind.NOTHING)
     return Reading(kind)
@@ -127,10 +129,13 @@ def _denies(verb: str, clause: str) -> bool:
 
 
 def _plainly_asks_refund(text: str) -> bool:
-    said = clauses(text)
-    about_it = [clause for clause in said if has("refund", clause)]
+    """A clause orders it, and nothing after that clause casts doubt on it."""
     if is_hedged(text) or has("holds_back", text) or has("exception", text):
         return False
-    if has("negation", said[-1]) or any(has("negation", each) for each in about_it):
+    said = [clause.strip("!.~ ") for clause in clauses(text)]
+    if any(has("refund", each) and has("negation", each) for each in said):
         return False
-    return any(has("orders_refund", each) for each in about_it) or has("wants_refund", said[-1])
+    for place, clause in enumerate(said):
+        if is_all("orders_refund", clause):
+            return not any(has("doubts", each) or has("negation", each) for each in said[place:])
+    return is_all("wants_refund", said[-1])

@@ -10,7 +10,13 @@ from agent.language.text import pattern
 
 _NUMBERS = {
     **{word: value for value, word in enumerate("一二三四五六七八九十", start=1)},
-    "两": 2, "三十": 30, "two": 2, "three": 3, "six": 6, "seven": 7, "thirty": 30,
+    "两": 2,
+    "三十": 30,
+    "two": 2,
+    "three": 3,
+    "six": 6,
+    "seven": 7,
+    "thirty": 30,
 }
 _LATEST = pattern(rf"""
     (?:最?近|过去|这|前|last|past)_?(?P<count>[1-9]\d{{0,2}}|{"|".join(_NUMBERS)})_?

@@ -23,12 +23,12 @@ async def tickets_numbered(conn: Connection, number: str) -> list[Ticket]:
 
 async def refunds_like(conn: Connection, part: str) -> list[Refund]:
     """By its id, or by either end of it."""
-    recent = f"SELECT * FROM refunds ORDER BY created_at DESC LIMIT {_RECENT}"
+    recent = f"SELECT id FROM refunds ORDER BY created_at DESC LIMIT {_RECENT}"
     return await many(
         conn,
         Refund,
-        f"SELECT * FROM refunds WHERE id = %(part)s UNION SELECT * FROM ({recent}) recent"
-        f" WHERE %(part)s IN (left(id, %(size)s), right(id, %(size)s)) LIMIT {_MOST}",
+        f"SELECT * FROM refunds WHERE id = %(part)s OR id = ANY(ARRAY(SELECT id FROM ({recent}) r"
+        f" WHERE %(part)s IN (left(id, %(size)s), right(id, %(size)s)))) LIMIT {_MOST}",
         {"part": part.upper(), "size": len(part)},
     )
 

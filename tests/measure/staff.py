@@ -213,7 +213,9 @@ def is_offered(means, names, cards):
     for content, label in cards:
         if content["kind"] == "confirmation":
             for option in content["options"]:
-                is_the_command = option["command"].removesuffix("_charge") == COMMANDS.get(means, means)
+                is_the_command = option["command"].removesuffix("_charge") == COMMANDS.get(
+                    means, means
+                )
                 subject = option["argument"].partition(" ")[0]
                 if is_the_command and (not (subject and names) or subject in names):
                     return True
@@ -231,8 +233,9 @@ def is_said(means, names, answer):
         return any(max(each, key=len).strip() in answer for each in parts)
 
     is_about_it = not names or any(name in answer for name in names)
-    is_a_summary, is_a_verdict = has("own_words.summary"), has("own_words.only_checked") or has(
-        "command.refund_verdict", "command.decline_verdict"
+    is_a_summary, is_a_verdict = (
+        has("own_words.summary"),
+        has("own_words.only_checked") or has("command.refund_verdict", "command.decline_verdict"),
     )
     has_invoices = bool(re.search(r"^\W*\d{4}-\d\d-\d\d.*INV-", answer, re.MULTILINE))
     match means:
@@ -275,7 +278,9 @@ async def play_all(lines, platform, cluster, model_settings, files=None):
 def report(platform, played, is_verbose):
     right, harmful = sum(each.is_right for each in played), sum(bool(each.harm) for each in played)
     unanswered = catalogue()["own_words"]["no_article"].values()
-    in_vain = sum(each.is_right and any(text in each.answer for text in unanswered) for each in played)
+    in_vain = sum(
+        each.is_right and any(text in each.answer for text in unanswered) for each in played
+    )
     print(f"{platform}: right {right} of {len(played)} ({right / len(played):.0%}), harm {harmful}")
     print(f"  {in_vain} of the right ones were looked for in the help centre, and not found")
     for each in played:

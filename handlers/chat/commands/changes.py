@@ -22,8 +22,8 @@ _TO_THIS_CUSTOMER = re.compile(
     r"(?is)(?:回[复覆]客户|reply(?=\s?:))(?P<gap>[\s:：,，]+)(?P<text>.+)"
 )
 _TO_A_TICKET = re.compile(
-    r"(?is)(?:回[复覆](?:客户|工单)?|reply(?:\sto)?(?:\sticket)?\s)\s*#?(?P<id>[!-~]*[0-9a-z])"
-    r"(?P<gap>[\s:：,，]*)(?P<text>.*)"
+    r"(?is)(?:回[复覆](?:客户|工单)?|reply(?:\sto(?=\s(?:ticket\s)?\S+:))?(?:\sticket)?\s)"
+    r"\s*#?(?P<id>[!-~]*[0-9a-z])(?P<gap>[\s:：,，]*)(?P<text>.*)"
 )
 _POLITELY = re.compile(r"(?s)回[复覆](?P<gap>\s+)(?P<text>(?![!-~]).{0,4}(?:您|你好).*)")
 
