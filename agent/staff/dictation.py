@@ -29,7 +29,7 @@ _BEFORE_A_COLON = _form(rf"""
         (?:{_WHOM})?说?{_BRIEFLY}
       | 把.{{1,6}}[发转]给{_WHOM}
       | (?:tell|reply|respond|answer|send|message|write(?:_back)?|say|ask|let)\b
-        (?!_(?:me|us|up)\b)[^:：\n]{{0,40}}
+        (?!_(?:me|us|up)\b)[^:：\n]{{0,40}}?
     )\s*(?:[:：]|(?=["“「]))""")
 _WITHOUT_A_COLON = _form(rf"""
     {_OPENING}
@@ -44,7 +44,7 @@ _WITHOUT_A_COLON = _form(rf"""
     )""")
 # After "reply to T1042", these go on talking to us, and are no words for a customer.
 _GOES_ON = _form(r"""
-    了(?!解) | 过(?![两几期]) | 没(?!问题|关系) | [吗么呢吧的得] | 时(?!间) | [之以]?前(?![台面])
+    了(?!解) | 过(?![两几期]) | 没(?!问题|关系) | [吗么呢吧的得] | 不(?:着急|急)\W*$ | 时(?!间) | [之以]?前(?![台面])
   | [之以]?后(?![天台续]) | 一?下(?![周个午次载单]) | [^\w\u3400-\u9fff{]*$
   | (?:yet|later|after|before|tomorrow|today|first|when|if|once|asap|for_me|was|went|looks|can_wait)\b
   | (?:now|please|pls|done|sent)\W*$""")

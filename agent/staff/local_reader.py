@@ -16,7 +16,7 @@ from agent.language.text import clauses, normalise
 from agent.staff import dictation
 from agent.staff.meaning import Kind, Reading
 from agent.staff.names import Named
-from agent.staff.patterns import families_in, has, is_all, is_hedged
+from agent.staff.patterns import families_in, has, is_all, is_company_wide, is_hedged
 from agent.understanding.local.classifier import LIKELY, POSSIBLE, Classifier
 
 _NEED_A_SUBJECT = (
@@ -55,7 +55,8 @@ def read(written: str, named: Named, *, has_context: bool, has_quote: bool) -> R
         return Reading(Kind.NOTHING)
     match kind:
         case Kind.REFUND:
-            return Reading(kind, is_plain=chance >= LIKELY and _plainly_asks_refund(text))
+            is_plain = chance >= LIKELY and _plainly_asks_refund(text)
+            return with_its_sum(Reading(kind, is_plain), text)
         case Kind.EXCEPTION:
             return with_its_sum(Reading(kind), text)
         case Kind.TEACH:
@@ -106,6 +107,10 @@ def _likeliest(text: str, named: Named, *, has_subject: bool) -> tuple[Kind, flo
         unlikely: tuple[Kind, ...] = () if has_subject else _NEED_A_SUBJECT
     else:
         unlikely = () if named.is_loose and named.customers else _HAVE_NO_SUBJECT
+    if has_subject and not is_company_wide(text):
+        unlikely += (Kind.RESUME_PAYOUTS,)
+    if has_subject and has("this_one", text):
+        unlikely += (Kind.ASK_HELP_CENTRE, Kind.PENDING, Kind.REPORT)
     weighed = {
         Kind(label): chance * (_OUT_OF_PLACE if label in unlikely else 1)
         for label, chance in chances.items()

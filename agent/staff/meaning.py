@@ -49,6 +49,6 @@ class Reading:
     is_plain: bool = False  # so plain that a stop or a refund needs no button
     about: str | None = None  # the part that names its subject, unless that is all of it
     text: str = ""  # of a reply, or of what is taught: always their own words
-    amount: Decimal | None = None  # of an exception
+    amount: Decimal | None = None  # that they want refunded
     share: Decimal | None = None  # the same as a part of the payment: 1 is all of it
     period: str = ""  # of a report, in words

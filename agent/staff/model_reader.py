@@ -107,9 +107,9 @@ def _checked(said: _Read, written: str, named: Named) -> Reading | None:
             return Reading(said.kind, text=dictation.without_its_opening(written))
         case Kind.EXCEPTION if said.amount in sums_in(named.general):
             return Reading(said.kind, about=about, amount=said.amount)
-        case Kind.EXCEPTION:
-            return with_its_sum(Reading(said.kind, about=about), named.general)
-    return Reading(said.kind, is_plain=not said.doubt, about=about, period=said.period or "")
+        case Kind.EXCEPTION | Kind.REFUND:
+            return with_its_sum(Reading(said.kind, not said.doubt, about), named.general)
+    return Reading(said.kind, about=about, period=said.period or "")
 
 
 def _as_written(quoted: str | None, written: str) -> str | None:

@@ -27,6 +27,10 @@ def is_hedged(text: str) -> bool:
     return any(has(name, text) for name in ("supposition", "later", "earlier", "question"))
 
 
+def is_company_wide(text: str) -> bool:
+    return any(has(name, text) for name in ("payouts", "everything", "gateway"))
+
+
 def is_plain_stop(written: str, *, in_a_tickets_thread: bool) -> bool:
     """Whether it calls for all payouts to stop now, beyond doubt."""
     text = normalise(written[:_LONGEST_STOP])

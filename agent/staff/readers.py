@@ -7,7 +7,7 @@ from agent.llm.session import ModelSession
 from agent.staff import local_reader, model_reader
 from agent.staff.meaning import Kind, Reading
 from agent.staff.names import LONGEST_READ, Named
-from agent.staff.patterns import has, is_hedged
+from agent.staff.patterns import has, is_company_wide, is_hedged
 from db.tickets.tickets import Ticket
 
 _LONGEST_FOR_A_MODEL = 2500  # characters, which holds the longest reply that a card can show
@@ -30,7 +30,7 @@ async def read(written: str, named: Named, setting: Setting, model: ModelSession
     local = await asyncio.to_thread(
         local_reader.read, written, named, has_context=has_context, has_quote=bool(setting.quoted)
     )
-    if local.kind is Kind.STOP_PAYOUTS and setting.ticket and not _is_company_wide(named.text):
+    if local.kind is Kind.STOP_PAYOUTS and setting.ticket and not is_company_wide(named.text):
         local = Reading(Kind.NOTHING)
     if not model.is_available or not written or len(written) > _LONGEST_FOR_A_MODEL:
         return local
@@ -42,10 +42,6 @@ async def read(written: str, named: Named, setting: Setting, model: ModelSession
     # Nothing is done without a button on one reader's word.
     is_plain = by_model.is_plain and local.kind is by_model.kind and local.is_plain
     return replace(by_model, is_plain=is_plain)
-
-
-def _is_company_wide(text: str) -> bool:
-    return any(has(name, text) for name in ("payouts", "everything", "gateway"))
 
 
 def _is_urgent(named: Named) -> bool:

@@ -1,6 +1,9 @@
 """Readings that would change something. Each waits on a button, but for a plain refund."""
 
+from datetime import datetime
+
 from agent.conversation.voice import customer_line, name_of
+from agent.refunds.lookup import verdicts_on
 from cards.confirmation import LONGEST_TEXT
 from db.approvals.interactions import Option
 from db.billing import books, customers
@@ -65,6 +68,8 @@ async def refund(request: Request) -> str:
     is_anothers = found and here and here.customer_id not in [each.id for each in found]
     if here and is_anothers and not here.began_with_staff:
         raise NotDone(say("to_staff.other_customer"))
+    if await _is_more_than_the_policy_gives(request):
+        return await exception(request)
     is_certain = len(found) <= 1 and len(named.charges) <= 1 and not named.is_loose
     if request.reading.is_plain and is_certain:
         customer_id = found[0].id if found else None
@@ -123,6 +128,18 @@ async def pass_on(request: Request) -> str:
         raise request.not_done("too_many", names=names)
     ticket = request.asking or request.setting.ticket
     return await changes.pass_to_agent(request.call, ticket, StaffRequest(customer_id))
+
+
+async def _is_more_than_the_policy_gives(request: Request) -> bool:
+    """Whoever names a charge and such a sum is asking for an exception, in whatever words."""
+    call, wanted, ids = request.call, request.reading.amount, list(request.named.charges)
+    if not (wanted and len(ids) == 1):
+        return False
+    today = call.today or datetime.now(call.config.timezone).date()
+    (verdict,) = [each async for each in verdicts_on(call.conn, ids, call.config, today)]
+    charge = verdict.charge
+    is_open_to_it = verdict.decision != "person" and not charge.being_refunded
+    return is_open_to_it and verdict.amount.value < wanted <= charge.amount.value
 
 
 def _ticket_for(request: Request, customer_id: str | None) -> Ticket | None:
