@@ -40,6 +40,7 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str:
     if is_plain_stop(mention.text, in_a_tickets_thread=ticket is not None):
         call = commands.call_for(conn, context, mention, person, ticket)
         return await commands.carry_out(money.stop_payouts, call, person)
-    lane = f"mentions:{mention.account}:{thread.chat_id}"
+    # It is read after whatever it may be answering: on its ticket, or else from its writer.
+    lane = f"ticket:{ticket.id}" if ticket else f"mentions:{mention.account}"
     await jobs.read_mention(conn, lane, AS_JSON.dump_json(mention).decode())
     return ""

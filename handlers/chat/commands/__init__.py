@@ -14,7 +14,7 @@ from cards.wording import Phrasebook, excerpt
 from db.audit.actors import Actor
 from db.core.connection import Connection
 from db.tickets.tickets import Ticket
-from handlers.chat.commands import changes, lookups, money
+from handlers.chat.commands import changes, finance, lookups, money
 from handlers.chat.commands.call import Call, NotACommand, Unclear
 from handlers.chat.events import Mention
 from handlers.context import Context
@@ -127,6 +127,7 @@ def _only_looks_like_one(action: Action, call: Call) -> bool:
 
 
 def _readings(mention: Mention) -> Iterator[tuple[Action, str]]:
+    yield from finance.readings(mention.text)
     if reply := _REPLY.fullmatch(mention.text):
         yield changes.reply, reply[1]
     if note := _REMEMBER.fullmatch(mention.text):

@@ -112,7 +112,7 @@ async def test_every_stream_frame_gets_its_verdict(stopped_world):
     await sockets.open[-1].send_text(disconnect["raw_frame"])
     await eventually(lambda: sockets.opened == 2, "a new connection")
     assert len(acks) == sum(each["expect"]["ack"] is not None for each in frames) + 1
-    assert await world.sql("SELECT count(*) FROM messages") == [(1,)]
+    assert await world.sql("SELECT count(*) FROM mentions") == [(1,)]
 
 
 @over_http
