@@ -16,7 +16,7 @@ from tests.measure import staff
 from tests.support.harness import AMY, APPROVE, DATA, DUPLICATE, LIN, PRORATED, ZHOU
 from tests.support.model_server import finds, purpose_of, says, shown_in
 
-ON_DINGTALK = [("dingtalk-webhook", "dingtalk-webhook")]
+ON_DINGTALK = [("dingtalk-stream", "dingtalk-stream")]
 STOPPED = "SELECT stopped FROM payout_switch"
 
 
@@ -117,13 +117,13 @@ async def test_customers_are_found_loosely_and_refunds_are_reported(world):
 
 
 async def test_a_model_reads_and_writes_but_is_not_taken_at_its_word(model, stopped_world):
-    world, settings = stopped_world, {"LLM_MODEL": stopped_world.env["LLM_MODEL"]}
-    await world.start(LLM_MODEL="")
+    world, settings = stopped_world, {"LLM_MODEL": "main", "LLM_BASE_URL": model.url}
+    await world.start(LLM_MODEL="", LLM_BASE_URL="")
     ticket, _ = await world.propose(*DUPLICATE)
     thread = world.sandbox.support[0]
     await world.start(**settings)
 
-    async def read_as(text, *written, **reading):
+    async def read_as(text, /, *written, **reading):
         model.will(says(json.dumps(reading)), *written)
         return await said(world, text, thread=thread)
 
