@@ -44,9 +44,10 @@ _WITHOUT_A_COLON = _form(rf"""
     )""")
 # After "reply to T1042", these go on talking to us, and are no words for a customer.
 _GOES_ON = _form(r"""
-    了(?!解) | 过(?![两几期]) | 没(?!问题|关系) | [吗么呢吧的得] | 不(?:着急|急)\W*$ | 时(?!间) | [之以]?前(?![台面])
-  | [之以]?后(?![天台续]) | 一?下(?![周个午次载单]) | [^\w\u3400-\u9fff{]*$
-  | (?:yet|later|after|before|tomorrow|today|first|when|if|once|asap|for_me|was|went|looks|can_wait)\b
+    了(?!解) | 过(?![两几期]) | 没(?!问题|关系) | [吗么呢吧的得] | 不(?:着急|急)\W*$ | 时(?!间)
+  | [之以]?前(?![台面]) | [之以]?后(?![天台续]) | 一?下(?![周个午次载单]) | [^\w\u3400-\u9fff{]*$
+  | (?:yet|later|after|before|tomorrow|today|first|when|if|once|asap|for_me)\b
+  | (?:was|went|looks|can_wait)\b
   | (?:now|please|pls|done|sent)\W*$""")
 # These may be either, so a person has to see them on a button first.
 _REPORTED = _form(r"""
@@ -60,9 +61,11 @@ _LESSON = _form(r"""
       | [\s,，]+(?:说|回答|答复|回复|答|告诉[他她]们?|(?=让[他她]))
       | ,?_(?:just_|you_can_)?(?:the_answer_is|answer|say|tell_them|reply)\b(?:_that\b)?
     )[\s:：,，]*(?P<answer>.+)""")
+_LABELLED = _form(r"(?:[问問][题題]?|\bq(?:uestion)?)\s*[:：].+(?:答案?|\ba(?:nswer)?)\s*[:：].*")
 _KEEP_THIS = _form(r"""
     [^:：\n]{0,25}[:：]
-  | (?:请|你|帮我|麻烦)*(?:记住|记着|记下来|记一?下|学一下|收录一下|教你一下|补充.{0,4}|统一口径)[\s,，]*
+  | (?:请|你|帮我|麻烦)*
+    (?:记住|记着|记下来|记一?下|学一下|收录一下|教你一下|补充.{0,4}|统一口径)[\s,，]*
   | (?:please_)?(?:remember|note|keep_in_mind|from_now_on|for_next_time)\b(?:_that\b)?,?""")
 _QUOTED = re.compile(r'(?s)["“「](.+)["”」]')
 
@@ -87,6 +90,8 @@ def is_for_the_customer(text: str) -> bool:
 
 def lesson_in(written: str) -> str | None:
     """From "if anyone asks X, say Y", as the `remember` command takes it."""
+    if labelled := _LABELLED.search(written):
+        return labelled[0]
     found = _LESSON.fullmatch(written)
     return as_lesson(found["question"], found["answer"]) if found else None
 

@@ -105,6 +105,9 @@ async def test_customers_are_found_loosely_and_refunds_are_reported(world):
     assert world.payouts == [("INV-202610-0004", "950.00"), ("INV-202610-0015", "374.00")]
     assert await world.sql("SELECT count(*) FROM tickets") == [(3,)]
 
+    for lesson in ("记一下：问：周末发货吗 答：不发货", "以后有人问周末发货吗，就说不发货"):
+        assert "**问** 周末发货吗\n\n**答** 不发货" in (await said(world, lesson)).text
+
     await world.write("lina@example.com", "转人工")
     assert "Total | 2 | ¥1,324.00 | 0" in (await said(world, "how much did we refund today")).text
     assert "合计 | 1 | 0 (0%) | 1 (100%)" in (await said(world, "最近7天多少工单")).text
