@@ -130,7 +130,9 @@ async def test_a_colleagues_mention_is_taken_before_older_tickets(world):
     await world.start()
     await world.settle()
 
-    assert await messages_as_taken(world) == ["怎么开发票？", *[HOW_TO[1]] * 4]
+    taken = "SELECT arguments ? 'mention' FROM job_log WHERE is_taken AND"
+    taken += " arguments ?| '{mention, message_id}' ORDER BY place"
+    assert await world.sql(taken) == [(True,), *[(False,)] * 4]
 
 
 async def test_a_mention_does_not_overtake_an_earlier_message_on_its_own_ticket(world):
@@ -138,7 +140,7 @@ async def test_a_mention_does_not_overtake_an_earlier_message_on_its_own_ticket(
     ticket = await world.write(*FOR_A_PERSON)
     await world.start(worker=False)
     await world.sandbox.tickets.write(*HOW_TO, ticket.id)
-    await world.sandbox.mention(LIN, SUPPORT, "怎么开发票？", world.sandbox.support[0])
+    await world.sandbox.mention(LIN, SUPPORT, "帮她退款", world.sandbox.support[0])
     waiting = await world.sql(
         "SELECT lane, is_urgent FROM jobs WHERE queue = 'tickets' ORDER BY id"
     )
@@ -147,7 +149,7 @@ async def test_a_mention_does_not_overtake_an_earlier_message_on_its_own_ticket(
     await world.start()
     await world.settle()
 
-    assert await messages_as_taken(world) == [FOR_A_PERSON[1], HOW_TO[1], "怎么开发票？"]
+    assert await messages_as_taken(world) == [FOR_A_PERSON[1], HOW_TO[1], "帮她退款"]
 
 
 async def test_a_refund_card_is_taken_before_older_replies(world):
