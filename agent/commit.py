@@ -52,7 +52,8 @@ async def commit(
     await turns.record_turn(conn, ticket, turn, decision.workings)
     if situation.excess == "sender":
         await flood.report(conn, situation)
-    outgoing = HeldBack(cause, await messages_for(conn, situation, answer, turn.category))
+    messages = await messages_for(conn, situation, answer, turn, decision.workings.steps)
+    outgoing = HeldBack(cause, messages)
     if holds_back:
         await held_back.hold_back(conn, message.id, outgoing)
     else:
@@ -64,7 +65,9 @@ async def send(conn: Connection, situation: Situation, decision: Decision) -> No
     """Sends the reply that a model wrote, in place of the one that was held back."""
     if held := await held_back.take_held_back(conn, situation.message.id):
         await turns.rewrite_turn(conn, decision.turn, decision.workings)
-        messages = await messages_for(conn, situation, decision.answer, decision.turn.category)
+        messages = await messages_for(
+            conn, situation, decision.answer, decision.turn, decision.workings.steps
+        )
         await _release(conn, situation.ticket.id, decision.turn, replace(held, messages=messages))
 
 

@@ -172,7 +172,12 @@ async def write(state: State, runtime: Runtime[Context]) -> State:
     result = await WRITING.ainvoke(
         {}, context=Writer(brief, toolbox, state["model"], context.cache)
     )
-    return {"reply": (result or {}).get("written", state["reply"])}
+    plain = state["reply"]
+    written = (result or {}).get("written", plain)
+    # If the model hands over too, the colleague is still told what the search found.
+    return {
+        "reply": replace(written, searches=plain.searches, suggested_reply=plain.suggested_reply)
+    }
 
 
 @telemetry.traced

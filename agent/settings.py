@@ -111,10 +111,9 @@ class Limits(Section):
 
 
 class Rates(Section):
-    """Within an hour."""
-
-    replies_per_ticket: int = Field(20, ge=1)
+    replies_per_ticket: int = Field(20, ge=1)  # within an hour, as is the next
     messages_per_sender: int = Field(600, ge=1)
+    group_messages_per_minute: int = Field(15, ge=1)  # about tickets, unasked; more are a burst
 
 
 class Price(Section):

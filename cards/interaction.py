@@ -5,6 +5,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from cards.card import Button, Card, Fact
+from cards.handover import handover_buttons, with_handover
 from cards.refund import card_expiry
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook, excerpt, mask_emails
@@ -12,14 +13,14 @@ from db.approvals.interactions import GoodsBack, Interaction, Offer
 from db.outbox.payloads import Handover, Reply
 
 ACTIONS: dict[str, tuple[Action, ...]] = {
-    "handover": ("claim",),
+    "handover": ("send", "edit", "claim"),
     "reply": ("send", "edit", "discard"),
     "setup_test": ("test",),
     "goods_back": ("received",),
     "offer": ("learn", "revise", "skip"),
 }
 _WITH_A_TEXT_BOX = ("edit", "revise")
-_CAME_TO_NOTHING = ("discarded", "overtaken", "dropped", "skipped")
+_CAME_TO_NOTHING = ("discarded", "overtaken", "replaced", "dropped", "skipped")
 
 
 def interaction_card(
@@ -34,7 +35,7 @@ def interaction_card(
     content, label = interaction.content, mask_emails(label)
     card = Card("waiting", say(f"card_title.{content.kind}", ticket=label))
     if isinstance(content, Handover):
-        card = _with_handover(card, content, say)
+        card = with_handover(card, interaction, content, label, say)
     elif isinstance(content, GoodsBack):
         card = replace(
             card,
@@ -59,6 +60,8 @@ def interaction_card(
             rows=((Fact(say("card.status"), status),), *card.rows),
             footnote="",
         )
+    if isinstance(content, Handover):
+        return replace(card, buttons=handover_buttons(interaction, content, say, signer, now))
     buttons = (
         Button(
             say(f"button.{action}"),
@@ -82,24 +85,4 @@ def _with_offer(card: Card, offer: Offer, label: str, say: Phrasebook, *, is_ope
         warnings=(say("learning.replaces"),) if offer.replaces and is_open else (),
         rows=tuple((fact,) for fact in facts),
         footnote=say("learning.check_first"),
-    )
-
-
-def _with_handover(card: Card, handover: Handover, say: Phrasebook) -> Card:
-    facts = [
-        Fact(say(f"card.{label}"), text, is_quote=True)
-        for label, text in (
-            ("handover_reason", handover.reason),
-            ("words", handover.words),
-            ("so_far", handover.summary),
-            ("told", handover.told),
-            ("account", handover.account),
-        )
-    ]
-    return replace(
-        card,
-        subtitle=handover.customer,
-        warnings=tuple(say(f"warning.{warning}") for warning in handover.warnings),
-        rows=tuple((fact,) for fact in facts if fact.text),
-        footnote=say(f"category.{handover.category}") if handover.category else "",
     )

@@ -25,6 +25,8 @@ Action = Literal[
     "send",
     "edit",
     "discard",
+    "preview",
+    "unfold",
     "test",
     "received",
     "learn",

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.conversation.answer import Answer, nothing_found
+from agent.conversation.answer import Answer, Search, nothing_found
 from agent.conversation.situation import Situation
 from agent.knowledge.choosing.ranking import Earlier, rank
-from agent.knowledge.choosing.sureness import sure_of, worth_a_look
+from agent.knowledge.choosing.sureness import nearly_sure_of, sure_of, worth_a_look
 from agent.knowledge.links import link_to
 from agent.tools.toolbox import Toolbox
 from agent.understanding.meaning import Request
@@ -29,7 +29,12 @@ async def quote(toolbox: Toolbox, request: Request) -> Answer:
     toolbox.trace.note("search", ", ".join(close) or "nothing")
     if sure := sure_of(ranking, situation.config.knowledge):
         return _quoting(situation, sure)
-    return _suggesting(situation, worth_a_look(ranking))
+    closest, likeliest = worth_a_look(ranking), nearly_sure_of(ranking, situation.config.knowledge)
+    return replace(
+        _suggesting(situation, closest),
+        searches=(Search(request.question, tuple(each.full_title for each in closest)),),
+        suggested_reply=_quoting(situation, [likeliest]).text if likeliest else "",
+    )
 
 
 def _quoting(situation: Situation, passages: Sequence[Passage]) -> Answer:

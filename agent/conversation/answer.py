@@ -37,6 +37,14 @@ NO_EFFECT = Effect()
 
 
 @dataclass(frozen=True, slots=True)
+class Search:
+    """One of the help centre that gave no sure answer."""
+
+    question: str
+    titles: tuple[str, ...]  # of the closest articles
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     outcome: Outcome
     text: str
@@ -46,6 +54,8 @@ class Answer:
     effect: Effect = NO_EFFECT
     follows: tuple[str, ...] = ()  # open refunds whose outcome this ticket is now waiting for
     handover: str | None = None  # the reason, for staff
+    searches: tuple[Search, ...] = ()
+    suggested_reply: str = ""  # for staff to check: the passage that came nearest to being quoted
     unanswered: bool = False  # the help centre had nothing that fits
     settles: bool = False  # known only of the whole reply: it answers what they asked
     question: OpenQuestion | None = None  # what the text asks
@@ -72,6 +82,7 @@ def nothing_found(situation: Situation) -> Answer:
 def join(answers: Sequence[Answer]) -> Answer:
     """One answer to several requests, of which at most one has an effect on money."""
     reasons = dict.fromkeys(each.handover for each in answers if each.handover)
+    suggested_replies = (each.suggested_reply for each in answers)
     return Answer(
         outcome=min((each.outcome for each in answers), key=_MOST_TELLING_FIRST.index),
         text="\n\n".join(dict.fromkeys(each.text for each in answers if each.text)),
@@ -81,6 +92,8 @@ def join(answers: Sequence[Answer]) -> Answer:
         effect=next((each.effect for each in answers if each.effect != NO_EFFECT), NO_EFFECT),
         follows=tuple(refund_id for each in answers for refund_id in each.follows),
         handover="\n".join(reasons) or None,
+        searches=tuple(search for each in answers for search in each.searches),
+        suggested_reply="\n\n".join(dict.fromkeys(filter(None, suggested_replies))),
         unanswered=any(each.unanswered for each in answers),
         question=next((each.question for each in answers if each.question), None),
         invoice_id=next((each.invoice_id for each in answers if each.invoice_id), None),

@@ -1,17 +1,18 @@
 """The messages in which an answer leaves: to the customer, to staff, or to both."""
 
-from agent.conversation import memory
+from collections.abc import Sequence
+
 from agent.conversation.answer import Answer
+from agent.conversation.handover import handover_for
 from agent.conversation.situation import Situation
-from agent.conversation.voice import customer_line
 from cards.wording import excerpt
 from db.core.connection import Connection
-from db.outbox.payloads import Handover, HelpdeskNote, Notice, Payload, Reply
-from db.tickets.turns import Category
+from db.outbox.payloads import HelpdeskNote, Notice, Payload, Reply
+from db.tickets.turns import Step, Turn
 
 
 async def messages_for(
-    conn: Connection, situation: Situation, answer: Answer, category: Category
+    conn: Connection, situation: Situation, answer: Answer, turn: Turn, steps: Sequence[Step]
 ) -> list[Payload]:
     message = situation.message
     if message.staff:
@@ -19,7 +20,8 @@ async def messages_for(
         if situation.ticket.is_for_a_program and not (answer.effect.proposal or answer.handover):
             return []
         # Whoever asked is the person to whom we would hand it over.
-        return [Notice(text="\n".join(filter(None, [answer.text, answer.handover])))]
+        text = "\n".join(filter(None, [answer.text, answer.handover]))
+        return [Notice(text=text, is_asked_for=True)]
     if situation.is_silenced:
         return _for_whoever_has_it(situation, answer)
 
@@ -32,17 +34,7 @@ async def messages_for(
     )
     if answer.handover is None:
         return [reply]
-    handover = Handover(
-        reason=answer.handover,
-        words=excerpt(situation.words or message.body),
-        customer=customer_line(situation.tell_staff, situation.customer, message.email),
-        told=excerpt(answer.text),
-        category=category,
-        summary=situation.last_turn.summary if situation.last_turn else "",
-        account=await memory.profile(conn, situation),
-        warnings=tuple(situation.warnings),
-    )
-    return [reply, handover]
+    return [reply, await handover_for(conn, situation, answer, turn, steps)]
 
 
 def _for_whoever_has_it(situation: Situation, answer: Answer) -> list[Payload]:

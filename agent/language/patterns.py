@@ -5,7 +5,7 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from agent.language.text import pattern
+from agent.language.text import normalise, pattern
 
 
 def matches(name: str, text: str) -> bool:
@@ -14,6 +14,12 @@ def matches(name: str, text: str) -> bool:
 
 def mentions_refund(text: str) -> bool:
     return matches("refund", without("not_money", text))
+
+
+def may_want_money(message: str) -> bool:
+    """A glance at a message as it was written. It decides only how soon the message is read."""
+    text = normalise(message[:500])
+    return mentions_refund(text) or matches("duplicate", text)
 
 
 def keeps_something(text: str) -> bool:

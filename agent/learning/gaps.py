@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent.knowledge.terms import words
-from agent.learning.likeness import alike_in_meaning, alike_in_words
+from agent.learning.likeness import alike_in_meaning, alike_in_words, groups_of
 from agent.llm.errors import ModelFailed
 from agent.llm.search_models import Embeds
 from cards.wording import mask_numbers
@@ -63,13 +63,8 @@ def _groups(wordings: Sequence[Wording]) -> Iterator[list[Wording]]:
         places = [place for place, each in enumerate(wordings) if each.model == model]
         vectors = [np.frombuffer(wordings[place].vector or b"", "<f4") for place in places]
         alike[np.ix_(places, places)] |= alike_in_meaning(np.stack(vectors))
-    np.fill_diagonal(alike, True)
-    is_free = np.ones(len(wordings), bool)
-    for place in range(len(wordings)):
-        if is_free[place]:
-            members = np.flatnonzero(alike[place] & is_free)
-            is_free[members] = False
-            yield [wordings[each] for each in members.tolist()]
+    for places in groups_of(alike):
+        yield [wordings[each] for each in places]
 
 
 def _still_open(group: list[Wording]) -> list[Wording]:

@@ -1,6 +1,6 @@
 """Whether two questions are the same one: by their words, or by an embedding model's vectors."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from math import sqrt
 
 import numpy as np
@@ -31,6 +31,17 @@ def alike_in_words(texts: Sequence[Set[str]]) -> NDArray[np.bool_]:
     shared /= lengths
     shared /= lengths[:, None]
     return shared >= _ALIKE_IN_WORDS
+
+
+def groups_of(alike: NDArray[np.bool_]) -> Iterator[list[int]]:
+    """The places in each group. A group is the first text left, and all that are like it."""
+    np.fill_diagonal(alike, True)
+    is_free = np.ones(len(alike), bool)
+    for place in range(len(alike)):
+        if is_free[place]:
+            members = np.flatnonzero(alike[place] & is_free)
+            is_free[members] = False
+            yield members.tolist()
 
 
 def alike_in_meaning(vectors: NDArray[np.float32]) -> NDArray[np.bool_]:

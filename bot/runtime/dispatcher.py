@@ -33,6 +33,7 @@ _SLOTS = {
     jobs.TICKETS: (2, 256),
     jobs.CLOCK: (3, 8),
 }
+_KEPT_FOR_THE_URGENT = 16  # more in all, for when a slow service has every other job waiting
 _POLL_SECONDS = 0.05  # and not NOTIFY, which makes every commit that queues a job take turns
 _RENEW_SECONDS = 3
 _SAFE_SECONDS = LEASE.total_seconds() - 1
@@ -98,11 +99,14 @@ class Dispatcher:
 
     async def _exchange(self) -> None:
         done, asked_at = self._done.copy(), time.monotonic()
-        room = {name: free for name in _SLOTS if (free := self._room_in(name)) > 0}
+        urgent_room = {
+            name: free for name in _SLOTS if (free := self._room_in(name, _KEPT_FOR_THE_URGENT)) > 0
+        }
+        room = {name: self._room_in(name) for name in urgent_room}
         if not (done or room):
             return
         async with self._db.connection() as conn:
-            jobs = await leases.exchange(conn, self._id, done, room)
+            jobs = await leases.exchange(conn, self._id, done, room, urgent_room)
         del self._done[: len(done)]
         for job in jobs:
             if job.id not in self._running:  # it is, if this process was stalled past its lease
@@ -111,9 +115,11 @@ class Dispatcher:
                 self._hold_until(task, asked_at + _SAFE_SECONDS)
                 task.add_done_callback(partial(self._forget, job))
 
-    def _room_in(self, name: str) -> int:
+    def _room_in(self, name: str, spare: int = 0) -> int:
         (at_work, in_all), taken = _SLOTS[name], self._in_all[name]
-        return 0 if self._is_draining else min(at_work + self._waiting[name], in_all) - taken
+        return (
+            0 if self._is_draining else min(at_work + self._waiting[name], in_all + spare) - taken
+        )
 
     def _forget(self, job: Job, task: asyncio.Task[None]) -> None:
         del self._running[job.id]

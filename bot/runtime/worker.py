@@ -12,7 +12,8 @@ from agent.runner import Agent
 from bot.clients.webhooks import BillingWebhook, ReplyWebhook
 from bot.config.environment import SyncSettings
 from bot.jobs import maintenance, tickets
-from bot.jobs.delivery import attempts
+from bot.jobs.delivery import attempts, bundling
+from bot.jobs.delivery.gate import Gate
 from bot.jobs.delivery.posting import Poster
 from bot.jobs.delivery.robots import RobotNews
 from bot.jobs.delivery.routing import Router
@@ -53,6 +54,8 @@ async def working(services: Services) -> AsyncIterator[None]:
             "offer_reply": Task(partial(offers.offer_reply, db)),
             "offer_note": Task(partial(offers.offer_note, db)),
             "deliver": Task(partial(attempts.deliver, db, config, _router(services, helpdesks))),
+            "bundle": Task(partial(bundling.bundle, db)),
+            "send_mass_reply": Task(partial(bundling.send_mass_reply, db)),
             "read_conversation": Task(helpdesks.read_conversation, counts_attempts=True),
             "approve_automatically": Task(payer.approve_automatically),
             "pay": Task(payer.pay, counts_attempts=True),
@@ -81,10 +84,12 @@ async def working(services: Services) -> AsyncIterator[None]:
 def _router(services: Services, helpdesks: HelpdeskSync) -> Router:
     http, hooks = services.http, services.hooks
     reply_url, billing_url = hooks.reply_webhook_url, hooks.billing_webhook_url
+    poster = Poster(services.context, services.platforms)
     return Router(
         db=services.db,
         config=services.config,
-        poster=Poster(services.context, services.platforms),
+        poster=poster,
+        gate=Gate(poster),
         robots=RobotNews(services.db, services.config, services.robots),
         helpdesks=helpdesks,
         replies=ReplyWebhook(http, reply_url, hooks) if reply_url else None,

@@ -143,6 +143,7 @@ async def make_history(sandbox: Sandbox, db: Database) -> None:
             "INSERT INTO audit_unsealed SELECT id FROM audit_log ON CONFLICT DO NOTHING"
         )
         await conn.execute("DELETE FROM interactions")  # whose cards are about to go
+        await conn.execute("TRUNCATE arrivals, mass_replies, bundles")  # those weeks were no burst
     for held in (sandbox.feishu.messages, sandbox.dingtalk.messages, sandbox.tickets.tickets):
         held.clear()
     sandbox.billing.payouts.clear()

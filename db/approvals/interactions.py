@@ -50,6 +50,8 @@ InteractionState = Literal[
     "sent",
     "discarded",
     "overtaken",
+    "replaced",
+    "answered",
     "clicked",
     "received",
     "dropped",
@@ -75,13 +77,19 @@ class Interaction:
     def terms(self) -> list[str]:
         if isinstance(offer := self.content, Offer):
             return [offer.kind, str(self.ticket_id), offer.question, offer.answer]
+        if isinstance(handover := self.content, Handover):
+            return [handover.kind, str(self.ticket_id), handover.suggested_reply]
         text = self.content.text if isinstance(self.content, Reply) else ""
         return [self.content.kind, str(self.ticket_id), text]
 
 
+def id_for(key: UUID) -> str:
+    return PREFIX + key.hex[:12].upper()
+
+
 async def open_once(conn: Connection, key: UUID, ticket_id: int | None, content: Content) -> str:
     """Once for each key. Returns its id."""
-    interaction_id = PREFIX + key.hex[:12].upper()
+    interaction_id = id_for(key)
     await conn.execute(
         "INSERT INTO interactions (id, key, ticket_id, content) VALUES (%s, %s, %s, %s)"
         " ON CONFLICT DO NOTHING",
@@ -113,6 +121,12 @@ async def stop_asking_for_goods(conn: Connection, refund_id: str, by: Actor) -> 
         await close(conn, asking, "dropped", by)
 
 
+async def open_handovers(conn: Connection, ticket_id: int) -> list[Interaction]:
+    """Locked. There is at most one, unless an earlier release left more."""
+    found = await still_open(conn, ticket_id, lock=True)
+    return [each for each in found if isinstance(each.content, Handover)]
+
+
 async def get(conn: Connection, interaction_id: str, *, lock: bool = False) -> Interaction | None:
     sql = "SELECT * FROM interactions WHERE id = %s" + " FOR UPDATE" * lock
     return await maybe(conn, Interaction, sql, [interaction_id])
@@ -122,11 +136,11 @@ async def still_open(
     conn: Connection, ticket_id: int | None = None, *, lock: bool = False
 ) -> list[Interaction]:
     """Of one ticket or of all, oldest first."""
+    whose, given = ("= %s", [ticket_id]) if ticket_id else ("IS NOT NULL", [])
     sql = (
-        "SELECT * FROM interactions WHERE state = 'open' AND ticket_id = coalesce(%s, ticket_id)"
-        " ORDER BY created_at"
+        f"SELECT * FROM interactions WHERE state = 'open' AND ticket_id {whose} ORDER BY created_at"
     )
-    return await many(conn, Interaction, sql + " FOR UPDATE SKIP LOCKED" * lock, [ticket_id])
+    return await many(conn, Interaction, sql + " FOR UPDATE SKIP LOCKED" * lock, given)
 
 
 async def take_over(conn: Connection, ticket_id: int, by: Actor) -> None:
@@ -146,9 +160,13 @@ async def send_own_reply(
 
 
 async def person_replied(conn: Connection, ticket_id: int, text: str, by: Actor) -> None:
-    """Drafts are dropped, but what one says about a refund still has to be said."""
-    await tickets.set_resolution(conn, ticket_id, "person")
     await jobs.offer_reply(conn, ticket_id, text)
+    await mark_answered(conn, ticket_id, by)
+
+
+async def mark_answered(conn: Connection, ticket_id: int, by: Actor) -> None:
+    """Drafts are dropped, but what one says about a refund still has to be said."""
+    await tickets.set_answered(conn, ticket_id)
     for interaction in await still_open(conn, ticket_id, lock=True):
         if isinstance(interaction.content, Reply) and interaction.content.refund_state is None:
             await close(conn, interaction, "overtaken", by)
@@ -170,6 +188,8 @@ async def send_draft(
     await close(conn, interaction, "sent", by, text)
     if interaction.ticket_id:
         await tickets.set_resolution(conn, interaction.ticket_id, "person")
+        if text or draft.outcome != "escalated":  # "a colleague will reply" answers nothing
+            await tickets.set_answered(conn, interaction.ticket_id)
         if text:
             await jobs.offer_reply(conn, interaction.ticket_id, text)
 

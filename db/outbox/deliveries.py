@@ -8,7 +8,9 @@ from uuid import UUID, uuid4
 from db.core import telemetry
 from db.core.connection import Connection, as_jsonb, lock_until_commit, many, one, value
 from db.outbox.payloads import (
+    BurstCard,
     HelpdeskNote,
+    InteractionCard,
     Notice,
     Payload,
     RefundCard,
@@ -162,15 +164,20 @@ def _row(
         "ticket_id": ticket_id,
         "payload": as_jsonb(payload),
         "lane": _lane(key, ticket_id, payload),
-        "is_urgent": isinstance(payload, RefundCard) or _answers_a_colleague(payload),
+        "is_urgent": is_urgent(payload),
         "trace": telemetry.traceparent(),
         "delay": delay or timedelta(0),
     }
 
 
-def _answers_a_colleague(payload: Payload) -> bool:
-    is_in_their_thread = isinstance(payload, Notice) and isinstance(payload.to, Thread)
-    return is_in_their_thread or isinstance(payload, SignInLink)
+def is_urgent(payload: Payload) -> bool:
+    """A refund's card, an answer to a colleague, or a card that stands for many tickets."""
+    match payload:
+        case RefundCard() | BurstCard() | SignInLink():
+            return True
+        case Notice() | InteractionCard():
+            return payload.is_asked_for or isinstance(payload.to, Thread)
+    return False
 
 
 def _lane(key: UUID, ticket_id: int | None, payload: Payload) -> str:
@@ -178,6 +185,8 @@ def _lane(key: UUID, ticket_id: int | None, payload: Payload) -> str:
     match payload:
         case RefundCard():
             return f"card:{payload.refund_id}"
+        case BurstCard():
+            return f"card:{payload.subject_id}"
         case RefundPaid():
             return f"billing:{payload.refund_id}"
         case RobotNotice():

@@ -40,6 +40,7 @@ class Notice(BaseModel, frozen=True):
     calls_on: tuple[str, ...] = ()  # the names of people to @mention
     for_robots: bool = False  # news, which the send-only robots carry too
     reports_failure: bool = False  # so that its own failure is not reported in turn
+    is_asked_for: bool = False  # a colleague is waiting for it
 
 
 class Handover(BaseModel, frozen=True):
@@ -54,6 +55,12 @@ class Handover(BaseModel, frozen=True):
     summary: str = ""  # of the turns before this one
     account: str = ""
     warnings: tuple[str, ...] = ()
+    gist: str = ""
+    tried: tuple[str, ...] = ()
+    suggested_reply: str = ""
+    is_a_question: bool = False  # and so an earlier card's suggested reply is not for it
+    earlier_reasons: tuple[str, ...] = ()  # of the cards that it replaced
+    is_told_in_a_draft: bool = False  # so `told` may never reach the customer
 
 
 class HelpdeskNote(BaseModel, frozen=True):
@@ -81,10 +88,19 @@ class InteractionCard(BaseModel, frozen=True):
     kind: Literal["prompt_card"] = "prompt_card"
     prompt_id: str
     to: Thread | None = None  # unless it is the ticket's thread, or the support group
+    is_asked_for: bool = False
 
     @property
     def subject_id(self) -> str:
         return self.prompt_id
+
+
+class BurstCard(BaseModel, frozen=True):
+    """Likewise for an incident, a digest or the preview of a reply to all."""
+
+    kind: Literal["burst_card"] = "burst_card"
+    subject_id: str
+    to: Thread | None = None  # unless it is the support group
 
 
 class RobotNotice(BaseModel, frozen=True):
@@ -124,6 +140,7 @@ Payload = Annotated[
     | HelpdeskNote
     | RefundCard
     | InteractionCard
+    | BurstCard
     | RobotNotice
     | RefundPaid
     | SignInLink,

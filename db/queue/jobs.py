@@ -4,6 +4,8 @@ A job runs at least once, and is deleted when it is done. The jobs of one lane r
 in order. Across lanes, an urgent job goes first. `leases` is the worker's side.
 """
 
+from datetime import timedelta
+
 from psycopg.types.json import Jsonb
 
 from db.core import telemetry
@@ -14,6 +16,10 @@ TICKETS = "tickets"
 DELIVERIES = "deliveries"
 MONEY = "money"
 CLOCK = "clock"  # chores, which are put off and never deleted
+
+# A job that is due this far in the past overtakes a backlog, yet comes after the urgent ones.
+HEAD_START = timedelta(hours=1)
+_BUNDLE_EVERY = timedelta(seconds=10)
 
 # For statements that queue a job along with the row that it is about, in one round trip.
 INSERT = "INSERT INTO jobs (queue, task, lane, arguments, trace, due_at, is_urgent)"
@@ -65,6 +71,23 @@ async def offer_note(conn: Connection, ticket_id: int | None, cause: str, note: 
     await _enqueue(conn, TICKETS, "offer_note", lane, cause=cause, note=note)
 
 
+async def bundle_soon(conn: Connection) -> None:
+    """One that is waiting will do. We lock it until we commit, so it cannot begin without us."""
+    await conn.execute(
+        f"""{INSERT} SELECT %s, 'bundle', 'bundle', '{{}}', NULL, now() + %s, true
+            WHERE NOT EXISTS (SELECT FROM jobs WHERE lane = 'bundle' AND worker IS NULL
+                              FOR SHARE)""",
+        [DELIVERIES, _BUNDLE_EVERY],
+    )
+
+
+async def send_mass_reply(conn: Connection, reply_id: str) -> None:
+    """They share a lane, so two for one incident never wait for each other's tickets."""
+    await _enqueue(
+        conn, DELIVERIES, "send_mass_reply", "mass_reply", is_urgent=True, reply_id=reply_id
+    )
+
+
 async def embed_passages_now(conn: Connection) -> None:
     """Brings the chore forward, unless a worker is at it."""
     await conn.execute(
@@ -75,9 +98,15 @@ async def embed_passages_now(conn: Connection) -> None:
 
 
 async def _enqueue(
-    conn: Connection, queue: str, task: str, lane: str, **arguments: str | int
+    conn: Connection,
+    queue: str,
+    task: str,
+    lane: str,
+    *,
+    is_urgent: bool = False,
+    **arguments: str | int,
 ) -> None:
     await conn.execute(
-        f"{INSERT} VALUES (%s, %s, %s, %s, %s, now(), false)",
-        [queue, task, lane, Jsonb(arguments), telemetry.traceparent()],
+        f"{INSERT} VALUES (%s, %s, %s, %s, %s, now(), %s)",
+        [queue, task, lane, Jsonb(arguments), telemetry.traceparent(), is_urgent],
     )

@@ -55,14 +55,19 @@ async def when_unlocked(db: Database, write: Callable[[Connection], Awaitable[Re
 
 
 async def exchange(
-    conn: Connection, worker: UUID, done: list[int], room: Mapping[str, int]
+    conn: Connection,
+    worker: UUID,
+    done: list[int],
+    room: Mapping[str, int],
+    urgent_room: Mapping[str, int] | None = None,
 ) -> list[Job]:
     """Delete the jobs that are done, and take up to so many from each queue."""
+    urgent = [(urgent_room or room)[name] for name in room]
     return await many(
         conn,
         Job,
-        "SELECT * FROM exchange_jobs(%s, %s::bigint[], %s::text[], %s::integer[], %s)",
-        [worker, done, list(room), list(room.values()), LEASE],
+        "SELECT * FROM exchange_jobs(%s, %s::bigint[], %s::text[], %s::int[], %s::int[], %s)",
+        [worker, done, list(room), list(room.values()), urgent, LEASE],
     )
 
 

@@ -4,13 +4,11 @@ from datetime import timedelta
 
 from db.core.connection import Connection, value
 
-_WORTH_WAITING = timedelta(seconds=2)
-
 
 async def reserve(
-    conn: Connection, destination: str, most: int, per: timedelta
+    conn: Connection, destination: str, most: int, per: timedelta, patience: timedelta
 ) -> tuple[bool, float]:
-    """Whether a slot was taken, and the seconds until it comes. One far off is not taken."""
+    """Whether a slot was taken, and the seconds until it comes. Past `patience`, none is."""
     async with conn.transaction():
         slots, now = (
             await value(
@@ -22,7 +20,7 @@ async def reserve(
             await value(conn, "SELECT clock_timestamp()"),
         )
         slot = max(now, slots[-most] + per) if len(slots) >= most else now
-        is_taken = slot - now <= _WORTH_WAITING
+        is_taken = slot - now <= patience
         if is_taken:
             await conn.execute(
                 "UPDATE rate_limits SET slots = %s WHERE destination = %s",

@@ -90,10 +90,15 @@ async def tickets(
     before: int | None = None,
     search: str | None = None,
     only: int | None = None,
+    bundle: str | None = None,
 ) -> list[TicketRow]:
-    given = {"before": before, "search": search or None, "only": only}
+    given = {"before": before, "search": search or None, "only": only, "bundle": bundle}
     where = _where(
-        given, before="tickets.id < %(before)s", search=_SEARCH, only="tickets.id = %(only)s"
+        given,
+        before="tickets.id < %(before)s",
+        search=_SEARCH,
+        only="tickets.id = %(only)s",
+        bundle="tickets.id IN (SELECT ticket_id FROM arrivals WHERE bundle_id = %(bundle)s)",
     )
     return await many(
         conn,

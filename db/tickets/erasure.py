@@ -150,6 +150,8 @@ async def prune_events(conn: Connection, age: timedelta) -> None:
         "DELETE FROM billing_events WHERE received_at < now() - %(age)s",
         "DELETE FROM model_tokens WHERE quarter < now() - %(age)s",
         "DELETE FROM interactions WHERE ticket_id IS NULL AND created_at < now() - %(age)s",
+        "DELETE FROM mass_replies WHERE created_at < now() - %(age)s",
+        "DELETE FROM arrivals WHERE state = 'alone' AND bundle_id IS NULL AND at < now() - %(age)s",
         # Trends looks no further back.
         "DELETE FROM question_vectors USING messages"
         " WHERE id = message_id AND received_at < now() - interval '91 days'",

@@ -40,6 +40,7 @@ async def receive_from_customer(
     body: str,
     email: str | None,
     verified: bool,
+    goes_first: bool = False,
 ) -> bool:
     """Commit a message with its job. False if this delivery was seen before."""
     # The upsert locks the ticket, so its jobs are queued in the order of its messages.
@@ -62,6 +63,7 @@ async def receive_from_customer(
         "body": body,
         "email": email or None,
         "verified": verified,
+        "head_start": jobs.HEAD_START if goes_first else None,
     }
     return await _append(conn, ticket, given) is not None
 
@@ -117,7 +119,7 @@ def _written_by(staff: Actor, body: str) -> dict[str, object]:
 
 async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) -> Message | None:
     """The message and its job, in one statement with the one that locks its ticket."""
-    unless_given = dict.fromkeys(("email", "name", "account", "reissues", "run_id"))
+    unless_given = dict.fromkeys(("email", "name", "account", "reissues", "run_id", "head_start"))
     return await maybe(
         conn,
         Message,
@@ -134,7 +136,8 @@ async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) ->
             {jobs.INSERT}
             SELECT '{jobs.TICKETS}', 'run_ticket', 'ticket:' || ticket_id,
                    jsonb_build_object('message_id', id, 'run_id', %(run_id)s::text),
-                   %(trace)s, now(), staff_name IS NOT NULL
+                   %(trace)s, now() - coalesce(%(head_start)s::interval, '0'),
+                   staff_name IS NOT NULL
             FROM message
         )
         SELECT {columns(Message)} FROM message

@@ -142,6 +142,12 @@ async def set_taken(conn: Connection, ticket_id: int, by: Actor, *, taken: bool)
     await audit_log.record(conn, action, actor=by.name, ticket_id=ticket_id, account=by.account)
 
 
+async def set_answered(conn: Connection, ticket_id: int) -> None:
+    """A colleague has written to the customer."""
+    sql = "UPDATE tickets SET answered_at = now(), resolution = 'person' WHERE id = %s"
+    await conn.execute(sql, [ticket_id])
+
+
 async def set_resolution(conn: Connection, ticket_id: int, resolution: Resolution) -> None:
     await conn.execute(
         "UPDATE tickets SET resolution = %(new)s WHERE id = %(id)s"

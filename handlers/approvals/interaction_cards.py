@@ -7,10 +7,10 @@ from cards.card import Card
 from cards.interaction import ACTIONS, interaction_card
 from cards.signing import Signer
 from cards.wording import Phrasebook
-from db.approvals import interactions
+from db.approvals import handovers, interactions
 from db.approvals.interactions import GoodsBack, Interaction, Offer
 from db.core.connection import Connection
-from db.outbox.payloads import Reply
+from db.outbox.payloads import Handover, Reply
 from db.refunds import payouts, refunds
 from db.tickets import tickets
 from db.tickets.tickets import Ticket
@@ -19,6 +19,14 @@ from handlers.approvals.refusal import Refusal
 from handlers.approvals.subject import Press, Subject
 from handlers.context import Context
 from handlers.settings import Config
+
+
+def _edited(press: Press) -> str | None:
+    """In a form, someone may type a new text and still choose Send."""
+    text = press.typed.strip() or None
+    if press.action == "edit" and text is None:
+        raise Refusal("no_text")
+    return text
 
 
 class InteractionSubject(Subject):
@@ -54,12 +62,12 @@ class InteractionSubject(Subject):
                 await payouts.confirm_return(conn, refund, by, context.controls)
         elif isinstance(offer := interaction.content, Offer):
             await offer_cards.decide(conn, interaction, offer, press)
-        elif action in ("send", "edit") and isinstance(interaction.content, Reply):
-            # In a form, someone may type a new text and still choose Send.
-            text = press.typed.strip() or None
-            if action == "edit" and text is None:
-                raise Refusal("no_text")
-            await interactions.send_draft(conn, interaction, interaction.content, by, text)
+        elif action in ("send", "edit") and isinstance(draft := interaction.content, Reply):
+            await interactions.send_draft(conn, interaction, draft, by, _edited(press))
+        elif isinstance(handover := interaction.content, Handover):
+            if await handovers.is_answered_since(conn, interaction):
+                raise Refusal("answered_meanwhile")
+            await handovers.send_reply(conn, interaction, handover, by, _edited(press))
         else:
             await interactions.close(
                 conn, interaction, "clicked" if action == "test" else "discarded", by

@@ -5,8 +5,10 @@ from dataclasses import replace
 from db.approvals import interactions
 from db.audit import audit_log
 from db.audit.actors import Actor
+from db.bursts import bundles, mass_replies
 from db.core.connection import Connection
 from db.refunds import refunds
+from handlers.approvals.burst_cards import BundleSubject, MassReplySubject
 from handlers.approvals.interaction_cards import InteractionSubject
 from handlers.approvals.refund_cards import RefundSubject
 from handlers.approvals.refusal import Refusal
@@ -16,6 +18,8 @@ from handlers.http.errors import BadRequest
 
 _KINDS: dict[str, type[Subject]] = {
     refunds.PREFIX: RefundSubject,
+    bundles.PREFIX: BundleSubject,
+    mass_replies.PREFIX: MassReplySubject,
     interactions.PREFIX: InteractionSubject,
 }
 

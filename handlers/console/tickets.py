@@ -30,11 +30,21 @@ async def search(
     visitor: SignedIn,
     q: Text = "",
     before: RowId | None = None,
+    bundle: Text = "",
 ) -> Response:
     q = q.strip()[:200]
     async with context.db.connection() as conn:
-        rows = await listings.tickets(conn, _PAGE + 1, before=before, search=q)
-    return render(request, "tickets.html", tickets=rows[:_PAGE], q=q, has_more=len(rows) > _PAGE)
+        rows = await listings.tickets(
+            conn, _PAGE + 1, before=before, search=q, bundle=bundle or None
+        )
+    return render(
+        request,
+        "tickets.html",
+        tickets=rows[:_PAGE],
+        q=q,
+        bundle=bundle,
+        has_more=len(rows) > _PAGE,
+    )
 
 
 @router.get("/{ticket_id}")

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, StringConstraints, ValidationError
 
+from agent.language.patterns import may_want_money
 from db.billing import customers
 from db.billing.customers import address_of
 from db.core.connection import Connection, Database
@@ -60,6 +61,7 @@ def router(db: Database, secret: str) -> APIRouter:
                 body=message.body,
                 email=await _address_of(conn, message.requester),
                 verified=message.requester.verified,
+                goes_first=may_want_money(f"{message.subject or ''} {message.body}"),
             )
         return {"status": "accepted" if is_new else "duplicate"}
 

@@ -12,7 +12,7 @@ from statistics import median, quantiles
 
 import uvloop
 
-from tests.bench import full_database, growth, import_speed, large_help_centre, work
+from tests.bench import bad_day, full_database, growth, import_speed, large_help_centre, work
 from tests.bench.large_help_centre import megabytes
 from tests.support.rig import running_rig
 
@@ -106,6 +106,24 @@ async def large_customer():
     report("A click, beside 50,000 charges", figure, slowest < 0.2)
 
 
+async def burst():
+    async with running_rig() as rig:
+        got = await bad_day.measure(rig)
+    figure = f"posted in {got.seconds_to_post:.0f} s, handled in {got.seconds:.0f} s"
+    report(f"A burst of {bad_day.TICKETS:,} hand-overs", f"{figure}; {got.summary}")
+    figure = f"at most {max(got.answers):.2f} s in {len(got.answers)} commands (at most 3)"
+    report("  an answer to a command", figure, max(got.answers) <= 3)
+    figure = f"at most {max(got.cards):.2f} s from the webhook, in {len(got.cards)} refunds,"
+    figure += f" behind up to {got.deepest_queue:,} tickets (at most 5)"
+    report("  a refund's card", figure, max(got.cards) <= 5)
+    figure = f"at most {got.most_a_minute} in any minute, answers included (at most 30)"
+    report("  messages to the support group", figure, got.most_a_minute <= 30)
+    figure = f"{got.in_console:,} listed; {got.on_a_card:,} on a card or behind its link"
+    report("  tickets in the console", figure, got.in_console == got.on_a_card == bad_day.TICKETS)
+    figure = f"{got.replied:,} of {got.previewed:,} previewed, once each, in {got.to_reply:.0f} s"
+    report("  reply to all", figure, got.replied == got.previewed)
+
+
 async def help_centre():
     async with running_rig() as rig:
         got = await large_help_centre.measure(rig)
@@ -179,7 +197,9 @@ async def main(wanted):
             await full_database.fill(full)
             for part in compared:
                 await part(empty, full)
-    for part in chosen(large_customer, help_centre, memory, start_up, long_messages, importing):
+    for part in chosen(
+        large_customer, burst, help_centre, memory, start_up, long_messages, importing
+    ):
         await part()
 
 

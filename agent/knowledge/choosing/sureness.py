@@ -9,6 +9,7 @@ _MOST_QUOTED, _MOST_SUGGESTED = 2, 3
 _NEARLY_TIED = 0.3  # the second passage's chance, as a share of the first one's
 # From this share of subjects that no article names, a question may be meant for somebody else.
 _ANOTHER_BUSINESS = 0.4
+_WORTH_CHECKING = 0.25  # the least chance of an article that a colleague is offered as a reply
 _WORTH_A_LOOK = 0.01  # the least chance of an article that is suggested
 
 
@@ -26,6 +27,14 @@ def sure_of(ranking: Ranking, needed: Knowledge) -> list[Passage]:
         return [each.passage for each in tied]
     least, similarity = needed.min_similarity, best.hit.match.similarity
     return [best.passage] if least and similarity and similarity >= least else []
+
+
+def nearly_sure_of(ranking: Ranking, needed: Knowledge) -> Passage | None:
+    """The best passage of the likeliest article, if it is worth a colleague's time to check."""
+    for best, chance in ranking.by_article()[:1]:
+        if chance >= _WORTH_CHECKING and _may_be_quoted(best, ranking, needed):
+            return best.passage
+    return None
 
 
 def worth_a_look(ranking: Ranking) -> list[Passage]:

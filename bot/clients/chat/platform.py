@@ -54,6 +54,10 @@ class Platform(ABC):
         A `chat_id` of the form `user:ID` means a direct chat with that person.
         """
 
+    def messages_for(self, card: Card) -> int:
+        """How many messages it takes to post this card."""
+        return 1
+
     @abstractmethod
     async def update(self, message_id: str, card: Card) -> bool:
         """False if the card is gone, or too old to change."""

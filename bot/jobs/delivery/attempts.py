@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
+from bot.clients.chat import rate_limit
 from bot.clients.errors import CallFailed, Refused, WaitYourTurn
 from bot.jobs.delivery.routing import Router
 from cards.wording import Phrasebook, excerpt
@@ -12,6 +13,7 @@ from db.core.connection import Connection, Database
 from db.outbox import deliveries
 from db.outbox.deliveries import Delivery
 from db.outbox.payloads import (
+    BurstCard,
     Handover,
     HelpdeskNote,
     InteractionCard,
@@ -25,6 +27,7 @@ from handlers.settings import Config
 log = logging.getLogger(__name__)
 
 _WARN_AFTER = timedelta(minutes=5)
+_THROTTLED_TOO_LONG = timedelta(hours=1)
 _GIVE_UP_AFTER = timedelta(hours=24)
 
 
@@ -37,15 +40,20 @@ async def deliver(
     if delivery.state != "waiting":
         return
     try:
-        await router.send(delivery, ticket)
+        with rate_limit.priority(is_urgent=deliveries.is_urgent(delivery.payload)):
+            await router.send(delivery, ticket)
+    except WaitYourTurn as limit:  # nothing has failed, however long it takes
+        if datetime.now(UTC) - delivery.queued_at > _THROTTLED_TOO_LONG:
+            await _report_throttling(db, config().say, str(limit))
+        raise
     except Exception as error:
         cause = str(error) if isinstance(error, CallFailed) else type(error).__name__
         waited = datetime.now(UTC) - delivery.queued_at
         final = isinstance(error, Refused) or waited > _GIVE_UP_AFTER
         async with db.transaction() as conn:
-            if final or not isinstance(error, WaitYourTurn):
-                await deliveries.mark_attempt(conn, delivery, cause, final=final)
-            if final or waited > _WARN_AFTER:
+            await deliveries.mark_attempt(conn, delivery, cause, final=final)
+            # A first failure may come after a long wait for its turn.
+            if final or (waited > _WARN_AFTER and delivery.attempts):
                 say = config().say
                 await _tell_staff(
                     conn, say, delivery, "undeliverable" if final else "delayed", cause
@@ -56,6 +64,15 @@ async def deliver(
     else:
         async with db.connection() as conn:
             await deliveries.mark_sent(conn, delivery)
+
+
+async def _report_throttling(db: Database, say: Phrasebook, error: str) -> None:
+    """Once a day for all that wait, since a limit that never lifts would strand their tickets."""
+    notice = Notice(text=say("burst.throttled", error=error), to="support", for_robots=True)
+    async with db.connection() as conn:
+        await deliveries.add(
+            conn, notice, cause=f"throttled:{datetime.now(UTC):%F}", ticket_id=None
+        )
 
 
 async def _tell_staff(
@@ -78,8 +95,8 @@ async def _tell_staff(
             what, to_finance = say("notice.a_notice", text=excerpt(payload.text)), True
         case RefundPaid():
             what, to_finance = say("notice.a_billing_event", refund=payload.refund_id), True
-        case InteractionCard():
-            what, subject, to_finance = say("notice.a_prompt"), payload.prompt_id, True
+        case InteractionCard() | BurstCard():
+            what, subject, to_finance = say("notice.a_prompt"), payload.subject_id, True
         case _:
             return
     if to_finance and trouble == "delayed":

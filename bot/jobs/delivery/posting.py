@@ -16,6 +16,7 @@ from db.outbox.payloads import SignInLink
 from db.tickets import tickets
 from db.tickets.tickets import Thread, Ticket
 from handlers.approvals import presses
+from handlers.approvals.subject import Subject
 from handlers.context import Context
 from handlers.http import access
 from handlers.settings import Purpose
@@ -35,6 +36,10 @@ class Poster:
         if group := self.context.config().group_for(purpose):
             return Thread(group.platform, group.chat_id)
         raise TryLater(f"supportpilot.toml has no {purpose} group")
+
+    def place_of(self, subject: Subject) -> Thread:
+        thread = subject.ticket.thread if subject.ticket and subject.group == "support" else None
+        return thread or self.group_of(subject.group)
 
     async def post_about(
         self,
@@ -69,7 +74,7 @@ class Poster:
             subject.ticket,
             subject.group == "support",
         )
-        to = to or (may_begin_thread and ticket and ticket.thread) or self.group_of(subject.group)
+        to = to or self.place_of(subject)
         now, key_id = datetime.now(UTC), self.context.signer.key_ids[0]
         digest = hashlib.sha256(repr(card).encode()).hexdigest()
         live = before if before and now - before.posted_at < RENEW_CARD_AFTER else None

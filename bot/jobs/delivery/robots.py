@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.chat.robots import Robot
 from bot.clients.errors import Moderated, Refused
+from cards.burst import bundle_title
 from cards.wording import cut_to_bytes, mask_emails
+from db.bursts import bundles
 from db.core.connection import Database
 from db.outbox import deliveries
 from db.outbox.deliveries import Delivery
@@ -21,10 +23,23 @@ class RobotNews:
     robots: Mapping[str, Robot]
 
     async def copy(self, original: Delivery, text: str) -> None:
+        await self._queue(text, str(original.key))
+
+    async def tell_of_bundle(self, subject_id: str) -> None:
+        """A robot's message cannot be updated, so it is told again at 10, 100, 1,000 … tickets."""
+        async with self.db.connection() as conn:
+            if not (self.robots and (bundle := await bundles.get(conn, subject_id))):
+                return
+            contents = await bundles.contents(conn, bundle, examples=0)
+        if contents.tickets:
+            title = bundle_title(bundle, contents, self.config().say)
+            await self._queue(title, f"{bundle.id}:{len(str(contents.tickets))}")
+
+    async def _queue(self, text: str, cause: str) -> None:
         for name in self.robots:
             async with self.db.transaction() as conn:
                 notice = RobotNotice(robot=name, text=mask_emails(text))
-                await deliveries.add(conn, notice, cause=f"{name}:{original.key}", ticket_id=None)
+                await deliveries.add(conn, notice, cause=f"{name}:{cause}", ticket_id=None)
 
     async def send_waiting(self, name: str, first: Delivery) -> None:
         robot = self.robots.get(name)

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 from bot.clients.errors import Moderated, TryLater
 from bot.clients.webhooks import BillingWebhook, ReplyWebhook
+from bot.jobs.delivery.gate import Gate
 from bot.jobs.delivery.posting import Poster
 from bot.jobs.delivery.robots import RobotNews
 from bot.jobs.helpdesks import HelpdeskSync
 from cards.wording import mask_emails
-from db.approvals import interactions
+from db.approvals import handovers, interactions
 from db.core.connection import Database
 from db.outbox import deliveries
 from db.outbox.deliveries import Delivery
 from db.outbox.payloads import (
+    BurstCard,
     Handover,
     HelpdeskNote,
     InteractionCard,
@@ -34,6 +36,7 @@ class Router:
     db: Database
     config: Callable[[], Config]
     poster: Poster
+    gate: Gate
     robots: RobotNews
     helpdesks: HelpdeskSync
     replies: ReplyWebhook | None
@@ -45,6 +48,10 @@ class Router:
             case RefundCard():
                 await self.poster.show(payload.subject_id, key)
             case InteractionCard():
+                if payload.to or await self.gate.admits_card(payload.subject_id, ticket):
+                    await self.poster.show(payload.subject_id, key, payload.to)
+            case BurstCard():
+                await self.robots.tell_of_bundle(payload.subject_id)
                 await self.poster.show(payload.subject_id, key, payload.to)
             case RobotNotice():
                 await self.robots.send_waiting(payload.robot, delivery)
@@ -60,21 +67,28 @@ class Router:
             case HelpdeskNote() if ticket:
                 await self.helpdesks.note(delivery, payload, ticket)
             case Handover() if ticket:
-                text = self.config().say("notice.note_handover", reason=payload.reason)
-                await self._note(delivery, ticket, HelpdeskNote(text=text, moves="to_people"))
-                title = self.config().say("card_title.handover", ticket=ticket.label)
-                await self.robots.copy(delivery, f"{title}\n{payload.reason}")
-                async with self.db.connection() as conn:
-                    interaction_id = await interactions.open_once(
-                        conn, delivery.key, ticket.id, payload
-                    )
-                await self.poster.show(interaction_id, key)
+                await self._hand_over(delivery, payload, ticket)
             case _:
                 raise TryLater(f"a {payload.kind} has lost its ticket")
 
+    async def _hand_over(self, delivery: Delivery, handover: Handover, ticket: Ticket) -> None:
+        say = self.config().say
+        text = say("notice.note_handover", reason=handover.reason)
+        await self._note(delivery, ticket, HelpdeskNote(text=text, moves="to_people"))
+        if self._needs_a_person(ticket):
+            handover = handover.model_copy(update={"is_told_in_a_draft": True})
+        async with self.db.transaction() as conn:
+            interaction_id = await handovers.open_card(conn, delivery.key, ticket.id, handover)
+        if await self.gate.admits_card(interaction_id, ticket):
+            title = say("card_title.handover", ticket=ticket.label)
+            await self.robots.copy(delivery, f"{title}\n{handover.reason}")
+            await self.poster.show(interaction_id, delivery.key.hex)
+
+    def _needs_a_person(self, ticket: Ticket) -> bool:
+        return self.config().replies.mode == "draft" or bool(ticket.taken_by)
+
     async def _reply(self, delivery: Delivery, reply: Reply, ticket: Ticket) -> None:
         """Every reply passes here, so this is where the bot is kept from speaking for itself."""
-        needs_a_person = self.config().replies.mode == "draft" or ticket.taken_by
         if not (ticket.is_on_a_helpdesk or self.replies):
             notice = Notice(text=self.config().say("notice.please_forward", text=reply.text))
             async with self.db.transaction() as conn:
@@ -82,7 +96,7 @@ class Router:
                     conn, notice, cause=f"forward:{delivery.key}", ticket_id=ticket.id
                 )
                 await tickets.set_resolution(conn, ticket.id, "person")
-        elif needs_a_person and not reply.sent_by:
+        elif self._needs_a_person(ticket) and not reply.sent_by:
             await self._hold(delivery, reply, ticket)
         elif self.replies and not ticket.is_on_a_helpdesk:
             await self.replies.send(ticket, reply, delivery.key.hex)
@@ -109,8 +123,11 @@ class Router:
         def labelled(text: str) -> str:
             return say("notice.about_ticket", ticket=ticket.label, text=text) if ticket else text
 
-        if notice.for_robots or notice.reports_failure:
+        is_admitted = await self.gate.admits_notice(delivery, notice, ticket)
+        if notice.for_robots or (notice.reports_failure and is_admitted):
             await self.robots.copy(delivery, labelled(notice.text))
+        if not is_admitted:
+            return
         thread = notice.to if isinstance(notice.to, Thread) else None
         in_thread = notice.to is None and ticket and ticket.thread
         to = (

@@ -13,7 +13,7 @@ from db.audit.actors import Actor
 from db.core.connection import Connection
 from db.tickets import turns
 from db.tickets.tickets import Ticket
-from handlers.chat.commands import changes, lookups, money
+from handlers.chat.commands import changes, incidents, lookups, money
 from handlers.chat.commands.call import Call, NotACommand, Unclear
 from handlers.chat.events import Mention
 from handlers.context import Context
@@ -115,6 +115,8 @@ async def for_staff(
 
 
 def _readings(mention: Mention) -> Iterator[tuple[Action, str]]:
+    if to_all := incidents.REPLY_TO_ALL.fullmatch(mention.text):
+        yield incidents.reply_to_all, to_all[1]
     if reply := _REPLY.fullmatch(mention.text):
         yield changes.reply, reply[1]
     if note := _REMEMBER.fullmatch(mention.text):

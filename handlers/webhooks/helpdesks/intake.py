@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import uuid4
 
+from agent.language.patterns import may_want_money
 from db.approvals import interactions
 from db.audit import audit_log
 from db.audit.actors import Actor
@@ -116,6 +117,7 @@ class _Intake:
             external_id=ticket.external_id,
             subject=ticket.subject,
             body=post.text,
+            goes_first=may_want_money(f"{ticket.subject} {post.text}"),
             # With no requester's address to compare it with, another's would become the ticket's.
             email=address_of(post.email) if post.author == "requester" or ticket.email else None,
             verified=is_proven and post.author == "requester",

@@ -55,10 +55,19 @@ class DingTalkApi(DingTalkClient):
                     rows=((Fact("·", content[:40] + "…"),),),
                 )
             return await self._post_card(to, card, key, calls_on)
-        for fact in content.facts:
-            if fact.is_vital and not render.is_shown_whole(fact, content, as_form=self._as_form):
-                await self._post_text(to, render.text(f"{content.title}\n{fact.text}"))
+        for fact in self._too_long_for(content):
+            await self._post_text(to, render.text(f"{content.title}\n{fact.text}"))
         return await self._post_card(to, content, key, ())
+
+    def messages_for(self, card: Card) -> int:
+        return 1 + len(self._too_long_for(card))
+
+    def _too_long_for(self, card: Card) -> list[Fact]:
+        return [
+            fact
+            for fact in card.facts
+            if fact.is_vital and not render.is_shown_whole(fact, card, as_form=self._as_form)
+        ]
 
     async def update(self, message_id: str, card: Card) -> bool:
         body = {

@@ -1,0 +1,66 @@
+"""Keeps a burst out of the support group. What it turns away is folded into a bundle."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from bot.clients.errors import TryLater
+from bot.jobs.delivery.posting import Poster
+from db.approvals import interactions, posted_cards
+from db.bursts import arrivals
+from db.bursts.arrivals import Arrival
+from db.core.connection import Connection
+from db.outbox.deliveries import Delivery
+from db.outbox.payloads import Handover, Notice, Reply
+from db.queue import jobs
+from db.tickets.tickets import Ticket
+from handlers.approvals.interaction_cards import InteractionSubject
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    """Each attempt is judged anew, so what piles up in an outage is a burst too."""
+
+    poster: Poster
+
+    async def admits_card(self, interaction_id: str, ticket: Ticket | None) -> bool:
+        """Only a hand-over or a draft that has yet to be posted is ever folded."""
+        async with self.poster.context.db.connection() as conn:
+            card = await interactions.get(conn, interaction_id)
+            if not (ticket and card and isinstance(card.content, Handover | Reply)):
+                return True
+            if await posted_cards.of(conn, card.id):
+                return True
+            arrival = await arrivals.record(conn, ticket.id, interaction_id=card.id)
+            if arrival.state != "alone":
+                return arrival.state == "asked_for"
+            if (messages := self._messages_for(InteractionSubject(card, ticket))) > 1:
+                await arrivals.count_as(conn, arrival, messages)
+            return await self._admits(conn, arrival)
+
+    async def admits_notice(
+        self, delivery: Delivery, notice: Notice, ticket: Ticket | None
+    ) -> bool:
+        """One for a colleague in particular, or for another chat, is never folded."""
+        is_for_someone = notice.to or notice.calls_on or notice.is_asked_for
+        if is_for_someone or ticket is None or ticket.began_with_staff:
+            return True
+        async with self.poster.context.db.connection() as conn:
+            arrival = await arrivals.record(conn, ticket.id, outbox_id=delivery.id)
+            return arrival.state == "alone" and await self._admits(conn, arrival)
+
+    async def _admits(self, conn: Connection, arrival: Arrival) -> bool:
+        # Ours is committed before we count, so two workers cannot both take the last place.
+        most = self.poster.context.config().rates.group_messages_per_minute
+        if not await arrivals.are_more_than(conn, most, timedelta(minutes=1)):
+            return True
+        async with conn.transaction():
+            await arrivals.fold(conn, arrival)
+            await jobs.bundle_soon(conn)
+        return False
+
+    def _messages_for(self, subject: InteractionSubject) -> int:
+        try:
+            platform = self.poster.platform(self.poster.place_of(subject).platform)
+        except TryLater:  # posting will say so, after the robots have had their copy
+            return 1
+        return platform.messages_for(subject.card(self.poster.context))
