@@ -19,7 +19,12 @@ def mentions_refund(text: str) -> bool:
 def may_want_money(message: str) -> bool:
     """A glance at a message as it was written. It decides only how soon the message is read."""
     text = normalise(message[:500])
-    return mentions_refund(text) or matches("duplicate", text)
+    return speaks_of_returning(text) or matches("duplicate", text)
+
+
+def speaks_of_returning(text: str) -> bool:
+    """Money or goods."""
+    return mentions_refund(text) or matches("demands_a_return", text)
 
 
 def keeps_something(text: str) -> bool:
