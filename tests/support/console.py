@@ -22,7 +22,7 @@ async def tickets_listed(client, address="/console/tickets"):
     while address:
         page = (await client.get(address)).raise_for_status().text
         labels += re.findall(r'href="/console/tickets/\d+">.*?<b>(.*?)</b>', page, re.DOTALL)
-        older = re.search(r'href="(\?[^"]*before=[^"]*)"', page)
+        older = re.search(r'class="button" href="(\?[^"]*before=[^"]*)"', page)
         address = older and f"/console/tickets{html.unescape(older[1])}"
     return labels
 

@@ -9,7 +9,7 @@ _MOST_QUOTED, _MOST_SUGGESTED = 2, 3
 _NEARLY_TIED = 0.3  # the second passage's chance, as a share of the first one's
 # From this share of subjects that no article names, a question may be meant for somebody else.
 _ANOTHER_BUSINESS = 0.4
-_WORTH_CHECKING = 0.25  # the least chance of an article that a colleague is offered as a reply
+_WORTH_CHECKING = 0.35  # the least chance of an article that a colleague is offered as a reply
 _WORTH_A_LOOK = 0.01  # the least chance of an article that is suggested
 
 

@@ -150,6 +150,21 @@ async def test_a_mention_does_not_overtake_an_earlier_message_on_its_own_ticket(
     assert await messages_as_taken(world) == [FOR_A_PERSON[1], HOW_TO[1], "怎么开发票？"]
 
 
+async def test_a_message_about_money_overtakes_a_backlog_but_not_a_colleagues(world):
+    await world.start(worker=False)
+    for ticket in (HOW_TO, HOW_TO, HOW_TO, DUPLICATE):
+        await world.sandbox.tickets.write(*ticket)
+    await world.sandbox.mention(LIN, SUPPORT, "怎么开发票？")
+
+    async def take(room, urgent_room):
+        rooms = {"tickets": room}, {"tickets": urgent_room}
+        found = await leases.exchange(world.conn, uuid4(), [], *rooms)
+        return [job.arguments["message_id"] for job in found]
+
+    assert await take(room=0, urgent_room=2) == [5]  # even with every other slot in use
+    assert [await take(room=1, urgent_room=1) for _ in range(2)] == [[4], [1]]
+
+
 async def test_a_refund_card_is_taken_before_older_replies(world):
     await world.sql(
         """
@@ -198,9 +213,12 @@ async def test_our_own_rate_limit_is_no_failure(world, caplog):
     assert await turned_away_twice(world) == ([0, 0], 0, None)
     assert world.sandbox.support == []
 
+    await world.sql("UPDATE outbox SET queued_at = now() - interval '2 days'")
+    await world.until("SELECT count(*) = 1 FROM outbox WHERE cause LIKE 'throttled:%'")
     await world.sql("DELETE FROM rate_limits")
     await world.settle()
-    assert len(world.sandbox.support) == 1
+    assert sorted(each.is_card for each in world.sandbox.support) == [False, True]
+    assert world.sandbox.finance == []
     assert caplog.messages == []
 
 
