@@ -73,7 +73,8 @@ async def measure(rig):
             listed = await tickets_listed(console)
             linked = [await tickets_listed(console, link_on(each)) for each in bundles]
         summary = ", ".join(each.text.splitlines()[0] for each in bundles)
-        previewed, replied, to_reply = await _reply_to_all(rig, bundles[0])
+        largest = bundles[linked.index(max(linked, key=len))]
+        previewed, replied, to_reply = await _reply_to_all(rig, largest)
 
     times = [each.sent_at for each in sandbox.support if each.sender == BOT]
     return Figures(
