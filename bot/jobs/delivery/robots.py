@@ -45,8 +45,9 @@ class RobotNews:
         robot = self.robots.get(name)
         if robot is None:
             raise Refused(f"the {name} robot is no longer set up")
-        await RateLimiter(self.db).wait(f"robot:{name}:minute", robot.most_a_minute, seconds=60)
+        # In this order, so that being turned away never spends one of the minute's few turns.
         await RateLimiter(self.db).wait(f"robot:{name}:second", most=4, seconds=1)
+        await RateLimiter(self.db).wait(f"robot:{name}:minute", robot.most_a_minute, seconds=60)
         async with self.db.connection() as conn:
             waiting = await deliveries.waiting_for_robot(conn, name)
 
