@@ -27,6 +27,8 @@ Action = Literal[
     "send",
     "edit",
     "discard",
+    "preview",
+    "unfold",
     "test",
     "received",
     "learn",

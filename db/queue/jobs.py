@@ -4,6 +4,8 @@ A job runs at least once, and is deleted when it is done. The jobs of one lane r
 in order. Across lanes, an urgent job goes first. `leases` is the worker's side.
 """
 
+from datetime import timedelta
+
 from psycopg.types.json import Jsonb
 
 from db.core import telemetry
@@ -14,6 +16,10 @@ TICKETS = "tickets"
 DELIVERIES = "deliveries"
 MONEY = "money"
 CLOCK = "clock"  # chores, which are put off and never deleted
+
+# A job that is due this far in the past overtakes a backlog, yet comes after the urgent ones.
+HEAD_START = timedelta(hours=1)
+_BUNDLE_EVERY = timedelta(seconds=10)
 
 # For statements that queue a job along with the row that it is about, in one round trip.
 INSERT = "INSERT INTO jobs (queue, task, lane, arguments, trace, due_at, is_urgent)"
@@ -77,7 +83,24 @@ async def carry_out(conn: Connection, interaction_id: str, place: int, account: 
         "place": place,
         "account": account,
     }
-    await _enqueue(conn, MONEY, "carry_out", interaction_id, True, **arguments)
+    await _enqueue(conn, MONEY, "carry_out", interaction_id, is_urgent=True, **arguments)
+
+
+async def bundle_soon(conn: Connection) -> None:
+    """One that is waiting will do. We lock it until we commit, so it cannot begin without us."""
+    await conn.execute(
+        f"""{INSERT} SELECT %s, 'bundle', 'bundle', '{{}}', NULL, now() + %s, true
+            WHERE NOT EXISTS (SELECT FROM jobs WHERE lane = 'bundle' AND worker IS NULL
+                              FOR SHARE)""",
+        [DELIVERIES, _BUNDLE_EVERY],
+    )
+
+
+async def send_mass_reply(conn: Connection, reply_id: str) -> None:
+    """They share a lane, so two for one incident never wait for each other's tickets."""
+    await _enqueue(
+        conn, DELIVERIES, "send_mass_reply", "mass_reply", is_urgent=True, reply_id=reply_id
+    )
 
 
 async def embed_passages_now(conn: Connection) -> None:
@@ -94,6 +117,7 @@ async def _enqueue(
     queue: str,
     task: str,
     lane: str,
+    *,
     is_urgent: bool = False,
     **arguments: str | int,
 ) -> None:

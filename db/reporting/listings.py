@@ -82,14 +82,16 @@ async def tickets(
     before: int | None = None,
     search: str | None = None,
     only: int | None = None,
+    bundle: str | None = None,
 ) -> list[TicketRow]:
     found = await ticket_search.find(conn, search or "", limit, before)
-    given = {"before": before, "search": found, "only": only}
+    given = {"before": before, "search": found, "only": only, "bundle": bundle}
     where = _where(
         given,
         before="tickets.id < %(before)s",
         search="tickets.id = ANY(%(search)s::bigint[])",
         only="tickets.id = %(only)s",
+        bundle="tickets.id IN (SELECT ticket_id FROM arrivals WHERE bundle_id = %(bundle)s)",
     )
     return await many(
         conn,
