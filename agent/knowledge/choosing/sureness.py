@@ -31,9 +31,9 @@ def sure_of(ranking: Ranking, needed: Knowledge) -> list[Passage]:
 
 def nearly_sure_of(ranking: Ranking, needed: Knowledge) -> Passage | None:
     """The best passage of the likeliest article, if it is worth a colleague's time to check."""
-    for best, chance in ranking.by_article()[:1]:
-        if chance >= _WORTH_CHECKING and _may_be_quoted(best, ranking, needed):
-            return best.passage
+    for article in ranking.by_article()[:1]:
+        if article.chance >= _WORTH_CHECKING and _may_be_quoted(article.best, ranking, needed):
+            return article.best.passage
     return None
 
 
