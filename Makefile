@@ -19,8 +19,8 @@ test:
 # PostgreSQL after the browser, since both may need the system's package manager.
 pytest: .venv/.dev browser
 	@$(BIN)/python -m db.postgres.binaries
-	@$(BIN)/pytest -qq --collect-only >/dev/null || true # compiles once what five would each compile
-	$(BIN)/pytest -q -n 5 --dist worksteal -m "not chaos"
+	@$(BIN)/pytest -qq --collect-only >/dev/null || true # compiles once what four would each compile
+	$(BIN)/pytest -q -n 4 --dist worksteal -m "not chaos"
 
 browser:
 	@sh tests/support/find-chromium.sh

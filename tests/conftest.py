@@ -19,12 +19,12 @@ from agent.dry_run import DryRun
 from bot.cli import app
 from bot.config.file import load_config
 from bot.runtime.agents import open_agent_alone
-from bot.runtime.server import listen
 from bot.sandbox.world import COMPANY, SAMPLE_DAY, load_sample_company, running_sandbox
 from db.core.connection import open_database
 from db.postgres.cluster import throwaway_cluster
 from tests.support.harness import World
 from tests.support.model_server import running_model
+from tests.support.ports import reserved_port
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -123,9 +123,13 @@ def transports():
 
 
 @pytest.fixture
-async def stopped_world(env, transports):
-    with listen() as spare:
-        port = spare.getsockname()[1]
+def port():
+    with reserved_port() as number:
+        yield number
+
+
+@pytest.fixture
+async def stopped_world(env, transports, port):
     connecting = psycopg.AsyncConnection.connect(
         env["DATABASE_URL"], autocommit=True, row_factory=dict_row
     )

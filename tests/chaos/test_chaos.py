@@ -28,6 +28,7 @@ PLANTED_FAULTS = """
 """
 
 
+@pytest.mark.chaos
 async def test_a_short_storm_leaves_no_fault_and_the_checker_catches_planted_ones():
     kills = ["worker", "serve", "PostgreSQL"]
     async with storm(seed=1, tickets=60, seconds=6, kills=kills, hang_seconds=0.5) as (

@@ -31,7 +31,6 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from psycopg.conninfo import make_conninfo
 from psycopg.rows import dict_row
 
-from bot.runtime.server import listen
 from bot.sandbox.world import SUPPORT, load_sample_company, running_sandbox
 from cards.wording.phrasebook import catalogue
 from db.core.connection import open_database
@@ -39,6 +38,7 @@ from db.postgres.cluster import throwaway_cluster
 from tests.measure.recording import PATIENT
 from tests.support.harness import PRORATED, ZHOU, World
 from tests.support.model_server import fails, running_model, says
+from tests.support.ports import reserved_port
 
 PLATFORMS = {"feishu": "feishu-webhook", "dingtalk": "dingtalk-webhook"}
 # T1042 has the first refund that the lines name. Any other ticket that they name is handed over.
@@ -95,9 +95,8 @@ class Files:
 async def world_for(lines, platform, cluster, model_settings):
     """The sample company, with the tickets and refunds that the lines name."""
     name = f"staff_{secrets.token_hex(6)}"
-    with listen() as spare:
-        port = spare.getsockname()[1]
     async with AsyncExitStack() as stack:
+        port = stack.enter_context(reserved_port())
         connect = psycopg.AsyncConnection.connect
         admin = await stack.enter_async_context(await connect(cluster, autocommit=True))
         await admin.execute(f"CREATE DATABASE {name} TEMPLATE sample")

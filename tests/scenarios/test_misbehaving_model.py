@@ -232,6 +232,7 @@ async def test_the_model_sees_no_personal_numbers_and_an_unverified_sender_no_ac
     assert "INV-" not in model.heard
 
 
+@pytest.mark.chaos
 async def test_the_sample_survives_a_model_that_talks_nonsense(model, world):
     model.will(says("{ 嗯 9999"))
     tickets = list(map(json.loads, (DATA / "tickets.jsonl").read_text().splitlines()))

@@ -12,11 +12,11 @@ from pathlib import Path
 import httpx
 import psycopg
 
-from bot.runtime.server import listen
 from bot.sandbox.world import Sandbox, load_sample_company, running_sandbox
 from db.core.connection import open_database
 from db.postgres.cluster import private_cluster
 from tests.support.model_server import ModelServer, running_model
+from tests.support.ports import reserved_port
 
 ROOT = Path(__file__).parents[2]
 DUPLICATE = "十月被重复扣款了，请退一笔"
@@ -126,8 +126,7 @@ async def running_rig(support="feishu-webhook", finance="feishu-webhook"):
         url = stack.enter_context(private_cluster(home))
         async with open_database(url) as db:
             await load_sample_company(db)
-        with listen() as one, listen() as other:
-            ports = [each.getsockname()[1] for each in (one, other)]
+        ports = [stack.enter_context(reserved_port()) for _ in range(2)]
         sandbox = await stack.enter_async_context(
             running_sandbox(f"http://127.0.0.1:{ports[0]}", support, finance)
         )

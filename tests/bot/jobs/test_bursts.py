@@ -101,7 +101,11 @@ async def test_drafts_fold_too_and_a_command_replies_to_all_on_dingtalk(stopped_
     tickets = await complain(world, 6)
 
     (incident,) = cards(world, "集中反馈")
-    assert sum(each.sender == BOT for each in world.sandbox.support) <= 3 + 1
+    bundles = [
+        incident,
+        *cards(world, "已合并"),
+    ]  # a digest comes first if four were folded by then
+    assert sum(each.sender == BOT for each in world.sandbox.support) <= 3 + len(bundles)
     assert "".join(heard).count("需要人工处理") <= 3
     assert "".join(heard).count("6 个相似工单") == 1
     name = re.search(r"BN\d+", incident.text)[0]

@@ -2,13 +2,13 @@
 
 from tests.support.harness import LIN, ZHOU
 
-NEARLY_ANSWERED = ("lina@example.com", "导出的文件打开是乱码怎么办")
+NEARLY_ANSWERED = ("lina@example.com", "导出来的表格显示乱码")
 SEND, EDIT, CLAIM = "发送建议回复", "改写后回复", "我来处理"
 
 
 async def test_a_ticket_has_one_open_card_and_its_suggestion_is_sent_once(stopped_world):
     world = stopped_world
-    world.configure("[approval]", "[knowledge]\nmin_chance = 1\n[approval]")  # it is never sure
+    world.configure("[approval]", "[knowledge]\nmin_chance = 1\n[approval]")  # it is seldom sure
     await world.start()
     ticket = await world.write(*NEARLY_ANSWERED)
     (first,) = world.sandbox.support

@@ -214,6 +214,7 @@ async def test_bad_requests_have_the_one_error_shape(api):
     assert odd.status_code == 202
 
 
+@pytest.mark.chaos
 async def test_schemathesis_finds_no_500_and_no_answer_outside_the_schema(world, tmp_path):
     await world.propose(*DUPLICATE)
     fuzzer = await asyncio.create_subprocess_exec(
