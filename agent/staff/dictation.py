@@ -53,6 +53,20 @@ _GOES_ON = _form(r"""
 _REPORTED = _form(r"""
     就?说 | 告诉 | [问让叫][他她客] | 先 | 别 | 不[用急要着] | 这事 | 等我 | 晚点 | 还是 | 有点 | 太
   | (?:saying|that|with|and|to_say|telling|about|is|has|should|needs|not|still|in_a)\b""")
+# Nor is it plain that words are for a customer if they speak of the customer, or of the reply.
+_ABOUT_THE_REPLY = _form(r"""
+    (?<![其吉])[他她] | 客户(?![端经]) | 语气 | 口气 | 措辞 | 话术 | 草稿 | 模板 | 客气[一点些] | 委婉 | 用[中英]文
+  | ^(?:我来(?:吧|回|写)?|你来.{0,2}|快点|尽快|赶紧|抓紧)\W*$ | ^[催谁] | 别忘 | 超时了
+  | \b(?:s?he|him|her|his|customer|client|tone|politely|nicely|draft|template)\b
+  | \bin_(?:english|chinese)\b""")
+_ASKS = _form(r"[?？]|[吗嘛么呢没]\W*$")
+_ADDRESSES_THEM = _form(r"您|你好|亲|请问|\b(?:you|your|hi|hello|dear)\b")
+# Where a reply ends, and the writer turns to us again.
+_MORE_FOR_US = _form(r"""
+    (?:[\s,，.。;；!！]+|(?=顺便))(?:然后|另外|顺便|还有|再|并且?|同时|(?:and|then|also)\b)
+    (?:(?!您|\byour?\b)[^,，.。;；\n]){0,20}?
+    (?: 接管 | 交还 | 特批 | 待办 | 撤[了掉回] | (?:暂停|恢复)打款 | 总结 | 帮我 | 给[他她] | 查一?下(?!邮|垃圾)
+      | \b(?:take_over|hand_(?:\w+_)?back|withdraw|payouts|summari[sz]e|look_up|t\d{3,}|rf\w{10})\b )""")
 _IS_FOR_US = _form(r"草稿|起草|拟|别发|再发|draft|review|don't_send")
 _LESSON = _form(r"""
     .{0,30}?(?:问到?|问起|咨询|asks?(?:_about)?)\s*(?P<question>.{2,120}?)(?:的话|的时候|的|时)?
@@ -77,6 +91,7 @@ def reply_in(written: str, names: re.Pattern[str]) -> tuple[str, str] | None:
     if not (found := by_colon or _WITHOUT_A_COLON.match(covered)) or _IS_FOR_US.search(found[0]):
         return None
     text = written[found.end() :].lstrip(" \n,，:：").strip()
+    text = _MORE_FOR_US.split(text, maxsplit=1)[0]
     if not text or (not by_colon and _GOES_ON.match(text)):
         return None
     quoted = _QUOTED.fullmatch(text)
@@ -85,7 +100,15 @@ def reply_in(written: str, names: re.Pattern[str]) -> tuple[str, str] | None:
 
 def is_for_the_customer(text: str) -> bool:
     """Of what follows `reply ID`. In "回复 T1042 了吗？" it is the rest of a question to us."""
-    return not (_GOES_ON.match(text) or _REPORTED.match(text))
+    if _GOES_ON.match(text) or _REPORTED.match(text):
+        return False
+    is_doubtful = _ABOUT_THE_REPLY.search(text) or _ASKS.search(text)
+    return bool(_ADDRESSES_THEM.search(text) or not is_doubtful)
+
+
+def turns_to_us(text: str) -> bool:
+    """Whether a reply ends in a further request, such as "and then hand it back"."""
+    return _MORE_FOR_US.search(text) is not None
 
 
 def lesson_in(written: str) -> str | None:

@@ -38,6 +38,19 @@ _VERBS = {
     Kind.CLAIM: "mine",
     Kind.HAND_BACK: "yours",
 }
+# And the family that shows each of the other requests.
+_SIGNS = _VERBS | {
+    Kind.PENDING: "waiting",
+    Kind.STATUS: "progress",
+    Kind.LOOK_UP: "search",
+    Kind.CHECK: "eligible",
+    Kind.ASK_HELP_CENTRE: "how",
+    Kind.SUMMARISE: "summary",
+    Kind.REPORT: "figures",
+    Kind.DRAFT_REPLY: "draft",
+    Kind.TEACH: "teach",
+    Kind.REPLY: "reply",
+}
 
 
 def read(written: str, named: Named, *, has_context: bool, has_quote: bool) -> Reading:
@@ -67,6 +80,20 @@ def read(written: str, named: Named, *, has_context: bool, has_quote: bool) -> R
         case Kind.PASS_ON if not has_quote:
             return Reading(Kind.SUMMARISE if has_context else Kind.NOTHING)
     return Reading(kind)
+
+
+def asked_in_part(written: str, named: Named) -> Kind:
+    """Of one clause among several. Most are only background, so it takes more to count."""
+    text = named.general
+    if dictation.reply_in(written, named.pattern):
+        return Kind.REPLY
+    kind, chance = _likeliest(text, named, has_subject=True)
+    if kind is Kind.PASS_ON or (kind in _VERBS and is_taken_back(kind, text)):
+        return Kind.NOTHING
+    if has("adds", text) and kind is not Kind.NOTHING:
+        return kind
+    is_shown = kind not in _SIGNS or has(_SIGNS[kind], text)
+    return kind if is_shown and chance >= LIKELY and not has("reports", text) else Kind.NOTHING
 
 
 def is_short_answer(named: Named) -> bool:

@@ -27,6 +27,12 @@ def is_hedged(text: str) -> bool:
     return any(has(name, text) for name in ("supposition", "later", "earlier", "question"))
 
 
+def is_a_reason(written: str) -> bool:
+    """Of the words after a command's sum. "特批 INV-1 99 是谁提的" only begins like a command."""
+    text = normalise(written)
+    return not any(has(name, text) for name in ("question", "supposition", "no_reason"))
+
+
 def is_company_wide(text: str) -> bool:
     return any(has(name, text) for name in ("payouts", "everything", "gateway"))
 
@@ -39,7 +45,11 @@ def is_plain_stop(written: str, *, in_a_tickets_thread: bool) -> bool:
     # Under a ticket, "stop the refund" is far more likely to mean that ticket's.
     if in_a_tickets_thread and not has("everything", text):
         return False
-    return any(is_all("stop", clause.strip("!.~ ")) for clause in clauses(text))
+    said = [clause.strip("!.~ ") for clause in clauses(text)]
+    # So it is after other words, which may be about one customer.
+    if len(said) > 1 and not is_company_wide(text):
+        return False
+    return any(is_all("stop", clause) for clause in said)
 
 
 @cache

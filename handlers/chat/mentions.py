@@ -1,5 +1,7 @@
 """A message to the bot, from any platform: a command, or work for the staff's reader."""
 
+from agent.language.text import clauses, normalise
+from agent.staff.names import named_in
 from agent.staff.patterns import is_plain_stop
 from db.core.connection import Connection
 from db.queue import jobs
@@ -37,9 +39,12 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str:
     if answer is not None:
         return answer
     # A stop waits for no worker and no model.
-    if is_plain_stop(mention.text, in_a_tickets_thread=ticket is not None):
+    is_plain = is_plain_stop(mention.text, in_a_tickets_thread=bool(ticket or mention.quoted))
+    if is_plain and (await named_in(conn, mention.text)).is_empty:
         call = commands.call_for(conn, context, mention, person, ticket)
-        return await commands.carry_out(money.stop_payouts, call, person)
+        answer = await commands.carry_out(money.stop_payouts, call, person)
+        has_more = len(clauses(normalise(mention.text))) > 1
+        return f"{answer}\n{call.say('own_words.nothing_else')}" if has_more else answer
     # It is read after whatever it may be answering: on its ticket, or else from its writer.
     lane = f"ticket:{ticket.id}" if ticket else f"mentions:{mention.account}"
     await jobs.read_mention(conn, lane, AS_JSON.dump_json(mention).decode())

@@ -34,7 +34,6 @@ class Platform(ABC):
     title: ClassVar[str]
     settings_type: ClassVar[type[Settings]]
     if_no_click: ClassVar[str]  # what `doctor` advises when the test card's click does not arrive
-    shows_threads: ClassVar[bool] = False  # or else each line has to name its ticket
 
     @abstractmethod
     def __init__(
@@ -53,6 +52,12 @@ class Platform(ABC):
 
         A `chat_id` of the form `user:ID` means a direct chat with that person.
         """
+
+    async def post_in_thread(
+        self, to: Thread, text: str, alone: str, key: str, calls_on: Sequence[str] = ()
+    ) -> Posted:
+        """`alone` is the wording for wherever it cannot be shown under the thread's message."""
+        return await self.post(to, alone, key, calls_on)
 
     def messages_for(self, card: Card) -> int:
         """How many messages it takes to post this card."""

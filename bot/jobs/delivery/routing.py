@@ -139,16 +139,21 @@ class Router:
             each.ids.get(to.platform) for each in config.people if each.name in notice.calls_on
         )
         calls_on = list(filter(None, called))
-        needs_no_label = in_thread and self.poster.platform(to.platform).shows_threads
-        text = notice.text if needs_no_label else labelled(notice.text)
+        key = delivery.key.hex
 
-        begins_thread = notice.to is None
+        async def post(text: str) -> None:
+            alone = mask_emails(labelled(text))
+            if not (ticket and in_thread):
+                await self.poster.post_about(ticket, to, alone, key, calls_on, notice.to is None)
+                return
+            platform = self.poster.platform(to.platform)
+            posted = await platform.post_in_thread(to, mask_emails(text), alone, key, calls_on)
+            async with self.db.connection() as conn:
+                await tickets.link(
+                    conn, ticket.id, to.platform, posted.message_id, posted.quoted_as
+                )
+
         try:
-            await self.poster.post_about(
-                ticket, to, mask_emails(text), delivery.key.hex, calls_on, begins_thread
-            )
+            await post(notice.text)
         except Moderated:
-            text = mask_emails(labelled(say("notice.moderated")))
-            await self.poster.post_about(
-                ticket, to, text, delivery.key.hex, calls_on, begins_thread
-            )
+            await post(say("notice.moderated"))

@@ -62,6 +62,17 @@ _REPLY = re.compile(r"/?((?:回[复覆](?![:：])|reply(?=[\s:])).+)", re.IGNORE
 _REMEMBER = re.compile(
     r"/?(?:[记記]一?下(?:\s*[:：]|\s|$)|remember\s*(?:[:：]|$))(.*)", re.IGNORECASE | re.DOTALL
 )
+# These end in free text, which would swallow a second command.
+_END_IN_TEXT = (
+    *(changes.reply, money.make_exception, incidents.reply_to_all),
+    *(finance.lower, finance.ask_support, finance.answer_finance),
+)
+_A_SECOND_COMMAND = re.compile(
+    r"(?i)(?:[\n,，;；。]|\.\s)\s*(?:另外|然后|再|and\s|then\s|also\s)?/?"
+    r"(?:回[复覆]|特批|调低|问客服|[答回]复财务|撤回|重新发起|接管|交还"
+    r"|reply(?:\sto)?|exception|lower|ask\ssupport|answer\sfinance|withdraw|reissue"
+    r"|take\sover|hand\sback)\s*#?(?:rf[0-9a-z]{10}|[a-z][a-z-]{0,20}\d{2})"
+)
 
 
 def for_anyone(config: Config, mention: Mention, person: Person | None) -> str | None:
@@ -89,6 +100,8 @@ async def for_staff(
         if _only_looks_like_one(action, call):
             continue
         say = _phrasebook(call.config, mention.text if action in _LOOKS else mention.text[:5])
+        if action in _END_IN_TEXT and _A_SECOND_COMMAND.search(argument):
+            return say("own_words.one_command")
         try:
             return await carry_out(action, replace(call, say=say, argument=argument), person)
         except NotACommand:
@@ -119,10 +132,10 @@ def _only_looks_like_one(action: Action, call: Call) -> bool:
     typed = _typed(call.mention)
     if (
         action in (money.stop_payouts, money.resume_payouts)
-        and call.thread_ticket
+        and (call.thread_ticket or call.mention.quoted)
         and "退款" in typed
     ):
-        return True  # under a ticket, that is about its own refund
+        return True  # under a ticket or a quote, that is about its own refund
     return action in _NEVER_ON_A_QUESTION and typed.endswith(("?", "吗"))
 
 

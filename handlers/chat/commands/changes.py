@@ -2,7 +2,7 @@
 
 import re
 
-from agent.staff.dictation import is_for_the_customer, lesson_in
+from agent.staff.dictation import is_for_the_customer, lesson_in, turns_to_us
 from db.approvals import interactions
 from db.approvals.offers import Note
 from db.billing import books
@@ -160,7 +160,7 @@ async def _addressed(call: Call) -> tuple[Ticket, str]:
 
 def _dictated(found: re.Match[str]) -> str:
     text, has_a_colon = found["text"].strip(), bool({":", "："} & set(found["gap"]))
-    if text and (has_a_colon or is_for_the_customer(text)):
+    if text and (has_a_colon or is_for_the_customer(text)) and not turns_to_us(text):
         return text
     raise NotACommand
 

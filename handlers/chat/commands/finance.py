@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 
 from agent.settings import Person
+from agent.staff.patterns import is_a_reason
 from cards.wording import excerpt
 from db.approvals import absences
 from db.refunds import refunds, remarks
@@ -29,7 +30,10 @@ _NEW_AMOUNT = re.compile(
     # A comma between digits is the amount's own.
     r"(?:[\s:：]|[,，](?!\d))+(?P<why>[^\d\s].*)"
 )
-_ASKS = re.compile(r"[?？吗嗎]\s*$")
+# The rest of a question to us, as in "答复财务了吗", or of a plan.
+_IS_NO_TEXT = re.compile(
+    r"(?i)(?:[了过過]+[吗嗎么没沒]?有?|没有?[?？]|yet|later|tomorrow|first|for\sme)\W*"
+)
 _ABOUT_A_REFUND = re.compile(rf"(?is)(?:{_REFUND})?{_GAP}*(?P<text>.*)")
 _FOR_SOME_DAYS = re.compile(
     r"(?i)@?(?P<name>.+?)\s*(?:for\s)?(?<![\d.-])(?P<days>\d{1,3})\s*(?:天|days?)[.。]?"
@@ -62,8 +66,10 @@ async def waiting_refunds(call: Call) -> list[str]:
 async def lower(call: Call) -> str:
     """It names the refund, so that it can never apply to a card that they have not seen."""
     found = _NEW_AMOUNT.fullmatch(call.argument)
-    if found is None or _ASKS.search(found["why"]):
+    if found is None:
         return call.say("finance.how_to_lower")
+    if not is_a_reason(found["why"]):
+        return call.say("finance.not_a_reason", words=excerpt(found["why"], 40))
     case = await _case(call, found["refund"])
     press = Press(
         "lower", case.approval.step, call.staff, _person(call), found["why"], found["amount"]
@@ -154,7 +160,7 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[Call], Awaitable[str]]]] = [
     (_form(r"(?:调低(?:金额)?|lower\s)\s*(?P<rest>(?:\#?RF[0-9A-Z]{6}|到|to\s\W?\d|\d).*)"), lower),
     (_form(rf"(?:问客服|ask\ssupport)(?P<rest>(?:{_GAP}|RF).*)?"), ask_support),
     (_form(rf"(?:[答回]复财务|answer\sfinance)(?P<rest>(?:{_GAP}|RF).*)?"), answer_finance),
-    (_form(rf"(?:(?:结束|取消)代签|end\sstand[-\s]?in){_END}"), end_stand_in),
+    (_form(rf"(?:(?:结束|取消)代签|end\sstand[-\s]?in)[\s.!！。]*"), end_stand_in),
     (_form(r"(?:代签|stand-?in\b)[\s:：]*(?P<rest>.*)"), name_stand_in),
     (_form(rf"导出\s*(?P<rest>上个?月|本月|\d[-\d/.年月\s]{{0,12}})\s*的?(?:退款)?{_END}"), export),
     (_form(rf"export\s(?P<rest>(?:last|this)\smonth|\d[-\d/]{{0,12}}){_END}"), export),
@@ -186,7 +192,7 @@ async def _lines(call: Call, refund_ids: Sequence[str]) -> list[str]:
 def _refund_and_text(call: Call) -> tuple[str | None, str]:
     found = _ABOUT_A_REFUND.fullmatch(call.argument.lstrip(":：,， "))
     assert found, "each of its parts is optional"
-    return found["refund"], found["text"]
+    return found["refund"], "" if _IS_NO_TEXT.fullmatch(found["text"]) else found["text"]
 
 
 async def _case(call: Call, named: str | None) -> Case:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from decimal import Decimal
 
 from agent.conversation.recall import recall
 from agent.conversation.situation import Situation
@@ -11,6 +10,7 @@ from agent.refunds.lookup import verdicts_on
 from agent.refunds.policy import Verdict
 from agent.refunds.proposal import NeedsAPerson, propose
 from agent.refunds.terms import Terms
+from agent.staff.patterns import is_a_reason
 from cards.wording import excerpt
 from db.approvals import approvals
 from db.billing import books, customers
@@ -44,6 +44,8 @@ async def resume_payouts(call: Call) -> str:
 async def make_exception(call: Call) -> str:
     """The one way to more than the policy gives. No model is anywhere near it."""
     conn, (invoice_id, amount, reason) = call.conn, _terms(call.argument)
+    if call.writer is None and not is_a_reason(reason):  # on a button, they have said yes to it
+        raise NotACommand
     owners = await books.owners_of(conn, [invoice_id])
     if not owners:
         raise NotACommand  # such as the end of an id
@@ -81,11 +83,12 @@ async def make_exception(call: Call) -> str:
     )
 
 
-def _terms(written: str) -> tuple[str, Decimal, str]:
+def _terms(written: str) -> tuple[str, str, str]:
+    """The charge, the sum as it was typed, and the reason."""
     found = _EXCEPTION.fullmatch(written.strip())
     try:
-        if found and (amount := values.amount(found[2])):
-            return found[1], amount, found[3]
+        if found and values.amount(found[2]):
+            return found[1], found[2], found[3]
     except ValueError:
         pass
     raise NotACommand
@@ -119,10 +122,14 @@ async def _situation(call: Call, customer_id: str, earlier: Refund | None) -> Si
 
 
 async def _propose(
-    call: Call, situation: Situation, by_policy: Verdict, figure: Decimal, reason: str
+    call: Call, situation: Situation, by_policy: Verdict, typed: str, reason: str
 ) -> Refund:
     say, invoice = situation.tell_staff, by_policy.charge
-    amount = Money.rounded(figure, invoice.amount.currency)
+    currency = invoice.amount.currency
+    try:
+        amount = Money.rounded(values.amount_in(currency, typed), currency)
+    except ValueError:  # such as $99, of a charge in yuan
+        raise Unclear("cannot_except", call.say("own_words.paid_in", currency=currency)) from None
     is_known = invoice.was_paid and bool(invoice.given_back) == invoice.has_refund
     if not is_known or amount > invoice.amount - invoice.given_back:
         raise Unclear("more_than_is_left")

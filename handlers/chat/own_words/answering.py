@@ -1,5 +1,6 @@
 """The job that reads a colleague's message, and answers it exactly once."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable
@@ -8,7 +9,7 @@ from dataclasses import replace
 from agent.context import Context as AgentContext
 from agent.conversation.situation import QUESTION_LIFE
 from agent.llm.session import ModelSession
-from agent.staff import readers
+from agent.staff import parts, readers
 from agent.staff.meaning import Kind, Reading
 from agent.staff.names import Named, add_partly_named, named_in
 from agent.staff.readers import Setting
@@ -73,11 +74,26 @@ async def answer(
         named = await _named_in(conn, written.text, setting)
     model = ModelSession(agent.models, agent.db, agent.config(), Trace(), None, is_for_staff=True)
     reading = await readers.read(written.text, named, setting, model)
+    left_out = await asyncio.to_thread(parts.left_out, written.text, named, reading)
+    if left_out:
+        written = replace(written, text=parts.without(left_out, written.text))
+        reading = replace(reading, is_plain=False)
+        async with context.db.connection() as conn:
+            own = await _named_in(conn, written.text, setting)
+        # In "look up 吴磊, then refund him", the part that is left out has the name.
+        named = replace(named, text=own.text) if own.is_empty else own
 
     async def request_on(conn: Connection) -> Request:
         call = commands.call_for(conn, context, written, person, setting.ticket)
         subject = await _subject_of(conn, written, reading, named, setting)
         return Request(call, person, reading, subject, setting, asking)
+
+    async def finish(conn: Connection, text: str) -> None:
+        if left_out:
+            say = commands.call_for(conn, context, written, person, None).say
+            quoted = (say("own_words.part", words=excerpt(each, 60)) for each in left_out)
+            text = f"{text}\n{say('own_words.left_out', parts=say.listing(quoted))}".lstrip()
+        await threads.answer(conn, written, text)
 
     act = _AT_ONCE.get(reading.kind, looking.say_so)
     try:
@@ -87,11 +103,11 @@ async def answer(
             act = await write(agent, model)
         async with context.db.transaction() as conn:
             if await mentions.claim(conn, written.key):
-                await threads.answer(conn, written, await act(_checked(await request_on(conn))))
+                await finish(conn, await act(_checked(await request_on(conn))))
     except NotDone as why:
         async with context.db.transaction() as conn:
             if await mentions.claim(conn, written.key):
-                await threads.answer(conn, written, str(why))
+                await finish(conn, str(why))
 
 
 def _checked(request: Request) -> Request:

@@ -13,7 +13,7 @@ _MOST_OPTIONS = 4  # what DingTalk's card has room to describe
 
 
 async def offer(request: Request, options: list[Option], text: str = "") -> str:
-    """The card is the whole answer, so this returns no text."""
+    """The card is the whole answer, unless they named several and it will do only one."""
     call, mention = request.call, request.call.mention
     if len(options) > _MOST_OPTIONS:
         raise request.not_done("too_many", names=call.say.listing(o.label for o in options[:8]))
@@ -31,7 +31,9 @@ async def offer(request: Request, options: list[Option], text: str = "") -> str:
         expires_at=datetime.now(UTC) + _LIFE,
     )
     await interactions.put_to(call.conn, mention.thread, mention.key, None, asked)
-    return ""
+    named = request.named.words
+    are_all_meant = len(options) > 1 and len(named) > len(set(named.values()))
+    return call.say("own_words.only_one") if are_all_meant else ""
 
 
 def for_customer(request: Request, command: str, customer: Customer) -> Option:

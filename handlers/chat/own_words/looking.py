@@ -20,20 +20,21 @@ async def status(request: Request) -> str:
     named = request.named
     is_of_a_ticket = named.tickets or (named.is_empty and request.setting.ticket)
     if not is_of_a_ticket and (found := await request.refunds()):
-        ids = [each.id for each in found[-_MOST:]]
+        ids = [each.id for each in reversed(found)]
     elif named.charges or (named.customers and has("refund", named.text)):
         names = request.call.say.listing(each.name for each in await request.customers())
         return request.call.say("own_words.no_refund", names=names)
     else:
-        ids = [each.label for each in (await request.tickets())[:_MOST]]
-    return "\n\n".join([await request.run(lookups.status, each) for each in ids])
+        ids = [each.label for each in await request.tickets()]
+    answers = [await request.run(lookups.status, each) for each in ids[:_MOST]]
+    return "\n\n".join([*answers, *_not_shown(request, ids)])
 
 
 async def check(request: Request) -> str:
     say, charge_ids = request.call.say, list(request.named.charges)
     if charge_ids:
         verdicts = [await request.run(lookups.refundable, each) for each in charge_ids[:_MOST]]
-        return "\n".join([*verdicts, say("own_words.only_checked")])
+        return "\n".join([*verdicts, *_not_shown(request, charge_ids), say("own_words.only_checked")])
     found = await request.customers()
     if not found:
         raise request.not_done("which_customer")
@@ -42,7 +43,13 @@ async def check(request: Request) -> str:
         paid = [c for c in await books.of_customer(request.call.conn, customer.id) if c.was_paid]
         lines.append(customer_line(say, customer))
         lines += [await request.run(lookups.refundable, each.id) for each in paid[-_MOST:]]
+    lines += _not_shown(request, [each.name for each in found])
     return "\n".join([*lines, say("own_words.only_checked")])
+
+
+def _not_shown(request: Request, names: list[str]) -> list[str]:
+    say, rest = request.call.say, names[_MOST:]
+    return [say("own_words.not_shown", names=say.listing(rest[:12]))] if rest else []
 
 
 async def look_up(request: Request) -> str:

@@ -64,10 +64,10 @@ async def teach(request: Request) -> str:
 async def refund(request: Request) -> str:
     """Finance still has to sign it, so a plain request for one customer needs no button."""
     found, named, say = await request.customers(), request.named, request.call.say
-    here = request.setting.ticket
-    is_anothers = found and here and here.customer_id not in [each.id for each in found]
-    if here and is_anothers and not here.began_with_staff:
-        raise NotDone(say("to_staff.other_customer"))
+    for ticket in filter(None, [request.setting.ticket, *named.tickets]):
+        is_anothers = found and ticket.customer_id not in [each.id for each in found]
+        if is_anothers and not ticket.began_with_staff:
+            raise NotDone(say("to_staff.other_customer"))
     if await _is_more_than_the_policy_gives(request):
         return await exception(request)
     is_certain = len(found) <= 1 and len(named.charges) <= 1 and not named.is_loose

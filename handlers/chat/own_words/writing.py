@@ -79,8 +79,8 @@ async def summary(request: Request) -> Write:
             heading, standing = await _heading(request, ticket), await _standing(request, ticket)
             text = "\n".join(filter(None, [heading, in_short, *lines, *standing]))
             # Under its ticket, so that it is erased with the words that it quotes.
-            notice = Notice(text=text, to=call.mention.thread)
-            await deliveries.add(call.conn, notice, cause=call.mention.key, ticket_id=ticket.id)
+            notice, cause = Notice(text=text, to=call.mention.thread), f"summary:{call.mention.key}"
+            await deliveries.add(call.conn, notice, cause=cause, ticket_id=ticket.id)
             return ""
 
         return finish

@@ -18,6 +18,15 @@ async def test_a_message_that_takes_no_reply_in_a_thread_is_answered_another_way
         assert "待办" in answer.text, state
         assert answer.root_id == (message.id if state == "aggregated" else None)
 
+    # Out of its thread, a notice has to say which ticket it is about.
+    _, card = await world.propose(*PRORATED)
+    first = world.sandbox.support[-1]
+    await world.click(AMY, card, "问客服", "用了几个月？")
+    assert not world.sandbox.support[-1].text.count("T1041")
+    first.state = "deleted"
+    await world.click(AMY, card, APPROVE)
+    assert world.sandbox.support[-1].text.startswith("工单 T1041")
+
 
 async def test_a_deleted_card_is_posted_anew_only_while_a_decision_is_due(world):
     _, first = await world.propose(*LARGE)

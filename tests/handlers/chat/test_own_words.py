@@ -9,7 +9,7 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.staff.patterns import is_plain_stop
+from agent.staff.patterns import is_a_reason, is_plain_stop
 from agent.staff.periods import period_of
 from bot.sandbox.world import SUPPORT
 from tests.measure import staff
@@ -117,6 +117,58 @@ async def test_customers_are_found_loosely_and_refunds_are_reported(world):
         each for each in (await said(world, "今年退了多少")).text.split("\n") if "合计" in each
     ]
     assert totals == ["合计 | 1 | ¥950.00 | 0", "合计 | 1 | US$374.00 | 0"]
+
+
+async def test_talk_that_begins_like_a_command_changes_nothing_and_no_request_is_passed_over(world):
+    ticket, _ = await world.propose(*PRORATED)
+    other = await world.write("yangfan@example.com", "转人工")
+    ((refund, audited),) = await world.sql("SELECT id, (SELECT max(id) FROM audit_log) FROM refunds")
+
+    async def answers_to(text):
+        before = len(world.sandbox.support)
+        await world.mention(AMY, text)
+        return "\n".join(each.text for each in world.sandbox.support[before + 1 :])
+
+    for text in (
+        "特批 INV-202605-0005 99 是谁提的",
+        "exception INV-202605-0005 50 % goodwill",
+        "特批 INV-202605-0005 $99 故障补偿",
+        "特批 INV-202605-0005 99 补偿\n特批 INV-202609-0022 20 补偿",
+        f"调低 {refund} 到 300 的话客户会投诉",
+        f"问客服 {refund} 了吗？",
+        "回复 T1042 要用英文吗",
+        "reply T1042 ask her for the tax number",
+        "回复 T1042：已处理\n回复 T1041：请稍等",
+        "李娜那边有争议，先暂停打款",
+    ):
+        assert await answers_to(text), text
+
+    for text, done, left_out in [
+        ("查一下吴磊，顺便看看有什么待办", "", "没有处理“"),
+        (f"withdraw {refund} and then summarise T1042", "", "haven't acted on"),
+        ("帮李娜把年费退了，赵敏的也退一下", "为 李娜", "没有处理“赵敏的也退一下”"),
+        ("回复 T1042：发票已重发，然后把工单交还", "发票已重发", "没有处理“然后把工单交还”"),
+        ("T1041 和 T1042 我来跟", "是哪一个", "只办其中一个"),
+    ]:
+        answers = await answers_to(text)
+        assert (done in answers, left_out in answers) == (True, True), answers
+
+    changes = "SELECT action FROM audit_log WHERE id > %s AND action ~ '^(refund|payouts|ticket)'"
+    assert await world.sql(changes, audited) == []
+    assert (len(ticket.replies), len(other.replies)) == (1, 1)
+    assert "没有做别的" in await answers_to("暂停打款，顺便看下待办")
+    assert await world.sql(STOPPED) == [(True,)]
+
+
+@pytest.mark.parametrize(
+    ("is_one", "texts"),
+    [
+        (True, ["系统故障补偿", "何总批了，老客户", "昨天宕机，客户不能登录", "goodwill, outage"]),
+        (False, ["会不会太多", "这个先别提", "昨天被驳回了", "个月的费用", "was Zhou's idea"]),
+    ],
+)
+def test_a_reason_is_told_from_a_remark(is_one, texts):
+    assert [each for each in texts if is_a_reason(each) != is_one] == []
 
 
 async def test_a_model_reads_and_writes_but_is_not_taken_at_its_word(model, stopped_world):

@@ -71,20 +71,13 @@ class FeishuApi:
     async def post(
         self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()
     ) -> Posted:
-        is_card = isinstance(content, Card)
-        drawn = (
-            render.card(content) if isinstance(content, Card) else render.text(content, calls_on)
-        )
-        body = {
-            "msg_type": "interactive" if is_card else "text",
-            "content": json.dumps(drawn, ensure_ascii=False),
-            "uuid": key,
-        }
-        if most := self.settings.feishu_messages_per_second:
-            await self._limiter.wait(f"feishu:{to.chat_id}", most, seconds=1)
-        if to.message_id and (posted := await self._reply(to.message_id, body)):
-            return posted
-        return await self._send(to.chat_id, body)
+        body = _body(content, key, calls_on)
+        return await self._post(to, body, body)
+
+    async def post_in_thread(
+        self, to: Thread, text: str, alone: str, key: str, calls_on: Sequence[str] = ()
+    ) -> Posted:
+        return await self._post(to, _body(text, key, calls_on), _body(alone, key, calls_on))
 
     async def update(self, message_id: str, card: Card) -> bool:
         content = json.dumps(render.card(card), ensure_ascii=False)
@@ -97,6 +90,13 @@ class FeishuApi:
                 raise
             return False
         return True
+
+    async def _post(self, to: Thread, as_reply: dict[str, str], alone: dict[str, str]) -> Posted:
+        if most := self.settings.feishu_messages_per_second:
+            await self._limiter.wait(f"feishu:{to.chat_id}", most, seconds=1)
+        if to.message_id and (posted := await self._reply(to.message_id, as_reply)):
+            return posted
+        return await self._send(to.chat_id, alone)
 
     async def _reply(
         self, message_id: str, body: dict[str, str], *, in_thread: bool = True
@@ -142,6 +142,15 @@ class FeishuApi:
         response = await self._http.call("Feishu", "POST", url, json=body)
         answer = errors.checked(response, self._app_page)
         return answer["tenant_access_token"], answer["expire"]
+
+
+def _body(content: Card | str, key: str, calls_on: Sequence[str]) -> dict[str, str]:
+    drawn = render.card(content) if isinstance(content, Card) else render.text(content, calls_on)
+    return {
+        "msg_type": "interactive" if isinstance(content, Card) else "text",
+        "content": json.dumps(drawn, ensure_ascii=False),
+        "uuid": key,
+    }
 
 
 def _path(message_id: str) -> str:

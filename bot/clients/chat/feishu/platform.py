@@ -17,7 +17,7 @@ from handlers.http.bodies import json_object
 
 
 class Feishu(FeishuApi, Platform):
-    title, settings_type, shows_threads = "Feishu", FeishuSettings, True
+    title, settings_type = "Feishu", FeishuSettings
     if_no_click = (
         "If the click showed 200340, add card.action.trigger under 事件与回调 > 回调配置,"
         " in the same mode as FEISHU_MODE, and publish a new version."
