@@ -148,6 +148,7 @@ def _messages(config: AgentConfig, case: Case, ticket: Ticket) -> Iterator[Paylo
             customer=customer_line(say, case.customer),
             told=told,
             warnings=tuple(refund.warnings),
+            refund_state=refund.state,
         )
 
 

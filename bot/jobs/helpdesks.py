@@ -85,7 +85,8 @@ class HelpdeskSync:
             async with self.db.connection() as conn:
                 await deliveries.mark_reached(conn, reply, ticket.id)
         if sentence:
-            notice = Notice(text=self.config().say(sentence, text=reply.text), for_robots=True)
+            text = self.config().say(sentence, text=reply.text)
+            notice = Notice(text=text, for_robots=True, is_asked_for=reply.is_urgent)
             async with self.db.transaction() as conn:
                 await deliveries.add(
                     conn, notice, cause=f"closed:{delivery.key}", ticket_id=ticket.id

@@ -100,12 +100,12 @@ def mount(sandbox: Sandbox, context: Context) -> None:
         return await sandbox.click(post.user_id, card, post.label, post.form)
 
     @routes.get("/console")
-    async def open_console(request: Request, user_id: str = "ou_amy", ticket: int = 0) -> Response:
+    async def open_console(request: Request, user_id: str = "ou_amy", page: str = "") -> Response:
         if (person := config.person("feishu", user_id)) is None:
             raise HTTPException(404)
         async with context.db.transaction() as conn:
             session = await access.open_session(conn, person)
-        response = see_other(f"/console/tickets/{ticket}" if ticket else "/console")
+        response = see_other(f"/console/{page}".rstrip("/"))
         set_cookie(
             request, response, SESSION_COOKIE, session, int(access.SESSION_LIFE.total_seconds())
         )

@@ -30,7 +30,8 @@ def _after(older: Handover, newer: Handover, *, was_answered: bool) -> Handover:
     kept: dict[str, object] = {
         "earlier_reasons": [each for each in reasons if each != newer.reason][
             :_MOST_EARLIER_REASONS
-        ]
+        ],
+        "refund_state": newer.refund_state or (None if was_answered else older.refund_state),
     }
     if not newer.is_a_question:
         kept["tried"] = tuple(dict.fromkeys(older.tried + newer.tried))[:6]

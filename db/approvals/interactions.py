@@ -138,9 +138,8 @@ async def hold_as_draft(conn: Connection, key: UUID, ticket_id: int, reply: Repl
         is_stale = isinstance(older.content, Reply) and older.content.refund_state
         if reply.refund_state and is_stale and older.id != interaction_id:
             await close(conn, older, "overtaken", None)
-    await deliveries.add(
-        conn, InteractionCard(prompt_id=interaction_id), cause=interaction_id, ticket_id=ticket_id
-    )
+    card = InteractionCard(prompt_id=interaction_id, is_asked_for=reply.is_urgent)
+    await deliveries.add(conn, card, cause=interaction_id, ticket_id=ticket_id)
 
 
 async def put_to(
@@ -154,7 +153,8 @@ async def put_to(
 
 async def ask_for_goods(conn: Connection, ticket_id: int, goods: GoodsBack) -> None:
     asking = await open_once(conn, uuid5(NAMESPACE_OID, goods.refund_id), ticket_id, goods)
-    await deliveries.add(conn, InteractionCard(prompt_id=asking), cause=asking, ticket_id=ticket_id)
+    card = InteractionCard(prompt_id=asking, is_asked_for=True)
+    await deliveries.add(conn, card, cause=asking, ticket_id=ticket_id)
 
 
 async def stop_asking_for_goods(conn: Connection, refund_id: str, by: Actor) -> None:

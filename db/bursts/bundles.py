@@ -8,13 +8,16 @@ from uuid import uuid4
 from db.approvals.posted_cards import AFTER_A_CLICK
 from db.core.connection import Connection, many, maybe, value
 from db.outbox import deliveries
+from db.outbox.outdated import is_outdated
 from db.outbox.payloads import BurstCard, InteractionCard, Notice
 
 PREFIX = "BN"
+_MOST_LOOKED_AT = 50  # in one click, which has three seconds
 
 ARRIVALS = """arrivals JOIN tickets ON tickets.id = arrivals.ticket_id
               LEFT JOIN interactions ON interactions.id = interaction_id"""
-_HAS_A_REFUND = "EXISTS (SELECT FROM refunds WHERE refunds.ticket_id = tickets.id)"
+_HAS_A_REFUND = """(EXISTS (SELECT FROM refunds WHERE refunds.ticket_id = tickets.id)
+    OR EXISTS (SELECT FROM refund_followers follower WHERE follower.ticket_id = tickets.id))"""
 # Nobody has dealt with it. A ticket with a refund needs words of its own.
 MAY_GET_A_MASS_REPLY = f"""(interactions.state = 'open' AND taken_by IS NULL AND answered_at IS NULL
                             AND origin IN ('webhook', 'helpdesk') AND NOT {_HAS_A_REFUND})"""
@@ -74,6 +77,7 @@ class _Unseen:
     id: int
     ticket_id: int
     interaction_id: str | None
+    outbox_id: int | None
     notice: Notice | None
 
 
@@ -164,16 +168,20 @@ async def unfold(conn: Connection, bundle_id: str, count: int) -> None:
     for each in await many(
         conn,
         _Unseen,
-        f"""SELECT arrivals.id, arrivals.ticket_id, interaction_id,
+        f"""SELECT arrivals.id, arrivals.ticket_id, interaction_id, outbox_id,
                    (SELECT payload FROM outbox WHERE id = outbox_id) AS notice
             FROM {ARRIVALS} WHERE bundle_id = %s AND {_IS_UNSEEN}
             ORDER BY {_MONEY_FIRST} LIMIT %s""",
-        [bundle_id, count],
+        [bundle_id, _MOST_LOOKED_AT],
     ):
         await conn.execute("UPDATE arrivals SET state = 'asked_for' WHERE id = %s", [each.id])
+        if each.outbox_id and await is_outdated(conn, each.outbox_id):
+            continue  # or staff would pass on "under review" after "failed"
         again = (
             Notice(text=each.notice.text, is_asked_for=True)
             if each.notice
             else InteractionCard(prompt_id=each.interaction_id or "", is_asked_for=True)
         )
         await deliveries.add(conn, again, cause=f"unfolded:{each.id}", ticket_id=each.ticket_id)
+        if not (count := count - 1):
+            return

@@ -14,6 +14,7 @@ from db.core.connection import Connection, maybe, value
 from db.outbox import deliveries
 from db.outbox.payloads import BurstCard, Reply
 from db.queue import jobs
+from db.tickets import tickets
 from db.tickets.tickets import Thread
 
 PREFIX = "MR"
@@ -105,14 +106,28 @@ async def send_some(conn: Connection, reply_id: str) -> bool:
 
 async def _send_to(conn: Connection, reply: MassReply, ticket_id: int) -> None:
     by = Actor(reply.closed_by or reply.written_by, "")
-    outgoing = Reply(text=reply.text, outcome="answered", sent_by=by.name)
+    outgoing = Reply(text=reply.text, outcome="answered", sent_by=by.name, incident_id=reply.bundle_id)
     await deliveries.add(conn, outgoing, cause=f"{reply.id}:{ticket_id}", ticket_id=ticket_id)
     await audit_log.record(
         conn, "ticket.replied", actor=by.name, ticket_id=ticket_id, mass_reply=reply.id
     )
-    await interactions.mark_answered(conn, ticket_id, by)
-    for handover in await interactions.open_handovers(conn, ticket_id):
-        await interactions.close(conn, handover, "answered", by)
+    await tickets.set_answered(conn, ticket_id)
+    answered = await _cards_answered(conn, reply.bundle_id, ticket_id)
+    for card in await interactions.still_open(conn, ticket_id, lock=True):
+        if card.id in answered:
+            is_a_draft = isinstance(card.content, Reply)
+            await interactions.close(conn, card, "overtaken" if is_a_draft else "answered", by)
+
+
+async def _cards_answered(conn: Connection, bundle_id: str, ticket_id: int) -> list[str]:
+    """Those in the incident. A hand-over stays if the customer has written more, unread by anyone."""
+    sql = """SELECT ARRAY(
+        SELECT interaction_id FROM arrivals JOIN interactions ON interactions.id = interaction_id
+        WHERE bundle_id = %(bundle)s AND arrivals.ticket_id = %(ticket)s
+          AND (content ->> 'kind' = 'reply' OR message_id = (
+               SELECT max(id) FROM messages WHERE ticket_id = %(ticket)s AND staff_name IS NULL)))"""
+    found: list[str] = await value(conn, sql, {"bundle": bundle_id, "ticket": ticket_id})
+    return found
 
 
 async def _close(conn: Connection, reply: MassReply, state: str, by: Actor) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
-from db.core.connection import Connection, lock_until_commit, many
+from db.core.connection import Connection, lock_until_commit, many, value
 from db.core.languages import Language
 
 FOLDER = "folder"  # the source of what `kb load` reads
@@ -85,6 +85,15 @@ async def by_id(conn: Connection, ids: Sequence[str], *, for_staff: bool) -> dic
         [list(ids), for_staff],
     )
     return {each.id: each for each in found}
+
+
+async def quotes_staff_only(conn: Connection, text: str) -> bool:
+    """Whether it holds a whole passage that only staff may read. A few words may be chance."""
+    sql = """SELECT EXISTS (
+        SELECT FROM passages hidden
+        WHERE is_for_staff AND length(text) > 10 AND strpos(%s, text) > 0 AND NOT EXISTS (
+            SELECT FROM passages WHERE NOT is_for_staff AND strpos(text, hidden.text) > 0))"""
+    return bool(await value(conn, sql, [text]))
 
 
 async def set_for_staff(conn: Connection, articles: Sequence[str], *, is_for_staff: bool) -> None:

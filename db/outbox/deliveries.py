@@ -11,6 +11,7 @@ from db.core.connection import Connection, as_jsonb, lock_until_commit, many, on
 from db.outbox.outdated import is_outdated
 from db.outbox.payloads import (
     BurstCard,
+    Handover,
     HelpdeskNote,
     InteractionCard,
     Notice,
@@ -81,7 +82,10 @@ async def add(
     key: UUID | None = None,
 ) -> None:
     """Queue a message, unless this cause has produced one already."""
+    key = key or uuid4()
     await conn.execute(_ADD, _row(payload, cause, ticket_id, delay, key))
+    if ticket_id and is_urgent(payload):
+        await jobs.hurry(conn, _lane(key, ticket_id, payload))
 
 
 async def redraw(
@@ -91,7 +95,7 @@ async def redraw(
 
     We lock that update's job until we commit, and so it cannot be drawn before then.
     """
-    await conn.execute(_REDRAW, _row(card, f"card:{uuid4()}", ticket_id, delay, None))
+    await conn.execute(_REDRAW, _row(card, f"card:{uuid4()}", ticket_id, delay, uuid4()))
 
 
 async def with_its_ticket(conn: Connection, outbox_id: int) -> tuple[Delivery, Ticket | None]:
@@ -178,7 +182,10 @@ async def _lock_failed(conn: Connection, only: int | None) -> list[Delivery]:
 async def _queue_again(conn: Connection, failed: Delivery, actor: str) -> None:
     sql = "UPDATE outbox SET state = 'waiting', attempts = 0, queued_at = now() WHERE id = %s"
     await conn.execute(sql, [failed.id])
-    await jobs.deliver(conn, failed.id, _lane(failed.key, failed.ticket_id, failed.payload))
+    lane = _lane(failed.key, failed.ticket_id, failed.payload)
+    await jobs.deliver(conn, failed.id, lane)
+    if is_urgent(failed.payload):
+        await jobs.hurry(conn, lane)
     await audit_log.record(
         conn, "delivery.retried", actor=actor, ticket_id=failed.ticket_id, id=failed.id
     )
@@ -195,9 +202,8 @@ async def _drop(
 
 
 def _row(
-    payload: Payload, cause: str, ticket_id: int | None, delay: timedelta | None, key: UUID | None
+    payload: Payload, cause: str, ticket_id: int | None, delay: timedelta | None, key: UUID
 ) -> dict[str, object]:
-    key = key or uuid4()
     return {
         "key": key,
         "cause": cause,
@@ -211,12 +217,14 @@ def _row(
 
 
 def is_urgent(payload: Payload) -> bool:
-    """A refund's card, an answer to a colleague, or a card that stands for many tickets."""
+    """Money that waits for a person, what a colleague said or asked for, or a burst's card."""
     match payload:
         case RefundCard() | BurstCard() | SignInLink():
             return True
-        case Notice() | InteractionCard():
-            return payload.is_asked_for or isinstance(payload.to, Thread)
+        case Notice() | Reply() | Handover():
+            return payload.is_urgent
+        case InteractionCard():
+            return payload.is_asked_for or payload.to is not None
     return False
 
 
@@ -226,6 +234,8 @@ def _lane(key: UUID, ticket_id: int | None, payload: Payload) -> str:
         case RefundCard():
             return f"card:{payload.refund_id}"
         case BurstCard():
+            return f"card:{payload.subject_id}"
+        case InteractionCard() if ticket_id is None:
             return f"card:{payload.subject_id}"
         case RefundPaid():
             return f"billing:{payload.refund_id}"

@@ -1,6 +1,7 @@
 """Whether events have overtaken a message that failed, so that sending it now would mislead.
 
-A card is never outdated, since it is drawn as it leaves. Nor is what a colleague wrote.
+A card is never outdated, since it is drawn as it leaves. Nor is what a colleague wrote,
+except a reply to all.
 """
 
 import re
@@ -22,7 +23,6 @@ from db.tickets.tickets import Thread
 
 # How long a reminder, a sign-in link or the answer to a command is worth having.
 _A_MOMENT = timedelta(hours=1)
-_A_COLLEAGUE_REPLIED = ("ticket.replied", "ticket.agent_replied")
 _FINAL_STATES = ("paid", "rejected", "expired", "withdrawn", "cancelled")
 
 # What a cause says of where its message came from.
@@ -100,15 +100,20 @@ async def _is_overtaken(conn: Connection, message: _Message) -> bool:
             return "failed" in news if state in _FINAL_STATES else bool(news)
         case Reply(sent_by=None, outcome=outcome):
             is_an_old_question = outcome == "asked" and bool(replies)
-            return is_an_old_question or await _since(conn, message, *_A_COLLEAGUE_REPLIED)
+            return is_an_old_question or await _a_colleague_replied(conn, message, replies)
+        case Reply(incident_id=str()):
+            return await _a_colleague_replied(conn, message, replies)
         case Handover() if _TURN.match(message.cause):
-            return await _since(conn, message, "ticket.taken_over", *_A_COLLEAGUE_REPLIED)
+            is_taken = await _since(conn, message, "ticket.taken_over")
+            return is_taken or await _a_colleague_replied(conn, message, replies)
         case HelpdeskNote(text=""):
             return any(isinstance(each, HelpdeskNote) and each.moves for each in later)
         case RefundPaid(refund_id=refund_id):
             return any(
                 isinstance(each, RefundPaid) and each.refund_id == refund_id for each in later
             )
+        case Notice() if message.cause.startswith("remark:"):
+            return False  # finance's question, or support's answer
         case SignInLink() | Notice(to=Thread()):
             return datetime.now(UTC) - message.queued_at > _A_MOMENT
         case Notice() if message.cause.startswith("reminder:"):
@@ -129,7 +134,13 @@ async def _later(conn: Connection, message: _Message) -> list[Payload]:
     return [each.payload for each in found]
 
 
-async def _since(conn: Connection, message: _Message, *actions: str) -> bool:
-    """Whether one of these has happened on its ticket since it was queued."""
-    sql = "SELECT true FROM audit_log WHERE ticket_id = %s AND at > %s AND action = ANY(%s) LIMIT 1"
-    return bool(await value(conn, sql, [message.ticket_id, message.queued_at, list(actions)]))
+async def _a_colleague_replied(conn: Connection, message: _Message, later: list[Reply]) -> bool:
+    """Through us or on the helpdesk. Releasing "a colleague will reply" answers nothing."""
+    is_through_us = any(each.sent_by and each.outcome != "escalated" for each in later)
+    return is_through_us or await _since(conn, message, "ticket.agent_replied")
+
+
+async def _since(conn: Connection, message: _Message, action: str) -> bool:
+    """Whether this has happened on its ticket since it was queued."""
+    sql = "SELECT true FROM audit_log WHERE ticket_id = %s AND at > %s AND action = %s LIMIT 1"
+    return bool(await value(conn, sql, [message.ticket_id, message.queued_at, action]))

@@ -9,6 +9,8 @@ from db.core.languages import Language, Translation
 from db.tickets.tickets import Resolution, Thread
 from db.tickets.turns import Category, Outcome
 
+_STUCK = ("failed", "held")  # states of a refund that only a person can move on
+
 
 class Reply(BaseModel, frozen=True):
     """To the customer, through the system that the ticket came from."""
@@ -20,6 +22,12 @@ class Reply(BaseModel, frozen=True):
     citations: tuple[str, ...] = ()
     sent_by: str | None = None  # the person who wrote it or pressed Send
     settles: bool = False  # it answers what they asked, as no greeting or question of ours does
+    incident_id: str | None = None  # of which it is the reply to all
+
+    @property
+    def is_urgent(self) -> bool:
+        """A colleague's answer to this one customer, or news that their refund is stuck."""
+        return bool(self.sent_by and not self.incident_id) or self.refund_state in _STUCK
 
     @property
     def resolution(self) -> Resolution | None:
@@ -40,7 +48,13 @@ class Notice(BaseModel, frozen=True):
     calls_on: tuple[str, ...] = ()  # the names of people to @mention
     for_robots: bool = False  # news, which the send-only robots carry too
     reports_failure: bool = False  # so that its own failure is not reported in turn
-    is_asked_for: bool = False  # a colleague is waiting for it
+    is_asked_for: bool = False  # somebody is waiting for it
+    is_a_copy: bool = False  # of a reply, for staff to pass on
+
+    @property
+    def is_urgent(self) -> bool:
+        """All but the kinds that a burst brings by the hundred, so a new kind is never folded."""
+        return self.is_asked_for or not (self.for_robots or self.reports_failure or self.is_a_copy)
 
 
 class Handover(BaseModel, frozen=True):
@@ -62,6 +76,11 @@ class Handover(BaseModel, frozen=True):
     is_a_question: bool = False  # and so an earlier card's suggested reply is not for it
     earlier_reasons: tuple[str, ...] = ()  # of the cards that it replaced
     is_told_in_a_draft: bool = False  # so `told` may never reach the customer
+    refund_state: str | None = None  # if a refund's outcome is the reason
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.refund_state in _STUCK
 
 
 class HelpdeskNote(BaseModel, frozen=True):

@@ -30,7 +30,9 @@ async def dry_run(conn: Connection, run_id: str) -> None:
 
 
 async def resume_ticket(conn: Connection, ticket_id: int, refund_id: str) -> None:
-    await _enqueue(conn, MONEY, "resume_ticket", f"ticket:{ticket_id}", refund_id=refund_id)
+    lane = f"ticket:{ticket_id}"
+    await hurry(conn, lane)  # the customer's "any news?" may be deep in a backlog
+    await _enqueue(conn, MONEY, "resume_ticket", lane, refund_id=refund_id)
 
 
 async def resume_apart(conn: Connection, refund_id: str) -> None:
@@ -73,6 +75,7 @@ async def offer_note(conn: Connection, ticket_id: int | None, cause: str, note: 
 
 async def read_mention(conn: Connection, lane: str, mention: str) -> None:
     """A colleague has written in their own words. `mention` is JSON."""
+    await hurry(conn, lane)
     await _enqueue(conn, TICKETS, "read_mention", lane, is_urgent=True, mention=mention)
 
 
@@ -100,6 +103,15 @@ async def send_mass_reply(conn: Connection, reply_id: str) -> None:
     """They share a lane, so two for one incident never wait for each other's tickets."""
     await _enqueue(
         conn, DELIVERIES, "send_mass_reply", "mass_reply", is_urgent=True, reply_id=reply_id
+    )
+
+
+async def hurry(conn: Connection, lane: str) -> None:
+    """Makes all that wait in it urgent, since no job can pass those before it in its lane."""
+    await conn.execute(
+        "UPDATE jobs SET is_urgent = true WHERE id = ANY(ARRAY(SELECT id FROM jobs"
+        " WHERE lane = %s AND worker IS NULL AND NOT is_urgent FOR UPDATE SKIP LOCKED))",
+        [lane],
     )
 
 

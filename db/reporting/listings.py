@@ -84,7 +84,7 @@ async def tickets(
     only: int | None = None,
     bundle: str | None = None,
 ) -> list[TicketRow]:
-    found = await ticket_search.find(conn, search or "", limit, before)
+    found = await ticket_search.find(conn, search or "", limit, before, bundle)
     given = {"before": before, "search": found, "only": only, "bundle": bundle}
     where = _where(
         given,

@@ -22,12 +22,17 @@ _TEXTS = r"""
 """
 
 
-async def find(conn: Connection, query: str, limit: int, before: int | None) -> list[int] | None:
+async def find(
+    conn: Connection, query: str, limit: int, before: int | None, bundle: str | None
+) -> list[int] | None:
     """Their ids, newest first. None if the query has no terms."""
     # A long term is likely to be rare, and so to leave few tickets for the others.
     terms = sorted(terms_in(query), key=lambda spellings: -len(spellings[0].encode()))
     if not terms:
         return None
+    if bundle:
+        sql = "SELECT ARRAY(SELECT ticket_id FROM arrivals WHERE bundle_id = %s)"
+        return await _with_all(conn, terms, await value(conn, sql, [bundle]))
     sql = """SELECT ARRAY(SELECT id FROM tickets WHERE coalesce(id < %s, true)
                           ORDER BY id DESC LIMIT %s)"""
     recent = await value(conn, sql, [before, _RECENT])

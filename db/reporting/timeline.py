@@ -65,6 +65,8 @@ class Dispatch:
     payload: Payload
     state: Fate
     last_error: str | None
+    is_folded: bool  # its card has been kept out of the support group
+    bundle_id: str | None
 
 
 async def exchanges(conn: Connection, ticket_id: int) -> list[Exchange]:
@@ -85,10 +87,16 @@ async def dispatches(conn: Connection, ticket_id: int) -> list[Dispatch]:
         Dispatch,
         f"""
         SELECT DISTINCT ON (coalesce(payload ->> 'refund_id', id::text))
-               queued_at, payload, last_error, {FATE} AS state
+               queued_at, payload, last_error, {FATE} AS state,
+               coalesce(is_folded, false) AS is_folded, bundle_id
         FROM (SELECT * FROM outbox WHERE ticket_id = %s
               AND payload ->> 'kind' IN ('reply', 'handover', 'refund_card')
               ORDER BY id DESC LIMIT %s) outbox
+        LEFT JOIN LATERAL (
+            SELECT arrivals.state = 'folded' AS is_folded, bundle_id
+            FROM interactions JOIN arrivals ON interaction_id = interactions.id
+            WHERE interactions.key = outbox.key AND outbox.payload ->> 'sent_by' IS NULL
+        ) card ON true
         ORDER BY coalesce(payload ->> 'refund_id', id::text), id
         """,
         [ticket_id, MOST_ENTRIES],

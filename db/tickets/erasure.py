@@ -30,6 +30,7 @@ _QUOTES = (
     f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s)"
     " AND payload ->> 'kind' NOT IN ('reply', 'refund_card', 'refund_paid')",
     "DELETE FROM interactions WHERE ticket_id = ANY(%(ids)s)",
+    "DELETE FROM arrivals WHERE ticket_id = ANY(%(ids)s)",
     "DELETE FROM question_vectors USING messages"
     " WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
 )
@@ -118,6 +119,7 @@ async def erase_person(
         " AND concat_ws(' ', request ->> 'text', request ->> 'customer') ~* %(any_name)s",
         "DELETE FROM interactions WHERE content ->> 'kind' = 'confirmation'"
         " AND (content::text ~* %(any_name)s OR content -> 'customer_ids' ? %(id)s)",
+        "DELETE FROM mass_replies WHERE text ~* %(any_name)s",
         # An offer from elsewhere in which we failed to recognise them.
         "DELETE FROM interactions WHERE content ->> 'kind' = 'offer'"
         " AND concat_ws(' ', content ->> 'question', content ->> 'answer', sent_text)"

@@ -113,6 +113,7 @@ async def receive_from_staff(
     }
     if message := await _append(conn, upsert, given | _written_by(staff, body)):
         await tickets.link(conn, message.ticket_id, thread.platform, thread.message_id, delivery_id)
+        await jobs.hurry(conn, f"ticket:{message.ticket_id}")
     return message
 
 

@@ -10,6 +10,7 @@ from cards.wording import Phrasebook
 from db.approvals import handovers, interactions
 from db.approvals.interactions import Confirmation, GoodsBack, Interaction, Offer
 from db.core.connection import Connection
+from db.knowledge import help_centre
 from db.outbox.payloads import Handover, Reply
 from db.refunds import payouts, refunds
 from db.tickets import tickets
@@ -22,11 +23,14 @@ from handlers.context import Context
 from handlers.settings import Config
 
 
-def _edited(press: Press) -> str | None:
-    """In a form, someone may type a new text and still choose Send."""
+async def _edited(conn: Connection, press: Press, ours: str) -> str | None:
+    """Their text, or None to send ours. In a form, someone may type and still choose Send."""
     text = press.typed.strip() or None
     if press.action == "edit" and text is None:
         raise Refusal("no_text")
+    # An article may have been closed to customers since the card was posted.
+    if text is None and await help_centre.quotes_staff_only(conn, ours):
+        raise Refusal("staff_only")
     return text
 
 
@@ -67,11 +71,13 @@ class InteractionSubject(Subject):
         elif isinstance(offer := interaction.content, Offer):
             await offer_cards.decide(conn, interaction, offer, press)
         elif action in ("send", "edit") and isinstance(draft := interaction.content, Reply):
-            await interactions.send_draft(conn, interaction, draft, by, _edited(press))
+            edited = await _edited(conn, press, draft.text)
+            await interactions.send_draft(conn, interaction, draft, by, edited)
         elif isinstance(handover := interaction.content, Handover):
             if await handovers.is_answered_since(conn, interaction):
                 raise Refusal("answered_meanwhile")
-            await handovers.send_reply(conn, interaction, handover, by, _edited(press))
+            edited = await _edited(conn, press, handover.suggested_reply)
+            await handovers.send_reply(conn, interaction, handover, by, edited)
         else:
             await interactions.close(
                 conn, interaction, "clicked" if action == "test" else "discarded", by

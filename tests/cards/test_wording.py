@@ -1,6 +1,7 @@
 import json
 import re
 from pathlib import Path
+from typing import get_args
 from string import Formatter
 
 import pytest
@@ -12,6 +13,7 @@ from cards import feishu
 from cards.card import Card, Fact
 from cards.wording import excerpt, mask_numbers
 from cards.wording.phrasebook import catalogue
+from db.outbox.payloads import Payload
 from db.refunds.records import Reason
 from handlers.approvals import refusal
 
@@ -29,6 +31,12 @@ def test_every_entry_has_both_languages_with_the_same_values():
 
 def test_every_reason_for_a_refunds_state_has_words():
     assert set(Reason) <= {*catalogue()["objection"], *catalogue()["refund_reason"]}
+
+
+def test_every_kind_of_delivery_has_a_name_in_the_console():
+    kinds = {each.model_fields["kind"].default for each in get_args(get_args(Payload)[0])}
+
+    assert kinds <= set(catalogue()["delivery"])
 
 
 def test_every_refusal_can_be_told_on_a_timeline():

@@ -1,4 +1,4 @@
-"""Takes the README's picture of the demo: `python -m tests.support.screenshot docs/demo.png`."""
+"""Takes the pictures of the demo and the console: `python -m tests.support.screenshot docs`."""
 
 import asyncio
 import sys
@@ -9,7 +9,7 @@ from bot.sandbox.samples import SAAS
 from tests.support.browser import open_page
 
 
-async def main(path):
+async def main(folder):
     async with running_demo(0, "zh-CN") as sandbox:
         _, card = await story.open_first_ticket(sandbox)
         await sandbox.click("ou_amy", card, "批准")
@@ -18,7 +18,10 @@ async def main(path):
         await story.eventually(lambda: sandbox.finance[1:] and sandbox.support[3:], "the card")
         async with open_page(sandbox.url, device_scale_factor=1.5) as page:
             await page.locator("#finance form").wait_for()
-            await page.screenshot(path=path)
+            await page.screenshot(path=f"{folder}/demo.png")
+        async with open_page(sandbox.url, viewport={"width": 1200, "height": 760}) as page:
+            await page.goto(f"{sandbox.url}/sandbox/console?page=tickets/1")
+            await page.screenshot(path=f"{folder}/console.png")
 
 
 if __name__ == "__main__":

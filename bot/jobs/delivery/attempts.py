@@ -105,5 +105,6 @@ async def _tell_staff(
         text=say(f"notice.{trouble}", what=what, error=error),
         to="finance" if to_finance else None,
         reports_failure=True,
+        is_asked_for=deliveries.is_urgent(payload),
     )
     await deliveries.add(conn, notice, cause=f"{trouble}:{subject}", ticket_id=delivery.ticket_id)

@@ -23,12 +23,12 @@ class Gate:
     poster: Poster
 
     async def admits_card(self, interaction_id: str, ticket: Ticket | None) -> bool:
-        """Only a hand-over or a draft that has yet to be posted is ever folded."""
+        """Only a routine hand-over or draft that has yet to be posted is ever folded."""
         async with self.poster.context.db.connection() as conn:
             card = await interactions.get(conn, interaction_id)
             if not (ticket and card and isinstance(card.content, Handover | Reply)):
                 return True
-            if await posted_cards.of(conn, card.id):
+            if card.content.is_urgent or await posted_cards.of(conn, card.id):
                 return True
             arrival = await arrivals.record(conn, ticket.id, interaction_id=card.id)
             if arrival.state != "alone":
@@ -40,9 +40,8 @@ class Gate:
     async def admits_notice(
         self, delivery: Delivery, notice: Notice, ticket: Ticket | None
     ) -> bool:
-        """One for a colleague in particular, or for another chat, is never folded."""
-        is_for_someone = notice.to or notice.calls_on or notice.is_asked_for
-        if is_for_someone or ticket is None or ticket.began_with_staff:
+        """Only routine news in a customer's ticket's thread is ever folded."""
+        if notice.is_urgent or notice.to or ticket is None or ticket.began_with_staff:
             return True
         async with self.poster.context.db.connection() as conn:
             arrival = await arrivals.record(conn, ticket.id, outbox_id=delivery.id)

@@ -90,7 +90,8 @@ class Router:
     async def _reply(self, delivery: Delivery, reply: Reply, ticket: Ticket) -> None:
         """Every reply passes here, so this is where the bot is kept from speaking for itself."""
         if not (ticket.is_on_a_helpdesk or self.replies):
-            notice = Notice(text=self.config().say("notice.please_forward", text=reply.text))
+            text = self.config().say("notice.please_forward", text=reply.text)
+            notice = Notice(text=text, is_a_copy=True, is_asked_for=reply.is_urgent)
             async with self.db.transaction() as conn:
                 await deliveries.add(
                     conn, notice, cause=f"forward:{delivery.key}", ticket_id=ticket.id

@@ -7,6 +7,19 @@ export function el(tag, properties = {}, ...children) {
 
 const drawnFrom = new WeakMap();
 
+/** An incident's card is redrawn every few seconds, while somebody types its reply. */
+function replaceKeepingText(old, node) {
+  const typedIn = [...old.querySelectorAll("input")];
+  const focused = document.activeElement;
+  old.replaceWith(node);
+  for (const input of node.querySelectorAll("input")) {
+    const before = typedIn.find(({ placeholder }) => placeholder === input.placeholder);
+    if (!before) continue;
+    input.value = before.value;
+    if (before === focused) input.focus();
+  }
+}
+
 /** Draws only the items that changed, so a half-typed reason survives the next refresh. */
 export function sync(container, items, draw) {
   items.forEach((item, place) => {
@@ -15,7 +28,7 @@ export function sync(container, items, draw) {
     if (old && drawnFrom.get(old) === source) return;
     const node = draw(item);
     drawnFrom.set(node, source);
-    old ? old.replaceWith(node) : container.append(node);
+    old ? replaceKeepingText(old, node) : container.append(node);
   });
   while (container.children.length > items.length) container.lastChild.remove();
 }
@@ -29,8 +42,9 @@ export function follow(feed, update) {
   if (isNews && !feed.querySelector("input:focus")) feed.scrollTop = feed.scrollHeight;
 }
 
-/** A card's link to its ticket, or null. The sandbox signs whoever is chosen in on the way. */
+/** A card's link to its ticket or tickets, or null. The sandbox signs whoever is chosen in on the way. */
 export function ticketLink(markdown) {
-  const [, label, ticket] = markdown.match(/^\[(.+)\]\(.+\/console\/tickets\/(\d+)\)$/) ?? [];
-  return ticket ? el("p", { className: "notation" }, el("a", { href: `sandbox/console?ticket=${ticket}`, target: "console" }, label)) : null;
+  const [, label, page] = markdown.match(/^\[(.+)\]\(.+\/console\/(\S+)\)$/) ?? [];
+  const href = `sandbox/console?${new URLSearchParams({ page })}`;
+  return page ? el("p", { className: "notation" }, el("a", { href, target: "console" }, label)) : null;
 }

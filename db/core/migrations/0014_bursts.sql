@@ -14,7 +14,6 @@ CREATE TABLE bundles (
 );
 
 -- Each card or notice about a ticket that has come up for the support group, unasked.
--- It holds nobody's words, so erasure has nothing to do here.
 CREATE TABLE arrivals (
     id             bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
     ticket_id      bigint NOT NULL REFERENCES tickets,
@@ -28,6 +27,7 @@ CREATE TABLE arrivals (
     CHECK (num_nonnulls(interaction_id, outbox_id) = 1)
 );
 CREATE INDEX arrivals_by_time ON arrivals (at);
+CREATE INDEX arrivals_by_ticket ON arrivals (ticket_id);
 CREATE INDEX arrivals_by_bundle ON arrivals (bundle_id, ticket_id);
 
 -- One text for the tickets of an incident. Both are fixed when it is previewed.

@@ -9,7 +9,7 @@ from bot.runtime.services import open_services
 from bot.runtime.worker import working
 from bot.sandbox.chat import BOT
 from tests.support.console import link_on, signed_in, tickets_listed
-from tests.support.harness import DUPLICATE, LIN, ZHOU
+from tests.support.harness import AMY, APPROVE, DUPLICATE, LIN, ZHOU
 
 OUTAGE = ("系统崩了，页面打不开，转人工", "页面打不开，系统崩了！转人工")
 FIXED = "故障已经恢复，给您添麻烦了。"
@@ -118,3 +118,53 @@ async def test_drafts_fold_too_and_a_command_replies_to_all_on_dingtalk(stopped_
     assert [[each["text"] for each in ticket.replies] for ticket in tickets] == [[FIXED]] * 6
     assert not any(each.buttons for each in world.sandbox.support)
     assert await world.sql("SELECT id FROM interactions WHERE state = 'open'") == []
+
+
+async def test_stuck_money_and_colleagues_are_never_folded(stopped_world):
+    world = stopped_world
+    await start(world)
+    await world.start(REPLY_WEBHOOK_URL="")  # so that staff are asked to pass each reply on
+    tickets = await complain(world, 3)
+    refund, card = await world.propose(*DUPLICATE)
+
+    def shown(words):
+        return [each for each in world.sandbox.support if words in each.text[:200]]
+
+    await world.click(AMY, card, "问客服", "是同一张卡吗？")
+    await world.mention(LIN, f"回复 {tickets[2].id} 正在排查")
+    assert shown("是同一张卡吗？")
+    assert shown("请转告客户：\n正在排查")
+
+    world.sandbox.billing.answer = "failed"
+    await world.click(AMY, card, APPROVE)
+    await world.write(refund.sender, "转人工", refund)
+    assert [bool(each.buttons) for each in cards(world, f"工单 {refund.id}")] == [False, True]
+    assert shown("请转告客户：\n很抱歉，您的退款申请需要多一些时间")
+
+    (digest,) = cards(world, "已合并")
+    while digest.buttons:
+        await world.click(LIN, digest, "展开 5 条")
+    assert not any("正在等待审核" in each.text for each in world.sandbox.support)
+
+
+async def test_a_reply_to_all_leaves_open_what_else_a_customer_asked(stopped_world):
+    world = stopped_world
+    await start(world)
+    tickets = await complain(world, 6)
+    (incident,) = cards(world, "集中反馈")
+    await world.write(tickets[0].sender, "另外合同盖章的事，转人工", tickets[0])
+    await world.click(LIN, incident, "统一回复", FIXED)
+    await world.click(LIN, cards(world, "统一回复 ·")[0], "发给 6 位客户")
+
+    assert (await world.mention(LIN, "待办"))[1].text.count("T10") == 1
+    async with signed_in(world.url, (await world.cli("console", "Amy")).stdout.strip()) as console:
+        ((ticket_id,),) = await world.sql("SELECT ticket_id FROM interactions WHERE state = 'open'")
+        page = (await console.get(f"/console/tickets/{ticket_id}")).text
+        assert all(each in page for each in ("未单独发到群里", "统一回复", "?bundle=BN"))
+
+        await world.click(LIN, incident, "展开 5 条")
+        assert "合同盖章" in world.sandbox.support[-1].text
+        await world.sql("UPDATE mass_replies SET text = %s", f"请联系 {tickets[0].sender}")
+        assert (await world.cli("erase", tickets[0].sender, "--yes")).exit_code == 0
+        assert await world.sql("SELECT id FROM mass_replies") == []
+        assert len(await tickets_listed(console, link_on(incident))) == 5

@@ -21,6 +21,9 @@ async def test_a_ticket_has_one_open_card_and_its_suggestion_is_sent_once(stoppe
 
     shown, button = second.text, world.sandbox.feishu_people.action_of(second.buttons[SEND])
     assert (await world.click(LIN, second, EDIT, " "))["type"] == "error"
+    await world.sql("UPDATE passages SET is_for_staff = true")
+    assert "仅员工可见" in (await world.click(LIN, second, SEND))["content"]
+    await world.sql("UPDATE passages SET is_for_staff = false")
     await world.click(LIN, second, SEND)
     assert (await world.sandbox.feishu_people.act(ZHOU, second, button))["type"] == "info"
     await world.settle()

@@ -144,7 +144,7 @@ async def test_a_mention_does_not_overtake_an_earlier_message_on_its_own_ticket(
     waiting = await world.sql(
         "SELECT lane, is_urgent FROM jobs WHERE queue = 'tickets' ORDER BY id"
     )
-    assert waiting == [("ticket:1", False), ("ticket:1", True)]
+    assert waiting == [("ticket:1", True)] * 2  # or the mention would wait out a backlog
 
     await world.start()
     await world.settle()
