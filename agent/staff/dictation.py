@@ -55,7 +55,8 @@ _REPORTED = _form(r"""
   | (?:saying|that|with|and|to_say|telling|about|is|has|should|needs|not|still|in_a)\b""")
 # Nor is it plain that words are for a customer if they speak of the customer, or of the reply.
 _ABOUT_THE_REPLY = _form(r"""
-    (?<![其吉])[他她] | 客户(?![端经]) | 语气 | 口气 | 措辞 | 话术 | 草稿 | 模板 | 客气[一点些] | 委婉 | 用[中英]文
+    (?<![其吉])[他她] | 客户(?![端经]) | 语气 | 口气 | 措辞 | 话术 | 草稿
+  | 模板 | 客气[一点些] | 委婉 | 用[中英]文
   | ^(?:我来(?:吧|回|写)?|你来.{0,2}|快点|尽快|赶紧|抓紧)\W*$ | ^[催谁] | 别忘 | 超时了
   | \b(?:s?he|him|her|his|customer|client|tone|politely|nicely|draft|template)\b
   | \bin_(?:english|chinese)\b""")
@@ -65,8 +66,9 @@ _ADDRESSES_THEM = _form(r"您|你好|亲|请问|\b(?:you|your|hi|hello|dear)\b")
 _MORE_FOR_US = _form(r"""
     (?:[\s,，.。;；!！]+|(?=顺便))(?:然后|另外|顺便|还有|再|并且?|同时|(?:and|then|also)\b)
     (?:(?!您|\byour?\b)[^,，.。;；\n]){0,20}?
-    (?: 接管 | 交还 | 特批 | 待办 | 撤[了掉回] | (?:暂停|恢复)打款 | 总结 | 帮我 | 给[他她] | 查一?下(?!邮|垃圾)
-      | \b(?:take_over|hand_(?:\w+_)?back|withdraw|payouts|summari[sz]e|look_up|t\d{3,}|rf\w{10})\b )""")
+    (?: 接管 | 交还 | 特批 | 待办 | 撤[了掉回] | (?:暂停|恢复)打款 | 总结 | 帮我 | 给[他她]
+      | 查一?下(?!邮|垃圾) | \b(?:t\d{3,}|rf\w{10})\b
+      | \b(?:take_over|hand_(?:\w+_)?back|withdraw|payouts|summari[sz]e|look_up)\b )""")
 _IS_FOR_US = _form(r"草稿|起草|拟|别发|再发|draft|review|don't_send")
 _LESSON = _form(r"""
     .{0,30}?(?:问到?|问起|咨询|asks?(?:_about)?)\s*(?P<question>.{2,120}?)(?:的话|的时候|的|时)?

@@ -106,7 +106,9 @@ async def send_some(conn: Connection, reply_id: str) -> bool:
 
 async def _send_to(conn: Connection, reply: MassReply, ticket_id: int) -> None:
     by = Actor(reply.closed_by or reply.written_by, "")
-    outgoing = Reply(text=reply.text, outcome="answered", sent_by=by.name, incident_id=reply.bundle_id)
+    outgoing = Reply(
+        text=reply.text, outcome="answered", sent_by=by.name, incident_id=reply.bundle_id
+    )
     await deliveries.add(conn, outgoing, cause=f"{reply.id}:{ticket_id}", ticket_id=ticket_id)
     await audit_log.record(
         conn, "ticket.replied", actor=by.name, ticket_id=ticket_id, mass_reply=reply.id
@@ -120,12 +122,13 @@ async def _send_to(conn: Connection, reply: MassReply, ticket_id: int) -> None:
 
 
 async def _cards_answered(conn: Connection, bundle_id: str, ticket_id: int) -> list[str]:
-    """Those in the incident. A hand-over stays if the customer has written more, unread by anyone."""
+    """Those in the incident. A hand-over stays if the customer has since written more."""
     sql = """SELECT ARRAY(
         SELECT interaction_id FROM arrivals JOIN interactions ON interactions.id = interaction_id
         WHERE bundle_id = %(bundle)s AND arrivals.ticket_id = %(ticket)s
           AND (content ->> 'kind' = 'reply' OR message_id = (
-               SELECT max(id) FROM messages WHERE ticket_id = %(ticket)s AND staff_name IS NULL)))"""
+               SELECT max(id) FROM messages
+               WHERE ticket_id = %(ticket)s AND staff_name IS NULL)))"""
     found: list[str] = await value(conn, sql, {"bundle": bundle_id, "ticket": ticket_id})
     return found
 

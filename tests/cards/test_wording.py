@@ -1,8 +1,8 @@
 import json
 import re
 from pathlib import Path
-from typing import get_args
 from string import Formatter
+from typing import get_args
 
 import pytest
 from hypothesis import given

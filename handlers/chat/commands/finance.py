@@ -160,7 +160,7 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[Call], Awaitable[str]]]] = [
     (_form(r"(?:调低(?:金额)?|lower\s)\s*(?P<rest>(?:\#?RF[0-9A-Z]{6}|到|to\s\W?\d|\d).*)"), lower),
     (_form(rf"(?:问客服|ask\ssupport)(?P<rest>(?:{_GAP}|RF).*)?"), ask_support),
     (_form(rf"(?:[答回]复财务|answer\sfinance)(?P<rest>(?:{_GAP}|RF).*)?"), answer_finance),
-    (_form(rf"(?:(?:结束|取消)代签|end\sstand[-\s]?in)[\s.!！。]*"), end_stand_in),
+    (_form(r"(?:(?:结束|取消)代签|end\sstand[-\s]?in)[\s.!！。]*"), end_stand_in),
     (_form(r"(?:代签|stand-?in\b)[\s:：]*(?P<rest>.*)"), name_stand_in),
     (_form(rf"导出\s*(?P<rest>上个?月|本月|\d[-\d/.年月\s]{{0,12}})\s*的?(?:退款)?{_END}"), export),
     (_form(rf"export\s(?P<rest>(?:last|this)\smonth|\d[-\d/]{{0,12}}){_END}"), export),

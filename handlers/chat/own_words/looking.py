@@ -34,7 +34,9 @@ async def check(request: Request) -> str:
     say, charge_ids = request.call.say, list(request.named.charges)
     if charge_ids:
         verdicts = [await request.run(lookups.refundable, each) for each in charge_ids[:_MOST]]
-        return "\n".join([*verdicts, *_not_shown(request, charge_ids), say("own_words.only_checked")])
+        return "\n".join(
+            [*verdicts, *_not_shown(request, charge_ids), say("own_words.only_checked")]
+        )
     found = await request.customers()
     if not found:
         raise request.not_done("which_customer")

@@ -122,7 +122,9 @@ async def test_customers_are_found_loosely_and_refunds_are_reported(world):
 async def test_talk_that_begins_like_a_command_changes_nothing_and_no_request_is_passed_over(world):
     ticket, _ = await world.propose(*PRORATED)
     other = await world.write("yangfan@example.com", "转人工")
-    ((refund, audited),) = await world.sql("SELECT id, (SELECT max(id) FROM audit_log) FROM refunds")
+    ((refund, audited),) = await world.sql(
+        "SELECT id, (SELECT max(id) FROM audit_log) FROM refunds"
+    )
 
     async def answers_to(text):
         before = len(world.sandbox.support)
