@@ -60,7 +60,7 @@ _ABOUT_THE_REPLY = _form(r"""
   | ^(?:我来(?:吧|回|写)?|你来.{0,2}|快点|尽快|赶紧|抓紧)\W*$ | ^[催谁] | 别忘 | 超时了
   | \b(?:s?he|him|her|his|customer|client|tone|politely|nicely|draft|template)\b
   | \bin_(?:english|chinese)\b""")
-_ASKS = _form(r"[?？]|[吗嘛么呢没]\W*$")
+_ASKS = _form(r"[?？](?![a-z\d]\S*=)|[吗嘛么呢没]\W*$")  # a link's query asks nothing
 _ADDRESSES_THEM = _form(r"您|你好|亲|请问|\b(?:you|your|hi|hello|dear)\b")
 # Where a reply ends, and the writer turns to us again.
 _MORE_FOR_US = _form(r"""

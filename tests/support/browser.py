@@ -26,4 +26,4 @@ async def open_page(url, **options):
         await page.goto(url)
         yield page
         await browser.close()
-    assert problems == []
+    assert not problems, problems

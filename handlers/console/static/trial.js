@@ -9,7 +9,8 @@ async function draw() {
 
 if (address) {
   const events = new EventSource(address);
-  const redraw = () => (drawn = drawn.then(draw, draw));
+  // A fetch fails while the server restarts. The stream then opens again, and so we draw again.
+  const redraw = () => (drawn = drawn.then(draw).catch(console.warn));
   // The stream is opened anew twice a minute, which is when we learn that the worker has stopped.
   events.addEventListener("open", redraw);
   events.addEventListener("step", redraw);
