@@ -98,7 +98,9 @@ async def test_drafts_fold_too_and_a_command_replies_to_all_on_dingtalk(stopped_
 
     world.env["WECOM_ROBOT_URL"] = f"{world.sandbox.url}/robot?key=k"
     await start(world, '[replies]\nmode = "draft"')
-    tickets = await complain(world, 6)
+    # Five open the incident. The sixth waits, so that the robot always hears the same count.
+    tickets = await complain(world, 5)
+    tickets.append(await world.write("user5@example.com", OUTAGE[1]))
 
     (incident,) = cards(world, "集中反馈")
     bundles = [
@@ -107,8 +109,8 @@ async def test_drafts_fold_too_and_a_command_replies_to_all_on_dingtalk(stopped_
     ]  # a digest comes first if four were folded by then
     assert sum(each.sender == BOT for each in world.sandbox.support) <= 3 + len(bundles)
     assert "".join(heard).count("需要人工处理") <= 3
-    # The incident opens at five tickets, so the robot may hear of it before the sixth joins.
-    assert re.findall(r"(\d+) 个相似工单", "".join(heard)) in (["5"], ["6"])
+    assert re.findall(r"(\d+) 个相似工单", "".join(heard)) == ["5"]
+    assert "6 个相似工单" in incident.text
     name = re.search(r"BN\d+", incident.text)[0]
     for wrong in (f"统一回复 {FIXED}", f"统一回复 {name}", f"reply all {name}0 {FIXED}"):
         assert re.match("没有发送|Nothing was sent", (await world.mention(LIN, wrong))[1].text)
