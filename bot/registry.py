@@ -4,6 +4,7 @@
 PLATFORMS = {
     "feishu": "bot.clients.chat.feishu.platform:Feishu",
     "dingtalk": "bot.clients.chat.dingtalk.platform:DingTalk",
+    "wecom": "bot.clients.chat.wecom.platform:WeCom",
 }
 
 # A source of help articles is used if it is the kind of one of [[knowledge.sources]].
