@@ -78,6 +78,16 @@ class AddressSettings(Settings):
     public_url: BaseUrl | None = None
 
 
+class AttachmentSettings(Settings):
+    attachment_hosts: tuple[BaseUrl, ...] = ()  # where else a platform or helpdesk keeps its files
+
+    @field_validator("attachment_hosts", mode="before")
+    @classmethod
+    def _split(cls, text: str) -> list[str]:
+        hosts = filter(None, map(str.strip, text.split(",")))
+        return [each if "://" in each else f"https://{each}" for each in hosts]
+
+
 class SyncSettings(Settings):
     sync_on_schedule: bool = True
     sync_adds_charges: bool = True  # or else it reads only refunds

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from db.tickets.attachments import Attachment
 from db.tickets.tickets import Thread
 
 
@@ -20,6 +21,7 @@ class Mention:
     replies_to: tuple[str, ...] = ()  # ids under which we may know the message that it answers
     bots_words: str = ""  # our own message that it quotes, if the platform passes that on
     is_threaded: bool = False  # an answer to us would be in our thread
+    attachments: tuple[Attachment, ...] = ()  # its own, and then those of what it quotes
 
     @property
     def account(self) -> str:

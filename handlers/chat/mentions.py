@@ -31,7 +31,7 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str:
         return say("notice.unknown_group", id=thread.chat_id)
     if person is None:
         return say("notice.stranger", id=mention.user_id)
-    if not (mention.text or mention.quoted):
+    if not (mention.text or mention.quoted or mention.attachments):
         return say("notice.no_text")
 
     ticket = await threads.ticket_of(conn, mention)

@@ -36,5 +36,5 @@ async def receive_without(context: Context, mention: Mention, quote: UnreadQuote
     async with context.db.transaction() as conn:
         notice = Notice(text=text, to=mention.thread)
         await deliveries.add(conn, notice, cause=f"unread:{platform}:{about}", ticket_id=None)
-    if mention.text:
+    if mention.text or mention.attachments:
         await mentions.receive(context, mention)

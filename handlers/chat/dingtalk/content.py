@@ -1,10 +1,12 @@
-"""The words of a DingTalk message, whose shapes are many and mostly not documented."""
+"""The words and attachments of a DingTalk message, whose many shapes are mostly undocumented."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from db.core.text import storable
+from db.tickets.attachments import Attachment, kind_of
 from handlers.http.bodies import json_object
 
 Json = dict[str, Any]
@@ -20,6 +22,8 @@ _HOLDS_WORDS = (
     "children",
     "value",
 )
+_HOLDS_ATTACHMENTS = ("content", "richText", "richTextList")
+_CODES = ("downloadCode", "pictureDownloadCode")
 _DEEPEST = 10
 
 
@@ -63,6 +67,27 @@ def quoted_text(content: object) -> str:
     lines = filter(None, map(_line_of, _entries(content.get("chatRecord"))))
     summary = content.get("summary")  # only a preview, but often all that a quote has
     return "\n".join(lines) or (summary if isinstance(summary, str) and summary != "[]" else "")
+
+
+def attachments_in(
+    node: object, kind: object, *, is_quoted: bool, depth: int = 0
+) -> Iterator[Attachment]:
+    """`kind` is the type of the message, until a part of it names its own."""
+    if depth >= _DEEPEST:
+        return
+    node, inner = unpacked(node), []
+    if isinstance(node, list):
+        inner = node
+    elif isinstance(node, dict):
+        kind = node.get("type") or node.get("msgType") or kind
+        codes = {name: storable(node[name]) for name in _CODES if isinstance(node.get(name), str)}
+        if codes and kind not in ("audio", "video"):
+            name = storable(str(node.get("fileName") or ""))[:200]
+            what = kind_of(name) if name or kind == "file" else "picture"
+            yield Attachment(what, codes, name, is_quoted)
+        inner = [*map(node.get, _HOLDS_ATTACHMENTS), *_entries(node.get("chatRecord"))]
+    for each in inner:
+        yield from attachments_in(each, kind, is_quoted=is_quoted, depth=depth + 1)
 
 
 def _entries(record: object) -> list[Json]:

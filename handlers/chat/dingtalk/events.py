@@ -14,11 +14,18 @@ from db.audit import audit_log
 from db.core.text import storable
 from db.outbox import deliveries
 from db.outbox.payloads import Notice
+from db.tickets.attachments import Attachment
 from db.tickets.tickets import Thread
 from handlers.approvals import clicks
 from handlers.approvals.clicks import Click
 from handlers.chat import mentions, quotes
-from handlers.chat.dingtalk.content import pieces_of, quoted_text, unpacked, without_robot
+from handlers.chat.dingtalk.content import (
+    attachments_in,
+    pieces_of,
+    quoted_text,
+    unpacked,
+    without_robot,
+)
 from handlers.chat.events import Mention
 from handlers.chat.quotes import UnreadQuote
 from handlers.context import Context
@@ -103,7 +110,8 @@ async def receive_message(context: Context, app: App, payload: Json) -> None:
 
 async def _receive(context: Context, message: _Message, mention: Mention) -> None:
     has_quote = message.is_forward or (message.quote and not message.quotes_the_bot)
-    is_unread = has_quote and not mention.quoted
+    was_read = mention.quoted or any(each.is_quoted for each in mention.attachments)
+    is_unread = has_quote and not was_read
     if is_unread and await quotes.is_wanted(context, mention, mention.replies_to):
         await quotes.receive_without(context, mention, UnreadQuote(mention.message_id))
     else:
@@ -158,7 +166,15 @@ def read_mention(app: App, payload: Json) -> Mention:
         quoted="" if message.quotes_the_bot else quoted,
         replies_to=tuple(storable(each) for each in known_as if isinstance(each, str)),
         bots_words=quoted if message.quotes_the_bot else "",
+        attachments=_attachments(message),
     )
+
+
+def _attachments(message: _Message) -> tuple[Attachment, ...]:
+    body = [message.content, message.rich_text]
+    own = attachments_in(body, message.msgtype, is_quoted=message.is_forward)
+    quote = {} if message.quotes_the_bot else message.quote
+    return (*own, *attachments_in(quote, None, is_quoted=True))
 
 
 def _own_words(app: App, message: _Message) -> str:

@@ -1,9 +1,11 @@
-"""The words of a Feishu message: plain text, rich text or a card."""
+"""The words and attachments of a Feishu message: plain text, rich text or a card."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from db.core.text import storable
+from db.tickets.attachments import Attachment, kind_of
 from handlers.http.bodies import json_object
 
 # The client turns a typed address into [a@b.cn](mailto:a@b.cn).
@@ -31,9 +33,37 @@ def text_of(kind: str, serialised: str) -> str:
     return _LINK_TO_ITSELF.sub(r"\1", "\n".join(filter(None, lines)))
 
 
+def attachments_of(
+    message_id: str, kind: str, serialised: str, *, is_quoted: bool = False
+) -> Iterator[Attachment]:
+    """A key opens only together with the id of the message that holds it."""
+    try:
+        content = json_object(serialised)
+    except ValueError:
+        return
+    nodes = [content] if kind in ("image", "file") else []
+    if kind == "post":
+        post = _out_of_its_locale(content)
+        inline = (node for line in _items(post.get("content"), list) for node in _items(line, dict))
+        nodes = [node for node in inline if node.get("tag") == "img"]
+        nodes += _items(post.get("files") or content.get("files"), dict)
+    for node in nodes:
+        resource = "file" if "file_key" in node else "image"
+        if isinstance(key := node.get(f"{resource}_key"), str):
+            name = storable(str(node.get("file_name") or ""))[:200]
+            handle = {"message_id": message_id, "key": storable(key), "type": resource}
+            what = kind_of(name) if resource == "file" else "picture"
+            yield Attachment(what, handle, name, is_quoted)
+
+
+def _out_of_its_locale(post: dict[str, Any]) -> dict[str, Any]:
+    if "content" in post:
+        return post
+    return next((inner for inner in post.values() if isinstance(inner, dict)), {})
+
+
 def _lines_of_post(post: dict[str, Any]) -> Iterator[str]:
-    if "content" not in post:  # wrapped in a locale
-        post = next((inner for inner in post.values() if isinstance(inner, dict)), {})
+    post = _out_of_its_locale(post)
     yield str(post.get("title") or "")
     yield from map(_paragraph, _items(post.get("content"), list))
 

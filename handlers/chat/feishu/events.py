@@ -9,12 +9,13 @@ from pydantic import BaseModel, ValidationError
 
 from cards import feishu as feishu_cards
 from db.core.text import storable
+from db.tickets.attachments import Attachment
 from db.tickets.tickets import Thread
 from handlers.approvals import clicks
 from handlers.approvals.clicks import Click
 from handlers.chat import mentions, quotes
 from handlers.chat.events import Mention
-from handlers.chat.feishu.content import text_of
+from handlers.chat.feishu.content import attachments_of, text_of
 from handlers.chat.quotes import UnreadQuote
 from handlers.context import Context
 from handlers.http.bodies import Key, Text
@@ -90,6 +91,7 @@ class _Author(BaseModel):
 
 
 class _Fetched(BaseModel):
+    message_id: Key | None = None
     msg_type: str = ""
     body: _Body | None = None  # a recalled message has none
     sender: _Author | None = None
@@ -97,6 +99,10 @@ class _Fetched(BaseModel):
     @property
     def text(self) -> str:
         return text_of(self.msg_type, (self.body and self.body.content) or "")
+
+    def attachments(self, asked_for: str) -> list[Attachment]:
+        content, holder = (self.body and self.body.content) or "", self.message_id or asked_for
+        return list(attachments_of(holder, self.msg_type, content, is_quoted=True))
 
     def may_be_from(self, app_id: str) -> bool:
         """Our own cards are full of refunds and customers, and must not be read as requests."""
@@ -176,11 +182,14 @@ async def read_mention(event: object, lookups: Lookups) -> Mention | None:
         quoted=quoted,
         is_threaded=not direct,
         replies_to=(message.parent_id,) if message.parent_id else (),
+        attachments=tuple(
+            attachments_of(message.message_id, message.message_type, message.content)
+        ),
     )
 
 
 async def _receive(context: Context, lookups: Lookups, mention: Mention, event: object) -> None:
-    """Adds the words of the message that it replies to or forwards, unless we have seen them."""
+    """Adds what is in the message that it replies to or forwards, unless we have seen that."""
     message = _MessageEvent.model_validate(event).message
     source = message.message_id if message.message_type == "merge_forward" else message.parent_id
     if source is None or not await quotes.is_wanted(context, mention, [source]):
@@ -191,10 +200,12 @@ async def _receive(context: Context, lookups: Lookups, mention: Mention, event: 
         return await quotes.receive_without(context, mention, UnreadQuote(source, str(failure)))
     theirs = [each for each in items if not each.may_be_from(lookups.app_id)]
     words = _without_mentions("\n".join(each.text for each in theirs))
-    if theirs and not words:
+    attached = [found for each in theirs for found in each.attachments(source)]
+    if theirs and not (words or attached):
         return await quotes.receive_without(context, mention, UnreadQuote(source))
     quoted = "\n".join(filter(None, [mention.quoted, words]))
-    return await mentions.receive(context, replace(mention, quoted=quoted))
+    whole = replace(mention, quoted=quoted, attachments=(*mention.attachments, *attached))
+    return await mentions.receive(context, whole)
 
 
 def _without_mentions(text: str) -> str:

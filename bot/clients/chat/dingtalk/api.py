@@ -47,6 +47,19 @@ class DingTalkApi(DingTalkClient):
             await self._post_text(to, render.text(f"{content.title}\n{fact.text}"))
         return await self._post_card(to, content, key, {})
 
+    async def download_link(self, codes: Sequence[str]) -> str:
+        """A picture may have a second code, for when its first is refused."""
+        body = {**self._robot, "downloadCode": codes[0]}
+        try:
+            answer = await self.call("POST", "/v1.0/robot/messageFiles/download", body)
+        except Refused:
+            if len(codes) == 1:
+                raise
+            return await self.download_link(codes[1:])
+        if not answer.get("downloadUrl"):
+            raise Refused("DingTalk gave no link to the file")
+        return str(answer["downloadUrl"])
+
     def messages_for(self, card: Card) -> int:
         return 1 + len(self._too_long_for(card))
 

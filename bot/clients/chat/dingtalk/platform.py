@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from bot.clients.attachments import AttachmentSource, FileHosts
 from bot.clients.chat.dingtalk import stream
 from bot.clients.chat.dingtalk.api import DingTalkApi
 from bot.clients.chat.dingtalk.client import DingTalkSettings
@@ -9,11 +10,15 @@ from bot.clients.chat.platform import Platform, Transports
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.http import Http
 from bot.config.environment import Environment
+from db.tickets.attachments import Attachment, Downloaded
 from handlers.chat.dingtalk import events, webhook
 from handlers.context import Context
 
+# A download link is to DingTalk's own hosts, or to its buckets at Alibaba Cloud.
+_FILE_HOSTS = ("*.dingtalk.com", "wukong-*.oss-*.aliyuncs.com")
 
-class DingTalk(DingTalkApi, Platform):
+
+class DingTalk(DingTalkApi, Platform, AttachmentSource):
     title, settings_type = "DingTalk", DingTalkSettings
     if_no_click = (
         "Check that no other program is connected with this DINGTALK_CLIENT_ID, or in"
@@ -25,6 +30,12 @@ class DingTalk(DingTalkApi, Platform):
     ) -> None:
         super().__init__(http, DingTalkSettings.of(env), limiter, context.config)
         self._context = context
+        self._files = FileHosts(self.title, env, http, self.settings.dingtalk_base_url, _FILE_HOSTS)
+
+    async def fetch(self, attachment: Attachment, most_bytes: int) -> Downloaded:
+        link = await self.download_link(list(attachment.handle.values()))
+        # Its storage calls every file "….file", which says nothing.
+        return Downloaded("", (await self._files.get(link, most_bytes)).content)
 
     async def check_credentials(self) -> None:
         await self.token.get()

@@ -1,20 +1,24 @@
 """Feishu's REST API: as much of it as a bot needs."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
+import httpx
 from pydantic import Field, model_validator
 
+from bot.clients.attachments import FileHosts
 from bot.clients.chat.feishu import errors
 from bot.clients.chat.feishu.errors import FeishuRefused
 from bot.clients.chat.platform import Posted
 from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.errors import TryLater
 from bot.clients.http import AccessToken, Http, json_of
 from bot.config.environment import BaseUrl, Settings
 from cards import feishu as render
 from cards.card import Card
+from db.tickets.attachments import Downloaded
 from db.tickets.tickets import Thread
 
 # The reply is refused because of the message that it answers, so it is sent on its own.
@@ -67,6 +71,27 @@ class FeishuApi:
         """The message, and after it those that it forwards."""
         items: list[dict[str, Any]] = (await self.call("GET", _path(message_id)))["data"]["items"]
         return items
+
+    async def resource(
+        self, files: FileHosts, handle: Mapping[str, str], most_bytes: int
+    ) -> Downloaded:
+        """A picture or a file of a message. Only a refusal is JSON."""
+        path = f"{_path(handle['message_id'])}/resources/{quote(handle['key'], safe='')}"
+        url = f"{self._base}{path}?type={handle['type']}"
+
+        def check(response: httpx.Response) -> None:
+            if json_of(response).get("code") in errors.BAD_TOKEN:
+                self.token.discard()
+            errors.checked(response, self._app_page)
+
+        async def get() -> Downloaded:
+            headers = {"authorization": f"Bearer {await self.token.get()}"}
+            return await files.get(url, most_bytes, headers, check)
+
+        try:
+            return await get()
+        except TryLater:  # such as a token that was withdrawn
+            return await get()
 
     async def post(
         self, to: Thread, content: Card | str, key: str, calls_on: Sequence[str] = ()

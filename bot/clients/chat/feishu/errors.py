@@ -27,7 +27,7 @@ TOPIC_GONE, GROUP_HAS_NO_TOPICS, AGGREGATED = 230019, 230071, 230072
 WRONG_TYPE, TOO_OLD = 230054, 230031
 
 _THROTTLED = {99991400, 230020, 11232, 11233}
-_STILL_SENDING = 230049
+_NOT_YET = {230049, 234019}  # a message is still being sent; a file cannot be had just now
 _MODERATED = {230022, 230028}
 _BAD_CARD = 230099
 _NO_SCOPE, _NO_PERMISSION = 99991672, 230027
@@ -51,6 +51,9 @@ _HINTS = {
     230028: "the tenant's data-leak filter stopped it",
     230035: _MAY_NOT_POST,
     232009: "the group was dissolved",
+    234009: "files cannot be fetched from an external group",
+    234038: "the message is confidential, or the group is in anti-leak mode",
+    234043: "files in a card or in forwarded history cannot be fetched; send it by itself",
     DELETED: "the message was deleted",
     HIDDEN: "the bot cannot see that message",
 }
@@ -86,7 +89,7 @@ def _failure(response: httpx.Response, answer: dict[str, Any], app_page: str) ->
         )
     message = f"Feishu {code}: {_TO_MEND.get(code) or _HINTS.get(code) or said[:200]}"
     locked_by_a_click = code == _BAD_CARD and "lock" in said
-    if code in {*_THROTTLED, _STILL_SENDING, *BAD_TOKEN, *_TO_MEND} or locked_by_a_click:
+    if code in {*_THROTTLED, *_NOT_YET, *BAD_TOKEN, *_TO_MEND} or locked_by_a_click:
         wait = response.headers.get("x-ogw-ratelimit-reset", "")
         kind = WaitYourTurn if code in _THROTTLED else TryLater
         return kind(message, after=int(wait) if wait.isdecimal() else 0)

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any
 
+from bot.clients.attachments import AttachmentSource, FileHosts
 from bot.clients.chat.feishu.api import FeishuApi, FeishuSettings
 from bot.clients.chat.feishu.connection import LongConnection
 from bot.clients.chat.platform import Platform, Transports
@@ -11,12 +12,13 @@ from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.errors import CallFailed
 from bot.clients.http import Http
 from bot.config.environment import Environment
+from db.tickets.attachments import Attachment, Downloaded
 from handlers.chat.feishu import events, webhook
 from handlers.context import Context
 from handlers.http.bodies import json_object
 
 
-class Feishu(FeishuApi, Platform):
+class Feishu(FeishuApi, Platform, AttachmentSource):
     title, settings_type = "Feishu", FeishuSettings
     if_no_click = (
         "If the click showed 200340, add card.action.trigger under 事件与回调 > 回调配置,"
@@ -28,6 +30,10 @@ class Feishu(FeishuApi, Platform):
     ) -> None:
         super().__init__(http, FeishuSettings.of(env), limiter)
         self._context = context
+        self._files = FileHosts(self.title, env, http, self.settings.feishu_base_url)
+
+    async def fetch(self, attachment: Attachment, most_bytes: int) -> Downloaded:
+        return await self.resource(self._files, attachment.handle, most_bytes)
 
     async def check_credentials(self) -> None:
         await self.token.get()
