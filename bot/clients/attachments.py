@@ -96,8 +96,9 @@ class FileHosts:
         self._service = service
         self._http = http
         self._home = httpx.URL(home)
-        self._patterns = patterns  # such as *.example.com
-        self._added = [httpx.URL(each) for each in AttachmentSettings.of(env).attachment_hosts]
+        added = [httpx.URL(each) for each in AttachmentSettings.of(env).attachment_hosts]
+        self._origins = [_origin(each) for each in (self._home, *added)]
+        self._patterns = [*patterns, *(each.host for each in added if each.port is None)]
 
     async def get(
         self,
@@ -128,7 +129,7 @@ class FileHosts:
             host = url.host
         except (httpx.InvalidURL, ValueError):
             raise ForeignAddress(f"{self._service} gave an address that is not valid") from None
-        if _origin(url) in map(_origin, [self._home, *self._added]):
+        if _origin(url) in self._origins:
             return url
         is_web = url.scheme in ("http", "https") and url.port is None
         if is_web and any(fnmatchcase(host, each) for each in self._patterns):

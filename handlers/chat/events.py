@@ -9,6 +9,12 @@ from db.tickets.tickets import Thread
 
 
 @dataclass(frozen=True, slots=True)
+class Colleague:
+    user_id: str
+    name: str = ""  # if the platform gives it
+
+
+@dataclass(frozen=True, slots=True)
 class Mention:
     """A person's message to the bot, in a group or in a direct chat."""
 
@@ -22,6 +28,11 @@ class Mention:
     bots_words: str = ""  # our own message that it quotes, if the platform passes that on
     is_threaded: bool = False  # an answer to us would be in our thread
     attachments: tuple[Attachment, ...] = ()  # its own, and then those of what it quotes
+    # Set-up learns these, so that nobody has to type an id. Each is empty if it is not given.
+    mentioned: tuple[Colleague, ...] = ()  # the other people whom it mentions
+    user_name: str = ""
+    chat_name: str = ""
+    organisation: str = ""  # the bot's own
 
     @property
     def account(self) -> str:

@@ -9,10 +9,14 @@ from db.tickets import mentions
 from handlers.chat import commands, threads
 from handlers.chat.commands import money
 from handlers.chat.events import AS_JSON, Mention
+from handlers.chat.listening import ListeningContext
 from handlers.context import Context
 
 
 async def receive(context: Context, mention: Mention) -> None:
+    if isinstance(context, ListeningContext):
+        context.heard.put_nowait(mention)
+        return
     async with context.db.transaction() as conn:
         if await mentions.add(conn, mention.key, mention.thread_key, mention.account):
             await threads.answer(conn, mention, await _answer(conn, context, mention))
@@ -31,7 +35,8 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str:
         return say("notice.unknown_group", id=thread.chat_id)
     if person is None:
         return say("notice.stranger", id=mention.user_id)
-    if not (mention.text or mention.quoted or mention.attachments):
+    has_file = any(each.kind == "file" for each in mention.attachments)
+    if not (mention.text or mention.quoted or has_file):
         return say("notice.no_text")
 
     ticket = await threads.ticket_of(conn, mention)

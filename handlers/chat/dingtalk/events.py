@@ -26,7 +26,7 @@ from handlers.chat.dingtalk.content import (
     unpacked,
     without_robot,
 )
-from handlers.chat.events import Mention
+from handlers.chat.events import Colleague, Mention
 from handlers.chat.quotes import UnreadQuote
 from handlers.context import Context
 from handlers.http.bodies import Key, Text, json_object
@@ -51,6 +51,7 @@ class _Payload(BaseModel):
 
 class _Mentioned(_Payload):
     dingtalk_id: str | None = None
+    staff_id: Text | None = None
 
 
 class _Message(_Payload):
@@ -59,6 +60,9 @@ class _Message(_Payload):
     conversation_type: str | int
     sender_staff_id: Key | None = None
     sender_corp_id: str | None = None
+    sender_nick: Text | None = None
+    conversation_title: Text | None = None
+    chatbot_corp_id: Text | None = None
     chatbot_user_id: str | None = None
     is_in_at_list: bool = True
     at_users: list[_Mentioned] | None = None
@@ -143,7 +147,8 @@ async def receive_click(context: Context, app: App, payload: Json) -> Json:
 
 def read_mention(app: App, payload: Json) -> Mention:
     message = _Message.model_validate(payload)
-    is_ours = message.sender_corp_id in (None, app.corp_id)
+    # The app has no corp_id only during set-up, which learns it from a message.
+    is_ours = message.sender_corp_id in (None, app.corp_id or message.chatbot_corp_id)
     user_id = (message.sender_staff_id or "") if is_ours else ""
     direct = message.is_direct
     quote = message.quote
@@ -167,6 +172,14 @@ def read_mention(app: App, payload: Json) -> Mention:
         replies_to=tuple(storable(each) for each in known_as if isinstance(each, str)),
         bots_words=quoted if message.quotes_the_bot else "",
         attachments=_attachments(message),
+        mentioned=tuple(
+            Colleague(each.staff_id)
+            for each in message.at_users or ()
+            if each.staff_id and each.dingtalk_id != message.chatbot_user_id
+        ),
+        user_name=message.sender_nick or "",
+        chat_name=message.conversation_title or "",
+        organisation=message.chatbot_corp_id or "",
     )
 
 

@@ -14,7 +14,7 @@ from db.tickets.tickets import Thread
 from handlers.approvals import clicks
 from handlers.approvals.clicks import Click
 from handlers.chat import mentions, quotes
-from handlers.chat.events import Mention
+from handlers.chat.events import Colleague, Mention
 from handlers.chat.feishu.content import attachments_of, text_of
 from handlers.chat.quotes import UnreadQuote
 from handlers.context import Context
@@ -58,6 +58,7 @@ class _Mentioned(BaseModel):
     key: str
     id: _MentionedId | None = None
     name: Text | None = None
+    mentioned_type: str | None = None
 
 
 class _Sender(BaseModel):
@@ -182,6 +183,12 @@ async def read_mention(event: object, lookups: Lookups) -> Mention | None:
         quoted=quoted,
         is_threaded=not direct,
         replies_to=(message.parent_id,) if message.parent_id else (),
+        mentioned=tuple(
+            Colleague(each.id.open_id, each.name or "")
+            for each in mentioned
+            if each.id and each.id.open_id and each.key not in own_keys
+            if each.mentioned_type != "bot"
+        ),
         attachments=tuple(
             attachments_of(message.message_id, message.message_type, message.content)
         ),

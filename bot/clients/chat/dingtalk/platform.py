@@ -14,8 +14,12 @@ from db.tickets.attachments import Attachment, Downloaded
 from handlers.chat.dingtalk import events, webhook
 from handlers.context import Context
 
-# A download link is to DingTalk's own hosts, or to its buckets at Alibaba Cloud.
-_FILE_HOSTS = ("*.dingtalk.com", "wukong-*.oss-*.aliyuncs.com")
+# Its buckets are named in full, since anybody can have one at Alibaba Cloud.
+_FILE_HOSTS = (
+    "*.dingtalk.com",
+    "wukong-file-im-zjk.oss-cn-zhangjiakou.aliyuncs.com",
+    "wukong-file-im-sz.oss-cn-shenzhen.aliyuncs.com",
+)
 
 
 class DingTalk(DingTalkApi, Platform, AttachmentSource):
