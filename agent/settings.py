@@ -22,7 +22,9 @@ from pydantic import (
 
 from agent.language.examples import read_examples
 from agent.rules import RefundRule
-from agent.sections import Amount, Currency, Name, Section
+from agent.sections import Amount, Currency, Identifier, Name, Section
+from agent.sections.actions import ActionSettings
+from agent.sections.skills import SkillSettings
 from cards.wording import Phrasebook
 from db.audit.actors import Actor
 from db.billing.charges import ChargeKind
@@ -167,7 +169,7 @@ class McpServer(Section):
     pass_env: tuple[Name, ...] = ()  # the variables that the command is given
     customer_argument: Name = "customer_id"
     seconds: float = Field(10, gt=0)
-    tools: dict[Category, tuple[Name, ...]]
+    tools: dict[Category, tuple[Name, ...]] = Field(default_factory=dict)  # for the model
 
     @model_validator(mode="after")
     def _one_way_to_it(self) -> Self:
@@ -205,6 +207,8 @@ class AgentConfig(Section):
     model: ModelLimits = ModelLimits()
     tools: dict[Category, tuple[str, ...]] = Field(default_factory=dict)
     mcp_servers: tuple[McpServer, ...] = ()
+    actions: tuple[ActionSettings, ...] = ()
+    skills: dict[Identifier, SkillSettings] = Field(default_factory=dict)
 
     @field_validator("tools")
     @classmethod
@@ -223,11 +227,26 @@ class AgentConfig(Section):
             "name in [[people]]": [person.name for person in self.people],
             "account in [[people]]": [each for person in self.people for each in person.accounts],
             "name in [[mcp_servers]]": [server.name for server in self.mcp_servers],
+            "name in [[actions]]": [action.name for action in self.actions],
             "id in [[refund_rules]]": [rule.id for rule in self.refund_rules],
         }.items():
             if repeated := [name for name, count in Counter(names).items() if count > 1]:
                 raise ValueError(f"each {what} must be different, but {repeated[0]} is repeated")
         return self
+
+    @model_validator(mode="after")
+    def _no_model_can_run_an_action(self) -> Self:
+        servers = {server.name: server for server in self.mcp_servers}
+        for action in (each for each in self.actions if each.tool):
+            server, _, tool = str(action.tool).partition(".")
+            if server not in servers:
+                raise ValueError(f"{action.name} needs {server} in [[mcp_servers]]")
+            if any(tool in names for names in servers[server].tools.values()):
+                raise ValueError(f"{tool} runs {action.name}, so the model cannot be given it")
+        return self
+
+    def action_named(self, name: str) -> ActionSettings | None:
+        return next((action for action in self.actions if action.name == name), None)
 
     def person(self, platform: str, user_id: str) -> Person | None:
         account = f"{platform}:{user_id}"
