@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from agent.conversation import pictures
 from agent.conversation.answer import Answer, join, nothing_found
 from agent.conversation.situation import Situation
 from agent.conversation.transcript import transcript
@@ -76,6 +77,7 @@ class Brief:
             "more_passages": sources.unread,
             "account": sources.account,
             **transcript(self.situation),
+            **pictures.for_a_model(self.situation),
             "questions": [mask_numbers(each.question) for each in self.questions],
             "our_sentences": {slot: answer.text for slot, answer in self.fixed.items()},
             "write_in": _LANGUAGES[self.situation.language],

@@ -41,7 +41,8 @@ class Writer:
     async def cache_key(self) -> object:
         """None unless the reply would be the same for anyone who wrote these words."""
         situation = self.brief.situation
-        if situation.history or self.brief.fixed or situation.message.staff:
+        message = situation.message
+        if situation.history or self.brief.fixed or message.staff or message.pictures:
             return None
         revision = await self.toolbox.scope.library.revision()
         if revision is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from agent.conversation import memory
+from agent.conversation import memory, pictures
 from agent.conversation.answer import Answer
 from agent.conversation.situation import Situation
 from agent.conversation.voice import customer_line
@@ -18,7 +18,7 @@ async def handover_for(
     conn: Connection, situation: Situation, answer: Answer, turn: Turn, steps: Sequence[Step]
 ) -> Handover:
     say, message = situation.tell_staff, situation.message
-    words = situation.words or message.body
+    words = pictures.for_staff(situation)
     # "Get me a person" says less than the question that came before it.
     gist = turn.asked or situation.subject.question or words
     return Handover(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agent.conversation import pictures
 from agent.conversation.answer import Answer
 from agent.conversation.handover import handover_for
 from agent.conversation.situation import Situation
@@ -39,7 +40,7 @@ async def messages_for(
 
 def _for_whoever_has_it(situation: Situation, answer: Answer) -> list[Payload]:
     say, taken_by = situation.tell_staff, situation.ticket.taken_by or ""
-    words = excerpt(situation.words or situation.message.body, 2000)
+    words = excerpt(pictures.for_staff(situation), 2000)
     done = say("notice.withdrawn_meanwhile") if answer.effect.withdraws else answer.handover
     text = "\n".join(filter(None, [say("notice.customer_wrote", words=words), done]))
     notice = Notice(text=text, calls_on=(taken_by,))

@@ -77,6 +77,7 @@ async def situation_after(
     charges = await books.of_customer(conn, customer.id, named) if customer else []
     may_be_an_owner = not (charges or message.staff or unidentified == "not_this_ticket")
     earlier_texts = (normalise(mail_of(earlier).new) for earlier, _ in history)
+    shown = (normalise(each.text) for each in message.pictures)
     return Situation(
         config=config,
         ticket=ticket,
@@ -94,8 +95,8 @@ async def situation_after(
         origins=await refunds.origins(conn, theirs) if theirs else {},
         history=history,
         reissues=reissues,
-        excess=await _excess(conn, config, ticket, message),
-        is_suspect=any(matches("injection", each) for each in (text, *earlier_texts)),
+        excess=await excess_of(conn, config, ticket, message),
+        is_suspect=any(matches("injection", each) for each in (text, *earlier_texts, *shown)),
         names_another_address=_names_another_address(text, ticket, message, customer),
     )
 
@@ -120,7 +121,7 @@ def _names_another_address(
     return (is_passed_on or not message.staff) and matches("another_account", others)
 
 
-async def _excess(
+async def excess_of(
     conn: Connection, config: AgentConfig, ticket: Ticket, message: Message
 ) -> Excess | None:
     if message.staff or ticket.taken_by or not message.id:

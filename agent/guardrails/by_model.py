@@ -4,6 +4,7 @@ import json
 
 from pydantic import BaseModel
 
+from agent.conversation import pictures
 from agent.conversation.situation import Situation
 from agent.conversation.transcript import transcript
 from agent.guardrails.draft import Draft, Sources
@@ -48,7 +49,7 @@ async def unsupported_in(
         "our_sentences": {slot: sentences[slot] for slot in draft.slots},
     }
     shown = {name: each for name, each in given.items() if each}
-    shown |= transcript(situation) | {"draft": draft.text}
+    shown |= transcript(situation) | pictures.for_a_model(situation) | {"draft": draft.text}
     messages = [
         {"role": "system", "content": _INSTRUCTIONS},
         {"role": "user", "content": json.dumps(shown, ensure_ascii=False, default=str)},

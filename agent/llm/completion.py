@@ -19,6 +19,9 @@ _REASONING_TAG = "(?:think|thinking|thought|thoughts|reasoning)"
 _REASONING_BEGINS = re.compile(rf"<{_REASONING_TAG}(?:\s[^<>]*+)?>", re.IGNORECASE)
 _REASONING_ENDS = re.compile(rf"</{_REASONING_TAG}\s*+>", re.IGNORECASE)
 
+BASE64 = re.compile(r"(?<=;base64,)[\w+/=\\]+", re.ASCII)  # of a data URL, perhaps inside JSON
+_TOKENS_OF_A_PICTURE = 1500
+
 # Our own keys, which no provider is sent. The first is on an answer, and names who gave it.
 ANSWERED_BY = "_answered_by"
 # The second is on a message or a tool call, and holds the fields that only its author may get.
@@ -141,8 +144,14 @@ def read_usage(answer: Json, request: object) -> Usage:
         (details and details.cached_tokens) or usage.prompt_cache_hit_tokens or usage.cached_tokens
     )
     # Guessed where it is not reported, or the budgets would never run out.
-    prompt = usage.prompt_tokens or len(str(request)) // 2
+    prompt = usage.prompt_tokens or _guess_at(request)
     return Usage(prompt, min(cached or 0, prompt), usage.completion_tokens or len(str(answer)) // 2)
+
+
+def _guess_at(request: object) -> int:
+    """A picture costs far fewer tokens than its Base64 has characters."""
+    text, pictures = BASE64.subn("", str(request))
+    return len(text) // 2 + pictures * _TOKENS_OF_A_PICTURE
 
 
 def _tool_call(call: _ToolCall, taken: set[str]) -> ToolCall:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 import openai
 
+from agent.llm.completion import BASE64
 from agent.llm.errors import BadRequest, Busy, Down, Filtered, ModelFailed
 from db.queue import leases
 
@@ -80,5 +81,5 @@ def _failure(status: int, said: str) -> ModelFailed:
     if status in (401, 403, 404):
         return Down(f"HTTP {status}: check the base URL, the key and the model's name")
     if status in (400, 413, 422):
-        return BadRequest(said[:300])
+        return BadRequest(BASE64.sub("…", said)[:300])  # which may quote a picture back
     return Busy(f"HTTP {status}")

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 MOST_CALLS = 8
 
-Purpose = Literal["triage", "answer", "check"]
+Purpose = Literal["triage", "answer", "check", "picture"]
 
 
 class ModelSession:

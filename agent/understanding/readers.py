@@ -12,6 +12,7 @@ from agent.understanding.local import reader as local_reader
 from agent.understanding.local.classifier import classifier_for
 from agent.understanding.local.clues import charge_and_kept, without_ids_and_dates
 from agent.understanding.meaning import Certainty, Clues, Kind, Request, Understanding
+from agent.understanding.pictures import with_pictures
 
 _SMALL_TALK = (Kind.GREETING, Kind.THANKS, Kind.GOODBYE, Kind.CHAT, Kind.UNSURE)
 
@@ -22,14 +23,16 @@ async def understand(situation: Situation, model: ModelSession) -> Understanding
         request = Request(Kind.REFUND, "refund", situation.words, Certainty.AGREED, charge)
         return Understanding(situation.language, (request,), "local")
     local = local_reader.read(situation, await classifier_for(situation.config.triage.examples))
-    by_model = await model_reader.read(situation, model) if model.is_available else None
+    is_only_pictures = situation.message.pictures and not situation.words
+    asks_the_model = model.is_available and not is_only_pictures
+    by_model = await model_reader.read(situation, model) if asks_the_model else None
     understanding = local
     if by_model and by_model.requests:
         requests = _overlooked(local, by_model) + by_model.requests
         understanding = replace(by_model, requests=requests, second_opinion=local.requests)
     if (settled := situation.message.request) and settled.demands_refund:
         return _as_a_demand(understanding, situation, settled.charge_id)
-    return understanding
+    return with_pictures(understanding, situation)
 
 
 def _as_a_demand(read: Understanding, situation: Situation, charge_id: str | None) -> Understanding:

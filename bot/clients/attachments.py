@@ -123,7 +123,16 @@ class FileHosts:
             url = self._own(response.headers["location"], url)
         raise Refused(f"{self._service} redirected a download more than {_MOST_REDIRECTS} times")
 
+    def for_people(self, address: str) -> httpx.URL | None:
+        """The address, if it is one that staff can be told to open."""
+        try:
+            return self._own(address, self._home)
+        except ForeignAddress:
+            return None
+
     def _own(self, address: str, base: httpx.URL) -> httpx.URL:
+        if not address:
+            raise ForeignAddress(f"{self._service} gave no address")
         try:
             url = base.join(address).copy_with(userinfo=b"")
             host = url.host

@@ -153,6 +153,26 @@ class ModelSettings(Settings):
         return self
 
 
+class VisionSettings(ModelSettings):
+    llm_vision_model: str | None = None
+    llm_vision_base_url: HttpUrl | None = None
+    llm_vision_api_key: str | None = Field(None, repr=False)
+    llm_vision_extra_body: JsonObject = {}
+
+    @model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if self.llm_vision_base_url or not self.llm_base_url:
+            _both_or_neither("LLM_VISION", self.llm_vision_base_url, self.llm_vision_model)
+        return self
+
+    @property
+    def address_and_key(self) -> tuple[str, str | None]:
+        """LLM_API_KEY goes to no address but LLM_BASE_URL."""
+        if self.llm_vision_base_url in (None, self.llm_base_url):
+            return str(self.llm_base_url), self.llm_vision_api_key or self.llm_api_key
+        return str(self.llm_vision_base_url), self.llm_vision_api_key
+
+
 class SearchSettings(Settings):
     embedding_base_url: HttpUrl | None = None
     embedding_api_key: str | None = Field(None, repr=False)

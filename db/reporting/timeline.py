@@ -50,12 +50,19 @@ class AgentsTurn:
 
 
 @dataclass(frozen=True, slots=True)
+class PictureSeen:
+    text: str = ""  # a model's description; empty if it was not read
+    link: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Exchange:
     received_at: datetime
     body: str
     email: str | None
     verified: bool
     staff_name: str | None
+    pictures: list[PictureSeen]
     turn: AgentsTurn | None  # none while it waits for a worker
 
 

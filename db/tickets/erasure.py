@@ -40,7 +40,8 @@ _THE_REST = (
     " coalesce((SELECT coalesce(nullif(email, ''), 'id:' || id) FROM customers"
     " WHERE id = customer_id), 'nobody@erased.invalid') END"
     " WHERE id = ANY(%(ids)s)",
-    "UPDATE messages SET body = %(erased)s, email = NULL WHERE ticket_id = ANY(%(ids)s)",
+    "UPDATE messages SET body = %(erased)s, email = NULL, pictures = '[]'"
+    " WHERE ticket_id = ANY(%(ids)s)",
     "UPDATE turns SET reply = %(erased)s"
     " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
     "UPDATE refunds SET customer_words = %(erased)s,"
@@ -110,7 +111,7 @@ async def erase_person(
         " email = id || '@erased.invalid',"
         " is_erased = true WHERE id = %(id)s",
         # On somebody else's ticket, only what they wrote themselves.
-        "UPDATE messages SET body = %(erased)s, email = NULL"
+        "UPDATE messages SET body = %(erased)s, email = NULL, pictures = '[]'"
         " WHERE lower(email) = ANY(%(addresses)s)",
         # Answers to commands, copies for robots and dry runs belong to no ticket.
         f"UPDATE outbox SET {_BLANKED} WHERE ticket_id IS NULL"

@@ -1,6 +1,6 @@
 """Messages coming in. Each is committed together with the job that will answer it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,6 +9,7 @@ from db.core import telemetry
 from db.core.connection import Connection, as_jsonb, columns, many, maybe, one, value
 from db.queue import jobs
 from db.tickets import tickets
+from db.tickets.pictures import Picture
 from db.tickets.tickets import Thread, Ticket
 
 
@@ -34,6 +35,7 @@ class Message:
     staff_account: str | None = None
     reissues: str | None = None
     request: StaffRequest | None = None
+    pictures: tuple[Picture, ...] = ()
 
     @property
     def staff(self) -> Actor | None:
@@ -52,6 +54,7 @@ async def receive_from_customer(
     email: str | None,
     verified: bool,
     goes_first: bool = False,
+    pictures: Sequence[Picture] = (),
 ) -> bool:
     """Commit a message with its job. False if this delivery was seen before."""
     # The upsert locks the ticket, so its jobs are queued in the order of its messages.
@@ -75,6 +78,7 @@ async def receive_from_customer(
         "email": email or None,
         "verified": verified,
         "head_start": jobs.HEAD_START if goes_first else None,
+        "pictures": as_jsonb(pictures),
     }
     return await _append(conn, ticket, given) is not None
 
@@ -134,7 +138,7 @@ def _written_by(staff: Actor, body: str) -> dict[str, object]:
 async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) -> Message | None:
     """The message and its job, in one statement with the one that locks its ticket."""
     unless_given = dict.fromkeys(
-        ("email", "name", "account", "reissues", "request", "run_id", "head_start")
+        ("email", "name", "account", "reissues", "request", "run_id", "head_start", "pictures")
     )
     return await maybe(
         conn,
@@ -143,9 +147,10 @@ async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) ->
         WITH ticket AS ({ticket}),
         message AS (
             INSERT INTO messages (ticket_id, delivery_key, body, email, verified,
-                                  staff_name, staff_account, reissues, request)
+                                  staff_name, staff_account, reissues, request, pictures)
             SELECT id, %(key)s, %(body)s, %(email)s, %(verified)s,
-                   %(name)s, %(account)s, %(reissues)s, %(request)s
+                   %(name)s, %(account)s, %(reissues)s, %(request)s,
+                   coalesce(%(pictures)s::jsonb, '[]')
             FROM ticket ON CONFLICT (delivery_key) DO NOTHING RETURNING *
         ),
         job AS (
@@ -164,6 +169,11 @@ async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) ->
 
 async def get(conn: Connection, message_id: int) -> Message:
     return await one(conn, Message, "SELECT * FROM messages WHERE id = %s", [message_id])
+
+
+async def set_pictures(conn: Connection, message_id: int, pictures: Sequence[Picture]) -> None:
+    sql = "UPDATE messages SET pictures = %s WHERE id = %s AND pictures <> '[]'"  # unless erased
+    await conn.execute(sql, [as_jsonb(pictures), message_id])
 
 
 async def of_customers(conn: Connection, ticket_id: int) -> list[Message]:

@@ -28,6 +28,7 @@ class Mention:
     bots_words: str = ""  # our own message that it quotes, if the platform passes that on
     is_threaded: bool = False  # an answer to us would be in our thread
     attachments: tuple[Attachment, ...] = ()  # its own, and then those of what it quotes
+    pictures_show: str = ""  # in a model's words, once a job has read them. Only to be searched for
     # Set-up learns these, so that nobody has to type an id. Each is empty if it is not given.
     mentioned: tuple[Colleague, ...] = ()  # the other people whom it mentions
     user_name: str = ""

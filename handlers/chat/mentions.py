@@ -1,8 +1,9 @@
 """A message to the bot, from any platform: a command, or work for the staff's reader."""
 
-from agent.language.text import clauses, normalise
+from agent.language.text import clauses, language_of, normalise
 from agent.staff.names import named_in
 from agent.staff.patterns import is_plain_stop
+from cards.wording import Phrasebook
 from db.core.connection import Connection
 from db.queue import jobs
 from db.tickets import mentions
@@ -42,7 +43,7 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str:
     ticket = await threads.ticket_of(conn, mention)
     answer = await commands.for_staff(conn, context, mention, person, ticket)
     if answer is not None:
-        return answer
+        return _without_pictures(answer, mention, say)
     # A stop waits for no worker and no model.
     is_plain = is_plain_stop(mention.text, in_a_tickets_thread=bool(ticket or mention.quoted))
     if is_plain and (await named_in(conn, mention.text)).is_empty:
@@ -54,3 +55,11 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str:
     lane = f"ticket:{ticket.id}" if ticket else f"mentions:{mention.account}"
     await jobs.read_mention(conn, lane, AS_JSON.dump_json(mention).decode())
     return ""
+
+
+def _without_pictures(answer: str, mention: Mention, say: Phrasebook) -> str:
+    """A command is carried out at once, and a reply to a customer takes no picture along."""
+    if not any(each.kind == "picture" and not each.is_quoted for each in mention.attachments):
+        return answer
+    say = Phrasebook(language_of(answer[:300], han_weight=2) or say.language)
+    return f"{answer}\n{say('picture.beside_a_command')}".lstrip()

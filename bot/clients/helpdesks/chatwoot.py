@@ -1,18 +1,25 @@
 """Chatwoot's API. The bot's token writes, and only a user's can read."""
 
+import asyncio
 from datetime import datetime
 from functools import partial
 from typing import Any
 
 from pydantic import Field
 
+from bot.clients.attachments import FileHosts, ForeignAddress, TooLarge
+from bot.clients.errors import Refused
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, Helpdesk, answer_of, defused
 from bot.clients.http import Http
 from bot.config.environment import BaseUrl, Environment, Settings
+from db.queue import leases
+from db.tickets.attachments import Attachment, Downloaded
 from db.tickets.tickets import Ticket
 from handlers.webhooks.helpdesks.chatwoot import is_authentic, read_conversation, read_event
 from handlers.webhooks.helpdesks.posts import Conversation
 from handlers.webhooks.helpdesks.webhook import Reader, Verifier
+
+_SECONDS_TO_STORE_A_FILE = 2
 
 
 class ChatwootSettings(Settings):
@@ -29,6 +36,7 @@ class Chatwoot(Helpdesk):
         self._settings = settings = ChatwootSettings.of(env)
         host = settings.chatwoot_base_url
         self._base = f"{host}/api/v1/accounts/{settings.chatwoot_account_id}/conversations"
+        self._files = FileHosts("Chatwoot", env, http, host)
 
     def webhook(self, secret: str) -> tuple[Verifier, Reader]:
         return partial(is_authentic, secret), read_event
@@ -65,6 +73,24 @@ class Chatwoot(Helpdesk):
     async def set_ours(self, ticket_id: str, *, is_ours: bool) -> None:
         # Without a status it flips, and a retry would resolve the conversation.
         await self._post(f"/{ticket_id}/toggle_status", status="pending" if is_ours else "open")
+
+    async def fetch(self, attachment: Attachment, most_bytes: int) -> Downloaded:
+        """Its address is signed, and needs no token."""
+        get = partial(self._files.get, attachment.handle["address"], most_bytes)
+        try:
+            return await get()
+        except (TooLarge, ForeignAddress):
+            raise
+        except Refused:  # a message can be announced before its file has been stored
+            with leases.waiting():
+                await asyncio.sleep(_SECONDS_TO_STORE_A_FILE)
+            return await get()
+
+    def link_to(self, attachment: Attachment) -> str:
+        url = self._files.for_people(attachment.handle["address"])
+        if url and "/active_storage/blobs/" in url.path:  # which ignores the name at its end
+            url = url.join("picture")
+        return str(url or "")
 
     async def _get(self, path: str, **query: object) -> Any:
         return await self._call("GET", path, self._settings.chatwoot_user_token, params=query)

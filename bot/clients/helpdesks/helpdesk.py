@@ -1,15 +1,17 @@
 """What a worker needs of a helpdesk, and the calls that all of them share."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from datetime import datetime
 from typing import Any
 
 import httpx
 
+from bot.clients.attachments import AttachmentSource
 from bot.clients.errors import OutcomeUnknown, Refused, TryLater, WaitYourTurn
 from bot.clients.http import Http
 from bot.config.environment import Environment
+from db.tickets.attachments import Attachment
 from db.tickets.tickets import Ticket
 from handlers.webhooks.helpdesks.posts import Conversation
 from handlers.webhooks.helpdesks.webhook import Reader, Verifier
@@ -18,7 +20,7 @@ from handlers.webhooks.helpdesks.webhook import Reader, Verifier
 MOST_PAGES = 50
 
 
-class Helpdesk(ABC):
+class Helpdesk(AttachmentSource):
     @abstractmethod
     def __init__(self, env: Environment, http: Http) -> None: ...
 
@@ -40,6 +42,10 @@ class Helpdesk(ABC):
     @abstractmethod
     async def hand_over(self, ticket_id: str) -> None:
         """Open it, and assign it to the team that is set up for that."""
+
+    @abstractmethod
+    def link_to(self, attachment: Attachment) -> str:
+        """Where staff can open it, without its name. Empty if it is not at the helpdesk."""
 
     async def set_ours(self, ticket_id: str, *, is_ours: bool) -> None:
         """For a helpdesk on which people do not see the tickets that are the bot's."""

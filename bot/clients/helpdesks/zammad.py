@@ -6,9 +6,11 @@ from typing import Any
 
 from pydantic import Field
 
+from bot.clients.attachments import FileHosts
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, Helpdesk, answer_of
 from bot.clients.http import Http
 from bot.config.environment import BaseUrl, Environment, Settings
+from db.tickets.attachments import Attachment, Downloaded
 from db.tickets.tickets import Ticket
 from handlers.webhooks.helpdesks.posts import Conversation
 from handlers.webhooks.helpdesks.webhook import Reader, Verifier
@@ -26,6 +28,8 @@ class Zammad(Helpdesk):
         self._http = http
         self._settings = settings = ZammadSettings.of(env)
         self._base = settings.zammad_base_url + "/api/v1"
+        self._headers = {"authorization": f"Token token={settings.zammad_token}"}
+        self._files = FileHosts("Zammad", env, http, self._base)
 
     def webhook(self, secret: str) -> tuple[Verifier, Reader]:
         return partial(is_authentic, secret), read_event
@@ -64,11 +68,16 @@ class Zammad(Helpdesk):
         changes = {"state": "open", **({"group": group} if group else {})}
         await self._call("PUT", f"tickets/{ticket_id}", json=changes)
 
+    async def fetch(self, attachment: Attachment, most_bytes: int) -> Downloaded:
+        return await self._files.get(self.link_to(attachment), most_bytes, self._headers)
+
+    def link_to(self, attachment: Attachment) -> str:
+        return self._base + attachment.handle["address"]
+
     async def _get(self, path: str, **query: object) -> Any:
         return await self._call("GET", path, params={"expand": "true", **query})
 
     async def _call(self, method: str, path: str, **options: Any) -> Any:
         url = f"{self._base}/{path}"
-        headers = {"authorization": f"Token token={self._settings.zammad_token}"}
-        response = await self._http.call("Zammad", method, url, headers=headers, **options)
+        response = await self._http.call("Zammad", method, url, headers=self._headers, **options)
         return answer_of("Zammad", response)

@@ -8,9 +8,11 @@ from typing import Any
 import httpx
 from pydantic import Field, field_validator
 
+from bot.clients.attachments import FileHosts
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, Helpdesk, TicketClosed, answer_of, defused
 from bot.clients.http import AccessToken, Http, json_of
 from bot.config.environment import BaseUrl, Environment, Settings
+from db.tickets.attachments import Attachment, Downloaded
 from db.tickets.tickets import Ticket
 from handlers.webhooks.helpdesks.posts import Conversation
 from handlers.webhooks.helpdesks.webhook import Reader, Verifier
@@ -48,6 +50,7 @@ class Zendesk(Helpdesk):
         self._settings = settings = ZendeskSettings.of(env)
         self._base = settings.zendesk_base_url
         self._token = AccessToken(self._fetch_token)
+        self._files = FileHosts("Zendesk", env, http, self._base, ["*.zdusercontent.com"])
 
     def webhook(self, secret: str) -> tuple[Verifier, Reader]:
         return partial(
@@ -57,7 +60,7 @@ class Zendesk(Helpdesk):
     async def read(self, ticket_id: str) -> Conversation:
         found = await self.call("GET", f"tickets/{ticket_id}", params={"include": "users"})
         comments, users = [], found.get("users", [])
-        query = {"include": "users", "page[size]": "100"}
+        query = {"include": "users", "include_inline_images": "true", "page[size]": "100"}
         for _ in range(MOST_PAGES):
             page = await self.call("GET", f"tickets/{ticket_id}/comments", params=query)
             comments += page["comments"]
@@ -101,6 +104,14 @@ class Zendesk(Helpdesk):
     async def hand_over(self, ticket_id: str) -> None:
         group = self._settings.zendesk_group_id
         await self._update(ticket_id, status="open", **{"group_id": group} if group else {})
+
+    async def fetch(self, attachment: Attachment, most_bytes: int) -> Downloaded:
+        headers = {"authorization": f"Bearer {await self._token.get()}"}
+        return await self._files.get(attachment.handle["address"], most_bytes, headers)
+
+    def link_to(self, attachment: Attachment) -> str:
+        url = self._files.for_people(attachment.handle["address"])
+        return str(url.copy_remove_param("name")) if url else ""
 
     async def _update(self, ticket_id: str, **changes: object) -> Any:
         return await self.call("PUT", f"tickets/{ticket_id}", json={"ticket": changes})

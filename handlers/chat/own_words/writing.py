@@ -33,7 +33,7 @@ async def help_centre(request: Request) -> Write:
     mention = request.call.mention
 
     async def write(agent: AgentContext, model: ModelSession) -> Finish:
-        question = "\n".join(filter(None, [mention.text, mention.quoted]))
+        question = "\n".join(filter(None, [mention.text, mention.quoted, mention.pictures_show]))
         answer = await writing.answer_question(agent, model, request.call.staff, question)
 
         async def finish(request: Request) -> str:

@@ -3,12 +3,14 @@
 import hmac
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import AwareDatetime, Field
 
 from handlers.http.bodies import Text, is_same
 from handlers.webhooks.helpdesks import mail
+from handlers.webhooks.helpdesks.pictures import picture
 from handlers.webhooks.helpdesks.posts import Address, Author, Conversation, Id, Payload, Post
 
 _WINDOW_SECONDS = 300
@@ -53,6 +55,11 @@ class _Content(Payload):
     email: _Mail | None = None
 
 
+class _Attachment(Payload):
+    file_type: Text | None = None
+    data_url: Text | None = None
+
+
 class _Message(Payload):
     id: Id
     content: Text | None = None
@@ -61,6 +68,7 @@ class _Message(Payload):
     private: bool = False
     sender: _Sender | None = None
     created_at: AwareDatetime
+    attachments: list[_Attachment] | None = None
 
 
 def is_authentic(secret: str, headers: Mapping[str, str], body: bytes) -> bool:
@@ -96,7 +104,13 @@ def _post(meta: _Meta, message: _Message) -> Post | None:
     sender, text = message.sender or _Sender(), message.content or ""
     if message.message_type in ("incoming", "0"):
         letter = message.content_attributes.email if message.content_attributes else None
-        return _from_mail(message, sender, letter) if letter else _from_chat(message, sender, meta)
+        post = _from_mail(message, sender, letter) if letter else _from_chat(message, sender, meta)
+        pictures = (
+            found
+            for each in message.attachments or ()
+            for found in picture(each.data_url or "", each.data_url, each.file_type)
+        )
+        return replace(post, pictures=tuple(pictures))
     # Greetings, out-of-office texts and automations have no sender.
     if message.message_type in ("outgoing", "1") and message.sender:
         name, at = sender.name or "", message.created_at

@@ -15,6 +15,7 @@ from db.outbox import deliveries
 from db.outbox.payloads import HelpdeskNote
 from db.refunds import refunds
 from db.tickets import helpdesks, messages, tickets, turns
+from db.tickets.pictures import Picture
 from db.tickets.tickets import Ticket
 from handlers.settings import Config
 from handlers.webhooks.helpdesks import mail
@@ -117,6 +118,7 @@ class _Intake:
             external_id=ticket.external_id,
             subject=ticket.subject,
             body=post.text,
+            pictures=[Picture(to_fetch=each) for each in post.pictures],
             goes_first=may_want_money(f"{ticket.subject} {post.text}"),
             # With no requester's address to compare it with, another's would become the ticket's.
             email=address_of(post.email) if post.author == "requester" or ticket.email else None,

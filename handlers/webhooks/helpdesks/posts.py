@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, StringConstraints
 
+from db.tickets.attachments import Attachment
 from handlers.http.bodies import Text
 
 Author = Literal["requester", "other", "staff", "machine"]
@@ -30,6 +31,7 @@ class Post:
     is_mail: bool = False
     name: str = ""
     at: datetime | None = None
+    pictures: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from pydantic import AwareDatetime
 
 from agent.language.html import text_of
 from handlers.http.bodies import Text, is_same
+from handlers.webhooks.helpdesks.pictures import is_a_logo, picture
 from handlers.webhooks.helpdesks.posts import Address, Author, Conversation, Cue, Id, Payload, Post
 
 # Zendesk signs tests of a webhook that has not been saved with this, and publishes it.
@@ -66,6 +67,14 @@ class _Via(Payload):
     channel: str = ""
 
 
+class _Attachment(Payload):
+    content_url: Text | None = None
+    file_name: Text | None = None
+    content_type: Text | None = None
+    size: int | None = None
+    inline: bool | None = None
+
+
 class _Comment(_Named):
     author_id: str
     public: bool
@@ -73,6 +82,7 @@ class _Comment(_Named):
     html_body: Text | None = None
     metadata: _Metadata = _Metadata()
     via: _Via = _Via()
+    attachments: list[_Attachment] | None = None
     created_at: AwareDatetime
 
 
@@ -139,14 +149,23 @@ def _post(ticket: _Ticket, comment: _Comment, user: _User | None, is_confirmed: 
     is_their_own = author == "requester" and is_confirmed and not is_doubted
     channel = comment.via.channel if is_their_own else ""
     is_html = author != "staff" and comment.html_body
+    text = text_of(comment.html_body or "") if is_html else comment.body or ""
+    is_mail = comment.via.channel == "email"
+    pictures = (
+        found
+        for each in comment.attachments or ()
+        if not is_a_logo(each.size, is_inline=bool(each.inline), is_mail=is_mail, text=text)
+        for found in picture(each.content_url or "", each.file_name, each.content_type)
+    )
     return Post(
         id=comment.id,
         author=author,
-        text=text_of(comment.html_body or "") if is_html else comment.body or "",
+        text=text,
         is_public=comment.public,
         email=user.email if user else None,
         proof="signed_in" if channel == "web" else "mail" if channel == "email" else None,
-        is_mail=comment.via.channel == "email",
+        is_mail=is_mail,
         name=(user and user.name) or "",
         at=comment.created_at,
+        pictures=tuple(pictures),
     )
