@@ -22,6 +22,9 @@ from bot.sandbox.feishu.gateway import gateway
 from bot.sandbox.feishu.people import FeishuPeople
 from bot.sandbox.feishu.tenant import Tenant
 from bot.sandbox.samples import SAAS, Sample
+from bot.sandbox.wecom import gateway as wecom_gateway
+from bot.sandbox.wecom import organisation as wecom_organisation
+from bot.sandbox.wecom.people import WeComPeople
 from db.core.connection import Database
 
 COMPANY = SAAS.folder
@@ -29,7 +32,9 @@ SAMPLE_DAY = "2026-10-12"  # the day that the samples' charges were written for
 SUPPORT, FINANCE = "oc_support", "oc_finance"
 
 
-Transport = Literal["feishu-websocket", "feishu-webhook", "dingtalk-stream", "dingtalk-webhook"]
+Transport = Literal[
+    "feishu-websocket", "feishu-webhook", "dingtalk-stream", "dingtalk-webhook", "wecom-websocket"
+]
 
 
 @dataclass
@@ -40,6 +45,7 @@ class Sandbox:
     app: FastAPI
     feishu_people: FeishuPeople
     dingtalk_people: DingTalkPeople
+    wecom_people: WeComPeople
     tickets: TicketSystem
     billing: BillingSystem
     platforms: dict[str, str]  # of each of the two groups
@@ -53,6 +59,10 @@ class Sandbox:
         return self.dingtalk_people.org
 
     @property
+    def wecom(self) -> wecom_organisation.Organisation:
+        return self.wecom_people.org
+
+    @property
     def support(self) -> list[ChatMessage]:
         return self.chat(SUPPORT)
 
@@ -61,7 +71,12 @@ class Sandbox:
         return self.chat(FINANCE)
 
     def chat(self, chat_id: str) -> list[ChatMessage]:
-        return (self.dingtalk if self._is_on_dingtalk(chat_id) else self.feishu).chat(chat_id)
+        chats = {
+            "feishu": self.feishu.chat,
+            "dingtalk": self.dingtalk.chat,
+            "wecom": self.wecom.chat,
+        }
+        return chats[self.platform_of(chat_id)](chat_id)
 
     async def mention(
         self, user: str, chat_id: str, text: str, thread: ChatMessage | None = None
@@ -76,13 +91,18 @@ class Sandbox:
         return await people.click(user_id, card, label, form)
 
     def _as(self, user: str, chat_id: str) -> tuple[People, str]:
-        """The sample's people are `ou_amy` on Feishu and `amy` on DingTalk."""
-        if self._is_on_dingtalk(chat_id):
-            return self.dingtalk_people, user.removeprefix("ou_")
+        """The sample's people are `ou_amy` on Feishu, `amy` on DingTalk and `wo_amy` on WeCom."""
+        match self.platform_of(chat_id):
+            case "dingtalk":
+                return self.dingtalk_people, user.removeprefix("ou_")
+            case "wecom":
+                return self.wecom_people, user.replace("ou_", "wo_", 1)
         return self.feishu_people, user
 
-    def _is_on_dingtalk(self, chat_id: str) -> bool:
-        return self.platforms.get(chat_id) == "dingtalk" or chat_id.startswith("user:")
+    def platform_of(self, chat_id: str) -> str:
+        if chat_id.startswith("user:"):
+            return "wecom" if chat_id.startswith("user:wo_") else "dingtalk"
+        return self.platforms.get(chat_id, "feishu")
 
     def configuration(self) -> str:
         """The sample company's, with its groups on our platforms."""
@@ -115,6 +135,10 @@ class Sandbox:
             "FEISHU_APP_SECRET": self.feishu.app_secret,
             "FEISHU_ENCRYPT_KEY": self.feishu.encrypt_key,
             "FEISHU_VERIFICATION_TOKEN": self.feishu.verification_token,
+            "WECOM_BASE_URL": self.url.replace("http", "ws", 1) + wecom_gateway.PATH,
+            "WECOM_BOT_ID": self.wecom.bot_id,
+            "WECOM_BOT_SECRET": self.wecom.secret,
+            "WECOM_MESSAGES_PER_MINUTE": "28" if self.wecom.is_rate_limited else "0",
         }
 
 
@@ -127,6 +151,7 @@ async def running_sandbox(
 
     outbound_secret = new_secret()
     tenant, org = Tenant(chats={SUPPORT, FINANCE}), Organisation(chats={SUPPORT, FINANCE})
+    wecom = wecom_organisation.Organisation(chats={SUPPORT, FINANCE}, heard_in={SUPPORT, FINANCE})
     async with httpx.AsyncClient(verify=False, trust_env=False, timeout=15) as http:
         tickets = TicketSystem(
             http, f"{product_url}/webhooks/tickets", new_secret(), outbound_secret
@@ -136,6 +161,7 @@ async def running_sandbox(
         app.mount("/open-apis", feishu_api.create_api(tenant))
         app.include_router(gateway(tenant))
         app.mount("/v1.0", dingtalk_api.create_api(org))
+        app.include_router(wecom_gateway.gateway(wecom))
         app.post("/ticket-system/replies")(tickets.receive_reply)
         app.post("/billing-system/refunds")(billing.receive_payout)
         with listen(port=port) as listener:
@@ -148,6 +174,7 @@ async def running_sandbox(
                     app,
                     FeishuPeople(tenant, http, hook("feishu-webhook", "feishu")),
                     DingTalkPeople(org, http, url, hook("dingtalk-webhook", "dingtalk/messages")),
+                    WeComPeople(wecom, url),
                     tickets,
                     billing,
                     {SUPPORT: support.partition("-")[0], FINANCE: finance.partition("-")[0]},

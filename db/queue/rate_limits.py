@@ -6,9 +6,15 @@ from db.core.connection import Connection, value
 
 
 async def reserve(
-    conn: Connection, destination: str, most: int, per: timedelta, patience: timedelta
+    conn: Connection,
+    destination: str,
+    most: int,
+    per: timedelta,
+    patience: timedelta,
+    count: int = 1,
 ) -> tuple[bool, float]:
-    """Whether a slot was taken, and the seconds until it comes. Past `patience`, none is."""
+    """Whether the slots were taken, and the seconds until they come. Past `patience`, none is."""
+    count = min(count, most)
     async with conn.transaction():
         slots, now = (
             await value(
@@ -19,11 +25,12 @@ async def reserve(
             ),
             await value(conn, "SELECT clock_timestamp()"),
         )
-        slot = max(now, slots[-most] + per) if len(slots) >= most else now
+        back = most - count + 1  # the latest of the slots that have to lapse first
+        slot = max(now, slots[-back] + per) if len(slots) >= back else now
         is_taken = slot - now <= patience
         if is_taken:
             await conn.execute(
                 "UPDATE rate_limits SET slots = %s WHERE destination = %s",
-                [[*slots, slot][-most:], destination],
+                [[*slots, *[slot] * count][-most:], destination],
             )
     return is_taken, (slot - now).total_seconds()

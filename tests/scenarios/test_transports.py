@@ -6,7 +6,13 @@ import pytest
 
 from tests.support.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, PRORATED, REJECT, ZHOU
 
-EACH = ["feishu-webhook", "feishu-websocket", "dingtalk-webhook", "dingtalk-stream"]
+EACH = [
+    "feishu-webhook",
+    "feishu-websocket",
+    "dingtalk-webhook",
+    "dingtalk-stream",
+    "wecom-websocket",
+]
 
 
 @pytest.fixture(
@@ -72,6 +78,10 @@ async def test_in_draft_mode_nothing_leaves_until_staff_send_it(world):
 
     await world.click("ou_visitor", paid, "发送")
     assert ticket.replies == []
+    assert "这条没有发送" in under_review.text
+    if under_review.buttons:  # on WeCom a card changes only when it is clicked
+        await world.click(LIN, under_review, "发送")
+        assert world.sandbox.platform_of(under_review.chat_id) == "wecom"
     assert not under_review.buttons
 
     await world.click(LIN, paid, "发送")

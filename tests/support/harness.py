@@ -134,8 +134,14 @@ class World:
     async def mention(self, user, text, thread=None, chat=SUPPORT):
         """The staff member's message, and the bot's answer to it."""
         message = await self.sandbox.mention(user, chat, text, thread)
-        await self.settle()
+        await self.received(message)
         return message, self.sandbox.chat(chat)[-1]
+
+    async def received(self, message):
+        """Settle after a message. On WeCom nothing acknowledges one, so its row is waited for."""
+        if self.sandbox.platform_of(message.chat_id) == "wecom":
+            await self.until("SELECT true FROM mentions WHERE key = %s", f"wecom:{message.id}")
+        await self.settle()
 
     async def click(self, user, card, label, reason=None):
         form = None if reason is None else {"reason": reason}

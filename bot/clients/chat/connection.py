@@ -8,6 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from bot.clients.errors import TryLater
+
 log = logging.getLogger(__name__)
 
 
@@ -32,15 +34,17 @@ class PushConnection(ABC):
     async def _reconnect_for_ever(self) -> None:
         failures = 0
         while True:
-            began = time.monotonic()
+            began, asked_to_wait = time.monotonic(), 0.0
             try:
                 await self._connect_and_listen()
             except Exception as error:
                 self.last_error = str(error) or type(error).__name__
                 log.warning("The connection to %s failed: %s", self.name, self.last_error)
+                asked_to_wait = error.after if isinstance(error, TryLater) else 0
             finally:
                 self.is_open = False
             failures = 0 if time.monotonic() - began > 60 else failures + 1
+            await asyncio.sleep(asked_to_wait)
             # At once after a routine disconnection, then from 1 s up to a minute.
             if failures > 1:
                 await asyncio.sleep(min(2 ** (failures - 2), 60) * random.uniform(0.5, 1))

@@ -29,11 +29,11 @@ def priority(*, is_urgent: bool) -> Iterator[None]:
 class RateLimiter:
     db: Database
 
-    async def wait(self, destination: str, most: int, seconds: float) -> None:
-        """Wait for a turn. If that is far off, raise WaitYourTurn and free the worker."""
+    async def wait(self, destination: str, most: int, seconds: float, count: int = 1) -> None:
+        """Wait for `count` turns. If they are far off, raise WaitYourTurn and free the worker."""
         async with self.db.connection() as conn:
             is_ours, wait = await rate_limits.reserve(
-                conn, destination, most, timedelta(seconds=seconds), _patience.get()
+                conn, destination, most, timedelta(seconds=seconds), _patience.get(), count
             )
         if not is_ours:
             raise WaitYourTurn("waiting for the platform's rate limit", after=wait)

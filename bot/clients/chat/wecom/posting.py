@@ -1,0 +1,136 @@
+"""Posts text and cards, and tells in a new message what a card can no longer show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.chat.wecom.connection import SharedConnection
+from bot.clients.chat.wecom.errors import CANNOT_REPLY, OK, TASK_ID_REFUSED, Code, failure
+from bot.clients.chat.wecom.frames import Json, command
+from cards.card import Card, Fact
+from cards.signing import Token
+from cards.wecom import markdown, template
+from db.outbox import wecom_posts
+from db.outbox.wecom_posts import Post, Shown
+from db.tickets.tickets import Thread
+from handlers.context import Context
+
+_MOST_AN_HOUR = 980  # of 1,000
+_RETITLE_AFTER = timedelta(minutes=5)  # a title may hold a count that grows by the second
+_THE_CARD = "card"  # among a post's parts
+
+
+def as_markdown(content: str) -> Json:
+    return {"msgtype": "markdown", "markdown": {"content": content}}
+
+
+def push(chat_id: str, message: Json) -> Json:
+    is_direct = chat_id.startswith("user:")
+    where = {"chatid": chat_id.removeprefix("user:"), "chat_type": 1 if is_direct else 2}
+    return command("aibot_send_msg", where | message)
+
+
+@dataclass(frozen=True, slots=True)
+class Posting:
+    connection: SharedConnection
+    context: Context
+    limiter: RateLimiter
+    most_a_minute: int
+
+    async def post_text(self, to: Thread, text: str, key: str) -> None:
+        await self._post(to, key, [as_markdown(markdown.text(text, markdown.code_for(key)))])
+
+    async def post_card(self, to: Thread, card: Card, key: str) -> None:
+        tokens = filter(None, (Token.parse(button.token) for button in card.buttons))
+        subject_id = next((token.subject_id for token in tokens), None)
+        if await self._post(to, key, self.messages_of(card, key), subject_id):
+            await self.remember(key, template.shown(card, self.context.config().say))
+
+    def messages_of(self, card: Card, key: str) -> list[Json]:
+        """If it does not all fit on the card, it all goes before it, to be read in one piece."""
+        say = self.context.config().say
+        drawn, texts = template.draw(card, say, key), []
+        if drawn.unsaid or not card.buttons:
+            texts = markdown.about(card, template.facts_of(card, say), markdown.code_for(key))
+            drawn = template.draw(card, say, key, template.shown(card, say).facts)
+        last = [{"msgtype": "template_card", "template_card": drawn.card}] if card.buttons else []
+        return [*map(as_markdown, texts), *last]
+
+    async def update(self, post_id: str, card: Card) -> bool:
+        """False if only a new card will do: it has a new button, or more for a signer to read."""
+        async with self.context.db.connection() as conn:
+            if (post := await wecom_posts.get(conn, post_id)) is None:
+                return False
+        say = self.context.config().say
+        before, now = post.shown or Shown(), template.shown(card, say)
+        news = template.news_in(card, say, before.facts)
+        if now.is_open:
+            is_old = datetime.now(UTC) - post.posted_at > _RETITLE_AFTER
+            return not (
+                not before.is_open
+                or now.buttons - before.buttons
+                or any(fact.is_vital for fact in news)
+                or (now.title != before.title and is_old)
+            )
+        has_changed = news or (now.title, now.tone) != (before.title, before.tone)
+        # A step on the way to an outcome is told only if people still think that it waits for them.
+        if before.is_open or (has_changed and card.tone != "working"):
+            await self.tell(post, card, news)
+            told = replace(now, buttons=before.buttons, facts=now.facts | before.facts)
+            await self.remember(post.id, told)
+        return True
+
+    async def tell(self, post: Post, card: Card, news: Sequence[Fact]) -> None:
+        """Under the card's own code, so that quoting this is quoting the card."""
+        footnote = Fact("", card.footnote)  # which says what it is about
+        facts = [*news, footnote] if card.footnote and footnote not in news else news
+        messages = list(map(as_markdown, markdown.about(card, facts, post.code)))
+        codes = await self._send(Thread("wecom", post.chat_id), messages)
+        if codes[-1] != OK:
+            raise failure(codes[-1])
+
+    async def remember(self, post_id: str, shown: Shown) -> None:
+        async with self.context.db.connection() as conn:
+            await wecom_posts.set_shown(conn, post_id, shown)
+
+    async def _post(
+        self, to: Thread, key: str, messages: Sequence[Json], subject_id: str | None = None
+    ) -> bool:
+        """Sends what no earlier attempt has. False if one had sent the card, as it was then."""
+        async with self.context.db.connection() as conn:
+            earlier = await wecom_posts.get(conn, key)
+            await wecom_posts.begin(conn, key, to.chat_id, markdown.code_for(key), subject_id)
+        sent = earlier.sent if earlier else []
+        if _THE_CARD in sent:
+            return False
+        parts = {
+            _THE_CARD if "template_card" in each else template.digest(place, each): each
+            for place, each in enumerate(messages)
+        }
+        names = [name for name in parts if name not in sent]
+        if not names:
+            return True
+        codes = await self._send(to, [parts[name] for name in names])
+        # WeCom takes a task_id once, which is all the idempotency that it has.
+        was_there = earlier is not None and codes[-1] == TASK_ID_REFUSED
+        arrived = names if was_there else names[: codes.count(OK)]
+        async with self.context.db.connection() as conn:
+            await wecom_posts.mark_sent(conn, key, arrived)
+        if arrived != names:
+            raise failure(codes[-1])
+        return not was_there
+
+    async def _send(self, to: Thread, messages: Sequence[Json]) -> list[Code]:
+        if self.most_a_minute:
+            chat, count = f"wecom:{to.chat_id}", len(messages)
+            # In this order, so that being turned away never spends the hour's turns.
+            await self.limiter.wait(f"{chat}:minute", self.most_a_minute, 60, count)
+            await self.limiter.wait(f"{chat}:hour", _MOST_AN_HOUR, 3600, count)
+        is_fresh = to.reply_until is not None and to.reply_until > datetime.now(UTC)
+        if to.reply_url and is_fresh and len(messages) == 1:
+            reply = command("aibot_respond_msg", messages[0], answering=to.reply_url)
+            codes = await self.connection.send(to.chat_id, [reply])
+            if codes[0] not in CANNOT_REPLY:
+                return codes
+        return await self.connection.send(to.chat_id, [push(to.chat_id, each) for each in messages])
