@@ -1,6 +1,7 @@
 """A stand-in for an OpenAI-compatible provider. It refuses the requests that real ones refuse."""
 
 import asyncio
+import base64
 import json
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -48,8 +49,16 @@ def shown_in(request):
     return json.loads(request["messages"][1]["content"])
 
 
+def pictures_in(request):
+    """Their data URLs."""
+    lists = (each["content"] for each in request["messages"] if isinstance(each["content"], list))
+    return [part["image_url"]["url"] for parts in lists for part in parts if "image_url" in part]
+
+
 def purpose_of(request):
     """By what the model is shown, and not by how it is instructed."""
+    if pictures_in(request):
+        return "picture"
     shown = shown_in(request)
     return "check" if "draft" in shown else "write" if "write_in" in shown else "read"
 
@@ -78,6 +87,7 @@ class ModelServer:
     refused: list = field(default_factory=list)
     thinks: bool = False  # and so wants its reasoning back
     signs: bool = False  # and so wants a signature on each tool call
+    seeing: tuple = ("eyes",)  # the models that take pictures
     embed: object = None  # of a text; None for one that the content filter refuses
     score: object = None  # of a query and a text
 
@@ -149,6 +159,13 @@ class ModelServer:
     def fault_in(self, body):
         if unsupported := {"temperature", "tool_choice", "response_format"} & set(body):
             return f"{unsupported} is not supported"
+        for url in pictures_in(body):
+            kind, _, encoded = url.partition(";base64,")
+            first_bytes = {"data:image/png": b"\x89PNG", "data:image/jpeg": b"\xff\xd8"}.get(kind)
+            if body["model"] not in self.seeing:
+                return f"{url[:200]}: {body['model']} is not a multimodal model"
+            if not (first_bytes and base64.b64decode(encoded).startswith(first_bytes)):
+                return "The image format is illegal and cannot be opened"
         made = [call for message in body["messages"] for call in message.get("tool_calls", [])]
         ids = [call["id"] for call in made]
         answered = [each["tool_call_id"] for each in body["messages"] if each["role"] == "tool"]

@@ -8,12 +8,14 @@ from fastapi import Depends, FastAPI, Request, WebSocket, WebSocketDisconnect
 from fastapi.responses import JSONResponse
 
 from bot.sandbox.chat import BOT, Json
+from bot.sandbox.dingtalk import storage
 from bot.sandbox.dingtalk.organisation import (
     BUTTONS_TEMPLATE,
     FORM_TEMPLATE,
     DingTalkMessage,
     Organisation,
 )
+from bot.sandbox.files import ChatFile
 
 
 class Refusal(Exception):
@@ -34,6 +36,7 @@ def create_api(org: Organisation) -> FastAPI:
         org.counted_calls.append(request.url.path)
 
     counted = [Depends(authorised)]
+    api.include_router(storage.links(org))
 
     @api.exception_handler(Refusal)
     async def refuse(request: Request, refusal: Refusal) -> JSONResponse:
@@ -50,12 +53,12 @@ def create_api(org: Organisation) -> FastAPI:
     async def send_to_group(body: Json) -> Json:
         if body["openConversationId"] not in org.chats:
             raise Refusal("invalid.openConversationId")
-        return _send_text(org, body, body["openConversationId"])
+        return _send(org, body, body["openConversationId"])
 
     @api.post("/robot/oToMessages/batchSend", dependencies=counted)
     async def send_to_person(body: Json) -> Json:
         (user_id,) = body["userIds"]
-        return _send_text(org, body, f"user:{user_id}") | {"invalidStaffIdList": []}
+        return _send(org, body, f"user:{user_id}") | {"invalidStaffIdList": []}
 
     @api.post("/robot/sendBySession")
     async def reply(body: Json, session: str) -> Json:
@@ -65,6 +68,18 @@ def create_api(org: Organisation) -> FastAPI:
             return {"errcode": 430104, "errmsg": "unsafe"}
         org.add(DingTalkMessage(org.sessions[session], BOT, {"text": body["text"]["content"]}))
         return {"errcode": 0, "errmsg": "ok"}
+
+    @api.post("/robot/messageFiles/download", dependencies=counted)
+    async def link_to_file(request: Request, body: Json) -> Json:
+        if not (body.get("robotCode") and body.get("downloadCode")):
+            raise Refusal("invalidParameter.robotCode.empty")
+        if body["robotCode"] != org.client_id:
+            raise Refusal("invalidParameter.robotCode.auth")
+        if body["downloadCode"] not in org.download_codes:
+            raise Refusal("invalidParameter.robotCode.downloadCode")
+        org.links[signature := secrets.token_hex(8)] = org.download_codes[body["downloadCode"]]
+        host = org.links_begin or f"http://{request.url.netloc}"
+        return {"downloadUrl": f"{host}/v1.0/ddmedia/{signature}.file"}
 
     @api.post("/card/callbacks/register", dependencies=counted)
     async def register(body: Json) -> Json:
@@ -128,15 +143,24 @@ def _is_banned(org: Organisation, value: object) -> bool:
     return any(word in json.dumps(value, ensure_ascii=False) for word in org.banned_words)
 
 
-def _send_text(org: Organisation, body: Json, chat_id: str) -> Json:
+def _send(org: Organisation, body: Json, chat_id: str) -> Json:
     parameters = body["msgParam"]
     is_valid = isinstance(parameters, str) and len(parameters.encode()) <= 15000
-    if not is_valid or (body["robotCode"], body["msgKey"]) != (org.client_id, "sampleText"):
+    if not is_valid or body["robotCode"] != org.client_id:
         raise Refusal("invalidParameter")
     if _is_banned(org, parameters):
         raise Refusal("contain.notAllowed.text")
-    message = org.add(DingTalkMessage(chat_id, BOT, {"text": json.loads(parameters)["content"]}))
-    return {"processQueryKey": message.carrier_id}
+    match body["msgKey"], json.loads(parameters):
+        case "sampleText", {"content": text}:
+            message = DingTalkMessage(chat_id, BOT, {"text": text})
+        case "sampleFile", {"mediaId": media, "fileName": name, "fileType": _} if (
+            media in org.uploads
+        ):
+            file = ChatFile(name, org.uploads[media].content)
+            message = DingTalkMessage(chat_id, BOT, {"text": name}, file=file)
+        case _:
+            raise Refusal("invalidParameter")
+    return {"processQueryKey": org.add(message).carrier_id}
 
 
 def _variables(org: Organisation, body: Json) -> Json:

@@ -8,6 +8,7 @@ from functools import partial
 
 from bot.sandbox.chat import ChatMessage, Json, Sockets
 from bot.sandbox.faults import Faults
+from bot.sandbox.files import ChatFile
 
 BUTTONS_TEMPLATE = "1366a1eb-bc54-4859-ac88-517c56a9acb1.schema"
 FORM_TEMPLATE = "sandbox-form.schema"
@@ -24,6 +25,7 @@ class DingTalkMessage(ChatMessage):
     may_show: list[str] = field(default_factory=list)  # whose mentions it can draw
     push_text: str = "你收到一条新消息"
     preview: Json = field(default_factory=dict)  # in the list of chats, by language
+    file: ChatFile | None = None
 
     @property
     def text(self) -> str:
@@ -50,6 +52,10 @@ class Organisation:
     cards: dict[str, DingTalkMessage] = field(default_factory=dict)  # made, delivered or not
     routes: dict[str, Json] = field(default_factory=dict)
     sessions: dict[str, str] = field(default_factory=dict)  # live reply addresses, and their chats
+    download_codes: dict[str, ChatFile] = field(default_factory=dict)
+    links: dict[str, ChatFile] = field(default_factory=dict)  # by signature
+    links_begin: str = ""  # unless they are to the stand-in itself
+    uploads: dict[str, ChatFile] = field(default_factory=dict)  # the robot's, by media id
     access_tokens: set[str] = field(default_factory=set)
     stream_tickets: set[str] = field(default_factory=set)
     counted_calls: list[str] = field(default_factory=list)  # against the monthly quota

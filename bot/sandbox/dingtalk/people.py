@@ -12,6 +12,7 @@ import httpx
 from bot.sandbox.chat import BOT, Json
 from bot.sandbox.dingtalk.api import apply_update
 from bot.sandbox.dingtalk.organisation import DingTalkMessage, Organisation
+from bot.sandbox.files import ChatFile
 
 ROBOT = "$:LWCP_v1:$robot"
 
@@ -38,6 +39,39 @@ class DingTalkPeople:
                     quote["content"] = {"content": thread.text}
                 event["originalProcessQueryKey"] = thread.carrier_id
             event["text"] |= {"isReplyMsg": True, "repliedMsg": quote}
+        await self.push_message(event)
+        return message
+
+    async def show(
+        self,
+        user_id: str,
+        chat_id: str,
+        text: str,
+        content: bytes,
+        *,
+        name: str = "",
+        quoted: bool = False,
+    ) -> DingTalkMessage:
+        """A picture, or a file if it has a name. Only a direct chat lets a file be fetched."""
+        file, code = ChatFile(name, content), secrets.token_urlsafe(16)
+        self.org.download_codes[code] = file
+        shown = {"text": f"@SupportPilot {text} {name or '[图片]'}"}
+        message = self.org.add(DingTalkMessage(chat_id, user_id, shown, file=file))
+        event, is_direct = self.message_event(message, text), chat_id.startswith("user:")
+        kind, alone = ("file" if name else "picture"), {"downloadCode": code}
+        if name:
+            alone = {"fileName": name} | (alone if is_direct else {})
+        if quoted or (name and (text or not is_direct)):
+            quote = {"msgType": kind, "msgId": secrets.token_hex(8), "content": alone}
+            event["text"] |= {"isReplyMsg": True, "repliedMsg": quote}
+        elif is_direct and not text:
+            del event["text"]
+            event |= {"msgtype": kind, "content": alone}
+        else:
+            del event["text"]
+            pieces = [{"text": "@SupportPilot"}, {"text": text}, {"type": "picture", **alone}]
+            event |= {"msgtype": "richText", "content": {"richText": pieces}}
+            event["atUsers"] = [{"dingtalkId": ROBOT}]
         await self.push_message(event)
         return message
 

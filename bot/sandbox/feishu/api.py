@@ -4,15 +4,16 @@ import json
 import re
 import secrets
 import time
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.responses import JSONResponse
 
 from bot.sandbox.chat import BOT
 from bot.sandbox.feishu import card_rules
 from bot.sandbox.feishu.card_rules import Json
 from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
+from bot.sandbox.files import ChatFile, form_in
 
 _LARGEST = {"text": 150 * 1024, "interactive": 30 * 1024}
 _CONTACT_DETAILS = re.compile(r"(?<![\d\w])1[3-9]\d{9}(?![\d\w])|\w@\w+\.\w", re.ASCII)
@@ -40,6 +41,7 @@ def create_api(tenant: Tenant) -> FastAPI:
         if not tenant.is_app_enabled:
             raise Refusal(99991662, "The app is disabled.")
         needed = "im:message:readonly" if request.method == "GET" else "im:message:send_as_bot"
+        needed = "im:resource" if request.url.path.endswith("/im/v1/files") else needed
         if "/im/" in request.url.path and needed not in tenant.scopes:
             raise Refusal(
                 99991672,
@@ -110,6 +112,34 @@ def create_api(tenant: Tenant) -> FastAPI:
         }
         return {"code": 0, "msg": "success", "data": {"items": message.items or [item]}}
 
+    @api.get("/im/v1/messages/{message_id}/resources/{key}", dependencies=signed_in)
+    async def download(
+        message_id: str, key: str, kind: Annotated[str, Query(alias="type")] = ""
+    ) -> Response:
+        message = _existing(tenant, message_id)
+        if message.file is None or key != message.file_key:
+            raise Refusal(234003, "File not in message.")
+        if kind != ("file" if message.file.name else "image"):
+            raise Refusal(234001, "Invalid request param.")
+        if message.state == "confidential":
+            raise Refusal(
+                234038, "Do not allow downloading of message resources in restricted mode."
+            )
+        return Response(message.file.content, media_type="application/octet-stream")
+
+    @api.post("/im/v1/files", dependencies=signed_in)
+    async def upload(request: Request) -> Json:
+        form = await form_in(request)
+        if form.keys() != {"file_type", "file_name", "file"} or not form["file"].name:
+            raise Refusal(234001, "Invalid request param.")
+        if not (content := form["file"].content):
+            raise Refusal(234010, "File's size can't be 0.")
+        if len(content) > 30 * 2**20:
+            raise Refusal(234006, "The file size exceed the max value.")
+        key = f"file_v3_{secrets.token_hex(8)}"
+        tenant.uploads[key] = ChatFile(form["file_name"].content.decode(), content)
+        return {"code": 0, "msg": "success", "data": {"file_key": key}}
+
     @api.patch("/im/v1/messages/{message_id}", dependencies=signed_in)
     async def update(message_id: str, body: Json) -> Json:
         message, card = _existing(tenant, message_id), _content(tenant, body, "interactive")
@@ -133,12 +163,21 @@ def _post(tenant: Tenant, body: Json, chat_id: str, root_id: str | None) -> Json
         raise Refusal(230002, "Bot/User can NOT be out of the chat.")
     message = tenant.by_uuid.get(uuid) if uuid else None
     if message is None or time.time() - message.sent_at > 3600:
-        content = _content(tenant, body, body.get("msg_type"))
+        file = _uploaded(tenant, body) if body.get("msg_type") == "file" else None
+        content = {"text": file.name} if file else _content(tenant, body, body.get("msg_type"))
         if tenant.is_rate_limited and _is_too_soon(tenant, chat_id):
             raise Refusal(230020, "This operation triggers the frequency limit.")
-        message = tenant.by_uuid[uuid] = tenant.add(FeishuMessage(chat_id, BOT, content, root_id))
+        message = tenant.by_uuid[uuid] = tenant.add(
+            FeishuMessage(chat_id, BOT, content, root_id, file=file)
+        )
     tenant.faults.maybe_lose_answer()
     return {"code": 0, "msg": "success", "data": {"message_id": message.id, "chat_id": chat_id}}
+
+
+def _uploaded(tenant: Tenant, body: Json) -> ChatFile:
+    if file := tenant.uploads.get(json.loads(body["content"]).get("file_key")):
+        return file
+    raise Refusal(230001, "the file_key is not of a file that this app has uploaded")
 
 
 def _is_too_soon(tenant: Tenant, chat_id: str) -> bool:

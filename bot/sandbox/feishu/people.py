@@ -17,6 +17,7 @@ from bot.sandbox.feishu import card_rules
 from bot.sandbox.feishu.card_rules import Json
 from bot.sandbox.feishu.frames import Frame
 from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
+from bot.sandbox.files import ChatFile
 
 _ADDRESS = re.compile(
     r"(https?://[\w./?=&%#-]+)|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII
@@ -41,6 +42,39 @@ class FeishuPeople:
         shown = {"text": f"@SupportPilot {text}"}
         message = self.tenant.add(FeishuMessage(chat_id, user_id, shown, root_id))
         event = self.message_event(message, "text", {"text": f"@_user_1 {_with_links(text)}"})
+        (await self.push("im.message.receive_v1", event)).raise_for_status()
+        return message
+
+    async def show(
+        self,
+        user_id: str,
+        chat_id: str,
+        text: str,
+        content: bytes,
+        *,
+        name: str = "",
+        quoted: bool = False,
+    ) -> ChatMessage:
+        """A picture, or a file if it has a name. A file can hold no @, so a group quotes it."""
+        key, is_direct = f"v3_{secrets.token_hex(8)}", chat_id.startswith("user:")
+        kind = "file" if name else "image"
+        alone = {"file_key": key, "file_name": name} if name else {"image_key": key}
+        message = FeishuMessage(chat_id, user_id, {"text": name or "[图片]"}, is_direct=is_direct)
+        message.file, message.file_key = ChatFile(name, content), key
+        self.tenant.add(message)
+        if quoted or (name and (text or not is_direct)):
+            sender = {"sender_type": "user", "id": user_id}
+            item = {"message_id": message.id, "msg_type": kind, "sender": sender}
+            message.items = [item | {"body": {"content": json.dumps(alone)}}]
+            return await self.mention(user_id, chat_id, text, message)
+        if is_direct and not text:
+            event = self.message_event(message, kind, alone)
+            event["message"] |= {"chat_type": "p2p", "mentions": None}
+        else:
+            message.content = {"text": f"@SupportPilot {text} [图片]"}
+            words = [{"tag": "at", "user_id": "@_user_1"}, {"tag": "text", "text": f" {text}"}]
+            post = {"title": "", "content": [words, [{"tag": "img", **alone}]]}
+            event = self.message_event(message, "post", post)
         (await self.push("im.message.receive_v1", event)).raise_for_status()
         return message
 

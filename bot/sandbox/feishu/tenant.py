@@ -8,18 +8,21 @@ from typing import Any, Literal
 from bot.sandbox.chat import ChatMessage, Sockets
 from bot.sandbox.faults import Faults
 from bot.sandbox.feishu.card_rules import Json, tagged
+from bot.sandbox.files import ChatFile
 
 BOT_OPEN_ID = "ou_supportpilot"
-SCOPES = ("im:message:send_as_bot", "im:message:readonly", "im:message.group_msg")
+SCOPES = ("im:message:send_as_bot", "im:message:readonly", "im:message.group_msg", "im:resource")
 
 
 @dataclass
 class FeishuMessage(ChatMessage):
-    state: Literal["ordinary", "deleted", "hidden", "system", "self_destructing", "aggregated"] = (
-        "ordinary"
-    )
+    state: Literal[
+        "ordinary", "deleted", "hidden", "system", "self_destructing", "aggregated", "confidential"
+    ] = "ordinary"
     is_direct: bool = False
     items: list[Json] | None = None  # what reading it gives, for a kind that is not modelled here
+    file: ChatFile | None = None
+    file_key: str = ""
 
     @property
     def text(self) -> str:
@@ -44,6 +47,7 @@ class Tenant:
     encrypt_key: str = field(default_factory=partial(secrets.token_hex, 16))
     verification_token: str = field(default_factory=partial(secrets.token_hex, 16))
     messages: dict[str, FeishuMessage] = field(default_factory=dict)
+    uploads: dict[str, ChatFile] = field(default_factory=dict)  # the bot's, by key
     access_tokens: set[str] = field(default_factory=set)
     by_uuid: dict[str, ChatMessage] = field(default_factory=dict)
     scopes: set[str] = field(default_factory=partial(set, SCOPES))

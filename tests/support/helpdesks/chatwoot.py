@@ -3,10 +3,12 @@
 import hmac
 
 from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi.responses import RedirectResponse
 
 from tests.support.helpdesks.desk import AGENT, BOT, Desk, Entry, now
 
 PAGE = 2
+BLOBS = "/rails/active_storage/blobs/redirect"
 TEMPLATE = "template"  # the inbox's own greeting or out-of-office text
 STATUSES = {"new": "pending", "closed": "resolved"}
 
@@ -30,7 +32,7 @@ class Chatwoot(Desk):
         return {"X-Chatwoot-Timestamp": stamp, "X-Chatwoot-Signature": f"sha256={digest.hex()}"}
 
     def event(self, case, entry):
-        message = _message(case, entry)
+        message = _message(case, entry) | self.attached(entry)
         return message | {
             "event": "message_created",
             "message_type": {0: "incoming", 1: "outgoing", 3: "template"}[message["message_type"]],
@@ -38,7 +40,27 @@ class Chatwoot(Desk):
             "conversation": _conversation(case),
         }
 
+    def attached(self, entry):
+        """A mail's inline pictures are in its HTML only."""
+        files = [
+            {
+                "file_type": "image" if each.media_type.startswith("image/") else "file",
+                "data_url": f"{self.url}{BLOBS}/{each.id}/{each.name}",
+            }
+            for each in entry.files
+            if not (each.is_inline and entry.how == "mail")
+        ]
+        return {"attachments": files} if files else {}
+
     def add_routes(self, app):
+        @app.get(BLOBS + "/{file_id}/{name}")
+        async def blob(file_id: int):
+            return RedirectResponse(f"/rails/active_storage/disk/{file_id}", 302)
+
+        @app.get("/rails/active_storage/disk/{file_id}")
+        async def download(file_id: int):
+            return self.download(file_id)
+
         def authorised(request: Request):
             allowed = ["user-token"] if request.method == "GET" else ["user-token", "bot-token"]
             if request.headers.get("api_access_token") not in allowed:
@@ -60,7 +82,11 @@ class Chatwoot(Desk):
         @routes.get("/{number}/messages")
         async def messages(number: int, after: int):
             case = self.case(number)
-            later = [_message(case, each) for each in case.entries if each.id > after]
+            later = [
+                _message(case, each) | self.attached(each)
+                for each in case.entries
+                if each.id > after
+            ]
             return {"payload": later[:PAGE]}
 
         @routes.post("/{number}/messages")
@@ -119,7 +145,7 @@ def _message(case, entry):
         }
     return {
         "id": entry.id,
-        "content": entry.text + "\n> an earlier mail" * bool(attributes),
+        "content": entry.text + "\n> an earlier mail" * bool(attributes) or None,
         "content_attributes": attributes,
         "message_type": 3 if entry.by == TEMPLATE else int(entry.by in staff),
         "private": not entry.public,

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from itertools import count
 
 import httpx
-from fastapi import Depends, FastAPI, HTTPException
+from fastapi import Depends, FastAPI, HTTPException, Response
+from fastapi.responses import RedirectResponse
 
 from bot.runtime.server import address_of, listen, serving
 from bot.sandbox.faults import Faults
@@ -22,6 +23,17 @@ def now():
 
 
 @dataclass
+class File:
+    content: bytes
+    name: str = "13800138000.png"
+    media_type: str = "image/png"
+    is_inline: bool = False
+    stored_at: str = ""  # another server, to which the helpdesk redirects
+    misses: int = 0  # downloads that come before it has been stored
+    id: int = field(default_factory=count(501).__next__)
+
+
+@dataclass
 class Entry:
     id: int
     by: str
@@ -29,6 +41,7 @@ class Entry:
     public: bool = True
     how: str = "signed_in"  # or typed, mail, automatic, doubtful, reply_to
     at: datetime = field(default_factory=now)
+    files: tuple = ()
 
 
 @dataclass
@@ -89,6 +102,18 @@ class Desk:
         if case_id not in self.cases:
             raise HTTPException(404)
         return self.cases[case_id]
+
+    def download(self, file_id):
+        entries = (entry for case in self.cases.values() for entry in case.entries)
+        file = next((each for entry in entries for each in entry.files if each.id == file_id), None)
+        if file is None:
+            raise HTTPException(404)
+        if file.misses:
+            file.misses -= 1
+            raise HTTPException(404)
+        if file.stored_at:
+            return RedirectResponse(file.stored_at, 302)
+        return Response(file.content, media_type=file.media_type)
 
     def newest_first(self):
         return sorted(self.cases.values(), key=lambda case: case.entries[-1].at, reverse=True)

@@ -54,6 +54,13 @@ class Zammad(Desk):
         async def articles(number: int):
             return [_article(self.case(number), each) for each in self.case(number).entries]
 
+        @routes.get("/ticket_attachment/{number}/{article}/{file_id}")
+        async def download(number: int, article: int, file_id: int):
+            entries = self.case(number).entries
+            if (article, file_id) not in [(e.id, each.id) for e in entries for each in e.files]:
+                raise HTTPException(403)
+            return self.download(file_id)
+
         @routes.post("/ticket_articles", status_code=201)
         async def post(body: dict):
             case, is_mailed = self.case(body["ticket_id"]), body.get("type") == "email"
@@ -84,10 +91,21 @@ def _ticket(case):
     }
 
 
+def _attachment(file):
+    headers = {"Mime-Type": file.media_type} | ({"Content-ID": "a@b"} if file.is_inline else {})
+    size = str(len(file.content))
+    return {"id": file.id, "filename": file.name, "size": size, "preferences": headers}
+
+
 def _article(case, entry):
     is_staff = entry.by in (AGENT, BOT)
     history = '<span class="js-signatureMarker"></span><blockquote>an earlier mail</blockquote>'
+    # A picture that is pasted on the web is in the body only, as in some releases.
+    pasted = [each for each in entry.files if each.is_inline and entry.how != "mail"]
+    path = f"/api/v1/ticket_attachment/{case.id}/{entry.id}"
+    history = "".join(f'<img src="{path}/{each.id}?view=inline">' for each in pasted) + history
     return {
+        "attachments": [_attachment(each) for each in entry.files if each not in pasted],
         "id": entry.id,
         "type": "email" if entry.how in ("mail", "automatic") else "web",
         "sender": "Agent" if is_staff else "Customer",

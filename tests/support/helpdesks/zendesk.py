@@ -46,6 +46,19 @@ class Zendesk(Desk):
             "event": {} if is_first else {"comment": comment | {"author": author}},
         }
 
+    def attached(self, entry, with_inline):
+        return [
+            {
+                "content_url": f"{self.url}/attachments/token/{each.id}/?name={each.name}",
+                "file_name": each.name,
+                "content_type": each.media_type,
+                "size": len(each.content),
+                "inline": each.is_inline,
+            }
+            for each in entry.files
+            if with_inline or not each.is_inline
+        ]
+
     def add_routes(self, app):
         self.tokens = set()
 
@@ -74,11 +87,20 @@ class Zendesk(Desk):
             return {"ticket": _ticket(case), "users": [_user(case, CUSTOMER)]}
 
         @app.get("/api/v2/tickets/{number}/comments", dependencies=signed_in)
-        async def comments(request: Request, number: int, include: str):
+        async def comments(
+            request: Request, number: int, include: str, include_inline_images: bool = False
+        ):
             case = self.case(number)
             users = [_user(case, who) for who in {each.by for each in case.entries}]
-            found = [_comment(case, entry) for entry in case.entries]
+            found = [
+                _comment(case, entry) | {"attachments": self.attached(entry, include_inline_images)}
+                for entry in case.entries
+            ]
             return _page("comments", found, request) | {include: users}
+
+        @app.get("/attachments/token/{file_id}/", dependencies=signed_in)
+        async def download(file_id: int):
+            return self.download(file_id)
 
         @app.get("/api/v2/users/{number}/identities", dependencies=signed_in)
         async def identities(number: int):

@@ -21,6 +21,8 @@ from cards.card import Card, Fact
 from db.tickets.tickets import Thread
 from handlers.settings import Config
 
+_OLD_BAD_TOKEN, _OLD_BUSY = (40014, 42001), -1  # codes of the older API
+
 
 class DingTalkApi(DingTalkClient):
     def __init__(
@@ -46,6 +48,34 @@ class DingTalkApi(DingTalkClient):
         for fact in self._too_long_for(content):
             await self._post_text(to, render.text(f"{content.title}\n{fact.text}"))
         return await self._post_card(to, content, key, {})
+
+    async def post_file(self, to: Thread, name: str, content: bytes, key: str) -> None:
+        """Like text, it has no idempotency key."""
+        media_id, ending = await self._upload(name, content), name.rpartition(".")[2].lower()
+        await self._send(
+            to, "sampleFile", {"mediaId": media_id, "fileName": name, "fileType": ending}
+        )
+
+    async def _upload(self, name: str, content: bytes) -> str:
+        """Only the older API has this. It has a host of its own, and refuses with HTTP 200."""
+        base = self.settings.dingtalk_base_url.replace("//api.dingtalk.", "//oapi.dingtalk.")
+        query = {"access_token": await self.token.get(), "type": "file"}
+        response = await self._http.call(
+            "DingTalk",
+            "POST",
+            f"{base}/media/upload",
+            params=query,
+            files={"media": (name, content)},
+        )
+        answer = json_of(response)
+        if answer.get("media_id"):
+            return str(answer["media_id"])
+        code = answer.get("errcode")
+        said = f"DingTalk did not take the file ({code or f'HTTP {response.status_code}'})"
+        if code in _OLD_BAD_TOKEN:
+            self.token.discard()
+        may_pass = response.is_server_error or code in (*_OLD_BAD_TOKEN, _OLD_BUSY)
+        raise TryLater(said) if may_pass else Refused(said)
 
     async def download_link(self, codes: Sequence[str]) -> str:
         """A picture may have a second code, for when its first is refused."""
@@ -105,9 +135,12 @@ class DingTalkApi(DingTalkClient):
     async def _post_text(self, to: Thread, text: str) -> Posted:
         if await self._reply(to, text):
             return Posted("")
+        return await self._send(to, "sampleText", {"content": text})
+
+    async def _send(self, to: Thread, kind: str, parameters: Json) -> Posted:
         body = self._robot | {
-            "msgKey": "sampleText",
-            "msgParam": json.dumps({"content": text}, ensure_ascii=False),
+            "msgKey": kind,
+            "msgParam": json.dumps(parameters, ensure_ascii=False),
         }
         if user_id := _user_of(to):
             answer = await self.call(

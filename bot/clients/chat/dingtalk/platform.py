@@ -6,6 +6,7 @@ from bot.clients.attachments import AttachmentSource, FileHosts
 from bot.clients.chat.dingtalk import stream
 from bot.clients.chat.dingtalk.api import DingTalkApi
 from bot.clients.chat.dingtalk.client import DingTalkSettings
+from bot.clients.chat.file_sender import FileSender
 from bot.clients.chat.platform import Platform, Transports
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.http import Http
@@ -22,7 +23,7 @@ _FILE_HOSTS = (
 )
 
 
-class DingTalk(DingTalkApi, Platform, AttachmentSource):
+class DingTalk(DingTalkApi, Platform, AttachmentSource, FileSender):
     title, settings_type = "DingTalk", DingTalkSettings
     if_no_click = (
         "Check that no other program is connected with this DINGTALK_CLIENT_ID, or in"

@@ -104,6 +104,13 @@ class FeishuApi:
     ) -> Posted:
         return await self._post(to, _body(text, key, calls_on), _body(alone, key, calls_on))
 
+    async def post_file(self, to: Thread, name: str, content: bytes, key: str) -> None:
+        form, file = {"file_type": "stream", "file_name": name}, {"file": ("file", content)}
+        uploaded = await self.call("POST", "/im/v1/files", data=form, files=file)
+        shown = json.dumps({"file_key": uploaded["data"]["file_key"]})
+        body = {"msg_type": "file", "content": shown, "uuid": key}
+        await self._post(to, body, body)
+
     async def update(self, message_id: str, card: Card) -> bool:
         content = json.dumps(render.card(card), ensure_ascii=False)
         try:
@@ -148,11 +155,15 @@ class FeishuApi:
             advice = "a connection group (私有互通群) takes no cards; use an ordinary group"
             raise FeishuRefused(f"Feishu {refusal.code}: {advice}", refusal.code) from None
 
-    async def call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
+    async def call(
+        self, method: str, path: str, body: object = None, **form: Any
+    ) -> dict[str, Any]:
         for _ in range(2):
             headers = {"authorization": f"Bearer {await self.token.get()}"}
             url = self._base + path
-            response = await self._http.call("Feishu", method, url, json=body, headers=headers)
+            response = await self._http.call(
+                "Feishu", method, url, json=body, headers=headers, **form
+            )
             if json_of(response).get("code") not in errors.BAD_TOKEN:
                 break
             self.token.discard()

@@ -7,6 +7,7 @@ from typing import Any
 from bot.clients.attachments import AttachmentSource, FileHosts
 from bot.clients.chat.feishu.api import FeishuApi, FeishuSettings
 from bot.clients.chat.feishu.connection import LongConnection
+from bot.clients.chat.file_sender import FileSender
 from bot.clients.chat.platform import Platform, Transports
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.errors import CallFailed
@@ -18,7 +19,7 @@ from handlers.context import Context
 from handlers.http.bodies import json_object
 
 
-class Feishu(FeishuApi, Platform, AttachmentSource):
+class Feishu(FeishuApi, Platform, AttachmentSource, FileSender):
     title, settings_type = "Feishu", FeishuSettings
     if_no_click = (
         "If the click showed 200340, add card.action.trigger under 事件与回调 > 回调配置,"
