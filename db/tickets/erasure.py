@@ -160,6 +160,8 @@ async def prune_events(conn: Connection, age: timedelta) -> None:
         "DELETE FROM interactions WHERE ticket_id IS NULL AND created_at < now() - %(age)s",
         "DELETE FROM mass_replies WHERE created_at < now() - %(age)s",
         "DELETE FROM arrivals WHERE state = 'alone' AND bundle_id IS NULL AND at < now() - %(age)s",
+        # A quote of an older message is no longer known as ours.
+        "DELETE FROM wecom_posts WHERE posted_at < now() - interval '90 days'",
         # Trends looks no further back.
         "DELETE FROM question_vectors USING messages"
         " WHERE id = message_id AND received_at < now() - interval '91 days'",
