@@ -1,8 +1,5 @@
-import base64
-import re
-import secrets
+import sys
 from dataclasses import asdict
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -10,9 +7,9 @@ import typer
 
 from bot.cli.running import AsJson, Company, command, print_json
 from bot.registry import PLATFORMS
+from bot.setup import templates
 from db.core.errors import SetupError
 
-_USUAL_PLATFORM = next(iter(PLATFORMS))  # for which the template is written
 _MARKS = {"ok": ("✓", "green"), "note": ("·", None), "problem": ("✕", "red")}
 
 _POLICIES = """
@@ -32,26 +29,41 @@ Next:
 
 @command
 async def init(
-    platform: Annotated[str, typer.Option(help=" or ".join(PLATFORMS))] = _USUAL_PLATFORM,
+    platform: Annotated[str | None, typer.Option(help=" or ".join(PLATFORMS))] = None,
     company: Annotated[
         Company | None,
         typer.Option(help="Start from a policy for subscriptions, orders or prepaid packages."),
     ] = None,
+    guided: Annotated[
+        bool | None,
+        typer.Option(
+            "--guided/--plain",
+            help="Ask step by step, as at a terminal, or only write the two files.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
-    """Write .env, with fresh secrets, and supportpilot.toml. Neither is ever overwritten."""
-    if platform not in PLATFORMS:
+    """Set up the app, the groups, the people and the data. Nothing that is set is overwritten."""
+    if platform is not None and platform not in PLATFORMS:
         raise typer.BadParameter(f"it has to be {' or '.join(PLATFORMS)}", param_hint="--platform")
-    templates = files("bot.config") / "templates"
-    dotenv = (templates / "env").read_text("utf-8")
-    for name in ("CARD_SIGNING_KEYS", "DINGTALK_CARD_SECRET"):
-        dotenv = re.sub(rf"(?m)^{name}=$", f"{name}={secrets.token_hex(32)}", dotenv)
-    for name in ("TICKET_WEBHOOK_SECRET", "OUTBOUND_WEBHOOK_SECRET", "BILLING_WEBHOOK_SECRET"):
-        secret = base64.b64encode(secrets.token_bytes(32)).decode()
-        dotenv = re.sub(rf"(?m)^{name}=$", f"{name}=whsec_{secret}", dotenv)
-    config = (templates / "supportpilot.toml").read_text("utf-8").replace(_USUAL_PLATFORM, platform)
-    policy = templates / "policies" / f"{company or 'minimal'}.toml"
-    _write_new(Path(".env"), dotenv, 0o600)
-    is_new = _write_new(Path("supportpilot.toml"), config + policy.read_text("utf-8"), 0o644)
+    if guided is None:
+        guided = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+    if guided:
+        import logging
+
+        from bot.observability import logs
+        from bot.setup.guide import guide
+
+        logs.only_problems(logging.ERROR)
+        await guide(platform, company)
+    else:
+        _write_templates(platform or templates.USUAL_PLATFORM, company)
+
+
+def _write_templates(platform: str, company: Company | None) -> None:
+    _write_new(Path(".env"), templates.new_dotenv(), 0o600)
+    is_new = _write_new(Path("supportpilot.toml"), templates.new_config(platform, company), 0o644)
+    policy = templates.policy_file(company)
     if company and not is_new:
         print(f"The {company} policy was not added. Copy what you need from {policy}.")
     if is_new and not company:
