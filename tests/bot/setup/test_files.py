@@ -91,7 +91,9 @@ def test_what_is_no_path_finds_nothing(typed):
 def test_each_sample_table_and_export_is_known_by_its_header():
     Path("supportpilot.toml").touch()
     kinds = {
-        sample.folder / f"{table}.csv": table for sample in SAMPLES.values() for table in sample.tables
+        sample.folder / f"{table}.csv": table
+        for sample in SAMPLES.values()
+        for table in sample.tables
     }
     kinds |= {path: "auto" for path in (DATA / "exports").iterdir() if path.suffix != ".jsonl"}
 

@@ -31,7 +31,8 @@ _ADDONS = {
             "im:message:send_as_bot",
             "im:message.group_at_msg:readonly",
             "im:message.p2p_msg:readonly",
-            "im:message:readonly",
+            "im:message:readonly",  # quotes in a direct chat, pictures and files
+            "im:resource",  # to send a file
         ]
     },
     "events": {"items": {"tenant": [MESSAGE]}},
