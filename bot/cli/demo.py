@@ -14,7 +14,7 @@ async def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, help="For the page.")] = 8800,
     play: Annotated[bool, typer.Option("--play", help="Run the story here, and exit.")] = False,
     language: Annotated[Literal["zh-CN", "en"], typer.Option(help="Of the cards.")] = "zh-CN",
-    platform: Annotated[Literal["feishu", "dingtalk"], typer.Option()] = "feishu",
+    platform: Annotated[Literal["feishu", "dingtalk", "wecom"], typer.Option()] = "feishu",
 ) -> None:
     """Try it on a sample company. No account, key or model is needed, and none is touched."""
     from bot.observability import logs

@@ -37,11 +37,31 @@ class ChatMessage(ABC):
     def buttons(self) -> dict[str, Json]:
         """By label."""
 
+    @property
+    def latest(self) -> "ChatMessage":
+        """Itself, unless it is a card whose news had to come in another message."""
+        return self
+
+    def has_button(self, label: str) -> bool:
+        return label in self.buttons
+
 
 class People(Protocol):
     async def mention(
         self, user_id: str, chat_id: str, text: str, thread: Any = None
     ) -> ChatMessage: ...
+
+    async def show(
+        self,
+        user_id: str,
+        chat_id: str,
+        text: str,
+        content: bytes,
+        *,
+        name: str = "",
+        quoted: bool = False,
+    ) -> ChatMessage:
+        """Send a picture, or a file if it has a name."""
 
     async def click(
         self, user_id: str, card: Any, label: str, form: dict[str, str] | None = None

@@ -17,6 +17,12 @@ from bot.sandbox.world import Sandbox, Transport, load_sample_company, running_s
 from db.core.languages import Language
 from db.postgres.cluster import throwaway_cluster
 
+_TRANSPORTS: dict[str, Transport] = {
+    "feishu": "feishu-websocket",
+    "dingtalk": "dingtalk-stream",
+    "wecom": "wecom-websocket",
+}
+
 
 @asynccontextmanager
 async def running_demo(
@@ -33,7 +39,7 @@ async def running_demo(
             del os.environ[name]
 
     async with AsyncExitStack() as stack:
-        transport: Transport = "feishu-websocket" if platform == "feishu" else "dingtalk-stream"
+        transport = _TRANSPORTS[platform]
         listener = stack.enter_context(listen())
         sandbox = await stack.enter_async_context(
             running_sandbox(address_of(listener), transport, transport, port, sample)

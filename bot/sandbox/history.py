@@ -144,8 +144,9 @@ async def make_history(sandbox: Sandbox, db: Database) -> None:
         )
         await conn.execute("DELETE FROM interactions")  # whose cards are about to go
         await conn.execute("TRUNCATE arrivals, mass_replies, bundles")  # those weeks were no burst
-    for held in (sandbox.feishu.messages, sandbox.dingtalk.messages, sandbox.tickets.tickets):
-        held.clear()
+    for platform in (sandbox.feishu, sandbox.dingtalk, sandbox.wecom):
+        platform.messages.clear()
+    sandbox.tickets.tickets.clear()
     sandbox.billing.payouts.clear()
 
 

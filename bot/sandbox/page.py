@@ -39,16 +39,20 @@ class ClickPost(BaseModel):
 def mount(sandbox: Sandbox, context: Context) -> None:
     config, sample = context.config(), sandbox.sample
     say, routes = config.say, APIRouter(prefix="/sandbox")
+    platform = sandbox.platform_of(SUPPORT)
+
+    def everything_in(chat_id: str) -> list[ChatMessage]:
+        return [*sandbox.wecom.everything_in(chat_id)] or sandbox.chat(chat_id)
 
     def find(message_id: str | None) -> ChatMessage | None:
-        return next(
-            (each for each in sandbox.support + sandbox.finance if each.id == message_id), None
-        )
+        messages = everything_in(SUPPORT) + everything_in(FINANCE)
+        return next((each for each in messages if each.id == message_id), None)
 
     @routes.get("/setup")
     async def setup() -> dict[str, Any]:
         return {
             "language": config.language,
+            "platform": platform,
             "company": config.company,
             "words": say.section("sandbox")
             | {"write_as_staff": say(f"sandbox.staff_at_{sample.name}")},
@@ -56,6 +60,7 @@ def mount(sandbox: Sandbox, context: Context) -> None:
             "people": [
                 {
                     "id": person.ids["feishu"],
+                    "id_here": person.ids[platform],
                     "name": person.name,
                     "roles": say.listing(say.term("role", role) for role in person.roles),
                 }
@@ -72,8 +77,8 @@ def mount(sandbox: Sandbox, context: Context) -> None:
     async def state() -> dict[str, Any]:
         return {
             "tickets": list(sandbox.tickets.tickets.values()),
-            "support": sandbox.support,
-            "finance": sandbox.finance,
+            "support": everything_in(SUPPORT),
+            "finance": everything_in(FINANCE),
             "direct": [
                 each
                 for each in sandbox.dingtalk.messages.values()
@@ -95,7 +100,7 @@ def mount(sandbox: Sandbox, context: Context) -> None:
     @routes.post("/clicks")
     async def click(post: ClickPost) -> dict[str, Any]:
         card = find(post.message_id)
-        if card is None or post.label not in card.buttons:
+        if card is None or not card.has_button(post.label):
             raise HTTPException(409, say("toast.already_decided"))
         return await sandbox.click(post.user_id, card, post.label, post.form)
 

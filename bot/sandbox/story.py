@@ -15,6 +15,7 @@ from rich.text import Text
 
 from bot.sandbox.back_office import SandboxTicket
 from bot.sandbox.chat import ChatMessage
+from bot.sandbox.wecom.organisation import WeComMessage
 from bot.sandbox.world import Sandbox
 
 Found = TypeVar("Found")
@@ -42,7 +43,7 @@ async def eventually(look: Callable[[], Found], what: str, seconds: float = 30) 
 
 async def open_first_ticket(sandbox: Sandbox) -> tuple[SandboxTicket, ChatMessage]:
     ticket = await sandbox.tickets.write(*next(iter(sandbox.sample.examples.values())))
-    cards = await eventually(lambda: sandbox.finance, "the card")
+    cards = await eventually(lambda: _cards(sandbox), "the card")
     await eventually(lambda: ticket.replies and sandbox.support, "the first reply")
     return ticket, cards[0]
 
@@ -134,8 +135,9 @@ async def _saas(stage: _Stage) -> None:
         await sandbox.tickets.write(ticket.sender, text, ticket.id)
         await stage.hear(ticket, *expected)
 
-    await eventually(lambda: sandbox.finance[2:] and not sandbox.finance[1].buttons, "the cards")
-    _, old, new = sandbox.finance
+    await eventually(lambda: _cards(sandbox)[2:], "the new card")
+    _, old, new = _cards(sandbox)
+    await eventually(lambda: re.match("已撤回|Withdrawn", old.text), "the end of the first")
     stage.step("The first card is void, and a new one shows both amounts", "374" in new.text)
     stage.console.print(_panel(old), _panel(new))
     await sandbox.click("ou_amy", new, next(iter(new.buttons)))
@@ -184,6 +186,10 @@ async def _gym(stage: _Stage) -> None:
     await stage.hear(ticket, "The gym's own rule declines an expired package", "declined", "过期")
 
 
+def _cards(sandbox: Sandbox) -> list[ChatMessage]:
+    return [message for message in sandbox.finance if message.is_card]
+
+
 def _says_paid(message: ChatMessage) -> bool:
     return bool(re.search(r"已退款|已支付|Refunded|has been paid", message.text))
 
@@ -200,7 +206,10 @@ def _forged(card: ChatMessage) -> ChatMessage:
 
 
 def _panel(card: ChatMessage) -> Panel:
-    title, *lines = card.text.replace("**", "").split("\n")
+    card = card.latest
+    lines = card.text.replace("**", "").split("\n")
+    # On WeCom, a card repeats a part of the message before it.
+    title, *lines = dict.fromkeys(lines) if isinstance(card, WeComMessage) else lines
     before_buttons = takewhile(lambda line: line not in card.buttons, filter(None, lines))
     body = Text("\n".join(before_buttons))
     if card.buttons:

@@ -15,6 +15,7 @@ from bot.runtime.server import address_of, listen, serving
 from bot.sandbox.back_office import BillingSystem, TicketSystem, new_secret
 from bot.sandbox.chat import ChatMessage, Json, People
 from bot.sandbox.dingtalk import api as dingtalk_api
+from bot.sandbox.dingtalk import storage as dingtalk_storage
 from bot.sandbox.dingtalk.organisation import Organisation
 from bot.sandbox.dingtalk.people import DingTalkPeople
 from bot.sandbox.feishu import api as feishu_api
@@ -83,6 +84,20 @@ class Sandbox:
     ) -> ChatMessage:
         people, user_id = self._as(user, chat_id)
         return await people.mention(user_id, chat_id, text, thread)
+
+    async def show(
+        self,
+        user: str,
+        chat_id: str,
+        text: str,
+        content: bytes,
+        *,
+        name: str = "",
+        quoted: bool = False,
+    ) -> ChatMessage:
+        """Send a picture, or a file if it has a name."""
+        people, user_id = self._as(user, chat_id)
+        return await people.show(user_id, chat_id, text, content, name=name, quoted=quoted)
 
     async def click(
         self, user: str, card: ChatMessage, label: str, form: dict[str, str] | None = None
@@ -161,6 +176,7 @@ async def running_sandbox(
         app.mount("/open-apis", feishu_api.create_api(tenant))
         app.include_router(gateway(tenant))
         app.mount("/v1.0", dingtalk_api.create_api(org))
+        app.include_router(dingtalk_storage.uploads(org))
         app.include_router(wecom_gateway.gateway(wecom))
         app.post("/ticket-system/replies")(tickets.receive_reply)
         app.post("/billing-system/refunds")(billing.receive_payout)

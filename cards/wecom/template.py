@@ -2,11 +2,11 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cards.card import Card, Fact
+from cards.card import Button, Card, Fact
 from cards.signing import Token
 from cards.wecom import buttons
 from cards.wecom.markdown import code_for, one_line
@@ -24,13 +24,14 @@ _WARNING = "⚠"
 @dataclass(frozen=True, slots=True)
 class Drawn:
     card: Json
-    unsaid: list[Fact]  # neither on it nor told before, and so for a message beside it
+    unsaid: list[Fact]  # neither on it nor in a message, and so for a new one
+    is_whole: bool  # it needs no message at all
 
 
 def facts_of(card: Card, say: Phrasebook) -> list[Fact]:
     """All that there is to read under its title."""
     return [
-        *(Fact(_WARNING, warning, is_vital=True) for warning in card.warnings),
+        *(Fact(_WARNING, each.lstrip(f"{_WARNING} "), is_vital=True) for each in card.warnings),
         *(replace(fact, label=fact.label_in_words or fact.label) for fact in card.facts),
         *buttons.explained(card, say),
         *([Fact("", card.footnote)] if card.footnote else []),
@@ -41,29 +42,34 @@ def news_in(card: Card, say: Phrasebook, told: Collection[str]) -> list[Fact]:
     return [fact for fact in facts_of(card, say) if _mark(fact) not in told]
 
 
-def shown(card: Card, say: Phrasebook) -> Shown:
-    """What a chat knows once it has seen all of this card."""
-    # Without its expiry, which for some cards moves on each day.
-    tokens = ((each.label, Token.parse(each.token)) for each in buttons.offered(card, say))
-    marks = (
-        digest(label, token and (token.action, token.step, token.key_id)) for label, token in tokens
+def marks_of(facts: Iterable[Fact]) -> frozenset[str]:
+    return frozenset(map(_mark, facts))
+
+
+def shown(card: Card, say: Phrasebook, before: Shown, written: Iterable[Fact] = ()) -> Shown:
+    """What a chat knows once it has seen this card, and a message with what is `written`."""
+    return Shown(
+        title=digest(card.title),
+        tone=card.tone,
+        is_open=bool(card.buttons),
+        buttons=frozenset(map(_button_mark, buttons.offered(card, say))),
+        facts=before.facts | marks_of(facts_of(card, say)),
+        written=before.written | marks_of(written),
     )
-    facts = frozenset(map(_mark, facts_of(card, say)))
-    return Shown(digest(card.title), card.tone, bool(card.buttons), frozenset(marks), facts)
 
 
 def draw(
-    card: Card, say: Phrasebook, task_id: str, told: Collection[str] = (), note: str = ""
+    card: Card, say: Phrasebook, task_id: str, written: Collection[str] = (), note: str = ""
 ) -> Drawn:
-    """Room goes first to the note, the warnings, and the facts that the chat has not been told."""
-    facts, news = facts_of(card, say), news_in(card, say, told)
+    """Room goes first to the warnings, and then to the facts that no message has."""
+    facts, only_here = facts_of(card, say), news_in(card, say, written)
     pointer, code = say("wecom.read_above"), f"#{code_for(task_id)}"
-    body = [_cut(one_line(note), _BODY // 2 + 30)] if note else []
+    body: list[str] = []
     rows: dict[Fact, list[Json]] = {}
     left_out = []
-    for fact in sorted(facts, key=lambda each: (each.label != _WARNING, each not in news)):
+    for fact in sorted(facts, key=lambda each: (each.label != _WARNING, each not in only_here)):
         as_rows, line = _as_rows(fact), _as_line(fact)
-        is_wanted = fact in news or fact.label == _WARNING
+        is_wanted = fact in only_here or fact.label == _WARNING
         if as_rows and len(as_rows) + sum(map(len, rows.values())) <= _MOST_ROWS:
             rows[fact] = as_rows
         elif is_wanted and line and _width(" ".join([*body, line, pointer, code])) <= _BODY:
@@ -73,22 +79,22 @@ def draw(
 
     title, subtitle = one_line(card.title), one_line(card.subtitle)
     heading = {"title": _cut(title, _TITLE), "desc": _cut(subtitle, _SUBTITLE)}
-    unsaid = [fact for fact in facts if fact in left_out and fact in news]
-    is_cut = heading != {"title": title, "desc": subtitle}
-    if is_cut and not told and not unsaid:
-        unsaid = facts or [Fact("", "")]  # a message always has the whole heading
+    unsaid = [fact for fact in facts if fact in left_out and fact in only_here]
+    is_whole = not left_out and heading == {"title": title, "desc": subtitle}
     drawn = {
         "card_type": "button_interaction",
         "task_id": task_id,
         "main_title": {name: text for name, text in heading.items() if text},
-        "sub_title_text": "\n".join([*body, f"{pointer} {code}" if left_out or is_cut else code]),
+        "sub_title_text": "\n".join([*body, code if is_whole else f"{pointer} {code}"]),
         **buttons.controls(card, say),
     }
+    if note:
+        drawn["quote_area"] = {"quote_text": one_line(note)}
     if rows:
         drawn["horizontal_content_list"] = [row for each in facts for row in rows.pop(each, [])]
     if card.link and card.link.url.startswith("https://"):
         drawn["card_action"] = {"type": 1, "url": card.link.url}
-    return Drawn(drawn, unsaid)
+    return Drawn(drawn, unsaid, is_whole)
 
 
 def digest(*parts: object) -> str:
@@ -97,6 +103,12 @@ def digest(*parts: object) -> str:
 
 def _mark(fact: Fact) -> str:
     return digest(fact.label, fact.text)
+
+
+def _button_mark(button: Button) -> str:
+    """Without its token's expiry, which for some cards moves on each day."""
+    token = Token.parse(button.token)
+    return digest(button.label, token and (token.action, token.step, token.key_id))
 
 
 def _as_rows(fact: Fact) -> list[Json]:

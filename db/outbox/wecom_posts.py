@@ -16,6 +16,7 @@ class Shown:
     is_open: bool = True  # it was waiting for somebody
     buttons: frozenset[str] = frozenset()  # those that are on the card itself
     facts: frozenset[str] = frozenset()
+    written: frozenset[str] = frozenset()  # those of them in a message, which no update takes away
 
 
 @dataclass(frozen=True, slots=True)

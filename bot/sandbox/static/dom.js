@@ -23,7 +23,7 @@ function replaceKeepingText(old, node) {
 /** Draws only the items that changed, so a half-typed reason survives the next refresh. */
 export function sync(container, items, draw) {
   items.forEach((item, place) => {
-    const source = JSON.stringify(item, (key, value) => (key === "clicks_in_flight" ? undefined : value));
+    const source = JSON.stringify(item);
     const old = container.children[place];
     if (old && drawnFrom.get(old) === source) return;
     const node = draw(item);

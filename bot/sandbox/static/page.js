@@ -1,10 +1,12 @@
 import { el, follow, sync } from "./dom.js";
 import * as dingtalk from "./dingtalk-card.js";
 import * as feishu from "./feishu-card.js";
+import * as wecom from "./wecom-card.js";
 
 const $ = (selector) => document.querySelector(selector);
 const setup = await (await fetch("sandbox/setup")).json();
 const { words } = setup;
+const platform = { feishu, dingtalk, wecom }[setup.platform];
 
 let ticketId; // undefined until the first ticket is shown; "" while writing a new one
 let threadId = null;
@@ -54,15 +56,21 @@ const withMentions = (text) =>
   text.replace(/<at user_id="([^"]*)">.*?<\/at>/g, (_, id) => `@${setup.people.find((each) => each.id === id)?.name ?? id}`);
 
 function drawMessage({ id, sender, content }) {
-  const person = setup.people.find((each) => [sender, `ou_${sender}`].includes(each.id));
+  const person = setup.people.find((each) => each.id_here === sender);
   async function press(label, form, confirm) {
     if (confirm && !(await confirmed(confirm))) return;
     const answer = await post("clicks", { user_id: me(), message_id: id, label, form });
     if (answer.content) toast(answer);
     refresh();
   }
-  const platform = content.schema ? feishu : dingtalk;
-  return said(person?.name, !person, "text" in content ? bubble(withMentions(content.text)) : platform.drawCard(content, press));
+  const drawText = (!person && platform.drawMarkdown) || bubble;
+  return said(person?.name, !person, "text" in content ? drawText(withMentions(content.text)) : platform.drawCard(content, press));
+}
+
+/** On WeCom, somebody whose click was refused has a copy of the card that says why. */
+function asSeenByMe({ id, root_id, sender, content, copies }) {
+  const mine = copies?.[setup.people.find((each) => each.id === me()).id_here];
+  return { id, root_id, sender, content: mine ?? content };
 }
 
 /** A thread's frame stays, and each message in it is drawn by itself: one may hold a half-typed draft. */
@@ -109,8 +117,8 @@ async function refresh() {
   for (const { content } of direct.slice(directSeen ?? direct.length)) toast({ type: "error", content: content.text });
   directSeen = direct.length;
   drawTickets(tickets);
-  follow($("#support .feed"), (feed) => drawThreads(feed, support));
-  follow($("#finance .feed"), (feed) => sync(feed, finance, drawMessage));
+  follow($("#support .feed"), (feed) => drawThreads(feed, support.map(asSeenByMe)));
+  follow($("#finance .feed"), (feed) => sync(feed, finance.map(asSeenByMe), drawMessage));
   const paid = payouts.map(({ amount, currency, invoice_id }) => `✓ ${invoice_id} ${amount} ${currency}`);
   sync($("#payouts"), paid.length ? paid : [words.no_payouts], (line) => el("span", {}, line));
 }

@@ -22,7 +22,7 @@ class WeComMessage(ChatMessage):
 
     copies: dict[str, Json] = field(default_factory=dict)  # of a card, changed for one person
     before: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
+    after: list["WeComMessage"] = field(default_factory=list)
 
     @property
     def own_text(self) -> str:
@@ -33,7 +33,12 @@ class WeComMessage(ChatMessage):
     @property
     def text(self) -> str:
         """The latest first."""
-        return "\n".join([*reversed(self.after), self.own_text, *self.before]).replace("**", "")
+        later = (each.own_text for each in reversed(self.after))
+        return "\n".join([*later, self.own_text, *self.before]).replace("**", "")
+
+    @property
+    def latest(self) -> ChatMessage:
+        return self.after[-1] if self.after else self
 
     @property
     def code(self) -> str | None:
@@ -46,13 +51,17 @@ class WeComMessage(ChatMessage):
         listed = self.content.get("button_list", [])
         return {button["text"]: button for button in listed if button["key"] != "refresh"}
 
+    def has_button(self, label: str) -> bool:
+        return any(each["text"] == label for each in self.content.get("button_list", []))
+
     def seen_by(self, user_id: str) -> Json:
         return self.copies.get(user_id, self.content)
 
 
 def words_on(card: Json) -> str:
     rows = (f"{row['keyname']} {row['value']}" for row in card.get("horizontal_content_list", []))
-    return "\n".join([*card["main_title"].values(), *rows, card.get("sub_title_text", "")])
+    quote = card.get("quote_area", {}).values()
+    return "\n".join([*card["main_title"].values(), *quote, *rows, card.get("sub_title_text", "")])
 
 
 @dataclass
@@ -93,7 +102,7 @@ class Organisation:
         if code := message.code:
             for other in self.everything_in(message.chat_id):
                 if other.code == code and other.is_card:
-                    other.after.append(message.own_text)
+                    other.after.append(message)
                 elif other.code == code and message.is_card:
                     message.before.append(other.own_text)
         self.messages[message.id] = message

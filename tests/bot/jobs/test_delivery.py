@@ -14,8 +14,12 @@ FRAMES = json.loads((DATA / "vectors/feishu.json").read_text())["ws_frames"]
 
 on_each_platform = pytest.mark.parametrize(
     ("transports", "platform"),
-    [(("feishu-websocket",) * 2, "feishu"), (("dingtalk-stream",) * 2, "dingtalk")],
-    ids=["feishu", "dingtalk"],
+    [
+        (("feishu-websocket",) * 2, "feishu"),
+        (("dingtalk-stream",) * 2, "dingtalk"),
+        (("wecom-websocket",) * 2, "wecom"),
+    ],
+    ids=["feishu", "dingtalk", "wecom"],
 )
 
 

@@ -118,6 +118,23 @@ async def use_the_page(page):
     assert "SupportPilot API" in await docs.text()
 
 
+async def test_the_story_plays_on_wecom_and_the_page_draws_its_cards():
+    async with running_demo(0, "zh-CN", "wecom") as sandbox:
+        assert await play(sandbox)
+
+        async with open_page(sandbox.url) as page:
+            await page.get_by_role("button", name="年付折算").click()
+            card = page.locator("#finance .card").nth(3)
+            await card.get_by_role("button", name="驳回").click()
+            await expect(card).to_contain_text("没有执行：请填写驳回理由。")
+            await page.get_by_label("何总").check()
+            await expect(card).not_to_contain_text("没有执行")
+
+            await card.get_by_role("combobox").select_option("信息有误")
+            await card.get_by_role("button", name="驳回").click()
+            await expect(page.locator("#support")).to_contain_text("理由：信息有误")
+
+
 async def test_the_page_draws_dingtalks_cards():
     async with running_demo(0, "zh-CN", "dingtalk") as sandbox, open_page(sandbox.url) as page:
         await open_first_ticket(sandbox)

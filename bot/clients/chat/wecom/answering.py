@@ -63,24 +63,24 @@ class Answering:
             return
 
         card, before = subject.card(self.context), post.shown or Shown()
-        now = template.shown(card, say)
+        is_up_to_date = template.shown(card, say, before).buttons == before.buttons
         is_refused = toast is not None and toast.tone != "success"
         if card.buttons and latest and latest.message_id != task_id:
             void = Card("closed", card.title, card.subtitle)
-            drawn = template.draw(void, say, task_id, now.facts, say("wecom.replaced"))
+            drawn = template.draw(void, say, task_id, note=say("wecom.replaced"))
             await self._update(answer, card, drawn.card)
-        elif toast and is_refused and now.buttons == before.buttons:
+        elif toast and is_refused and is_up_to_date:
             # There is no toast, so the refusal is written on their own copy of the card.
             note = say("wecom.not_done", why=toast.text)
-            drawn = template.draw(card, say, task_id, now.facts, note)
+            drawn = template.draw(card, say, task_id, before.written, note)
             await self._update(answer, card, drawn.card, for_all=False)
         else:
             await self._show_to_all(answer, post, card, say("wecom.was_outdated") * is_refused)
 
     async def _show_to_all(self, answer: _Answer, post: Post, card: Card, note: str) -> None:
         say, before = self.context.config().say, post.shown or Shown()
-        drawn = template.draw(card, say, post.id, before.facts, note)
-        now, unsaid = template.shown(card, say), drawn.unsaid
+        drawn = template.draw(card, say, post.id, before.written, note)
+        now, unsaid = template.shown(card, say, before, drawn.unsaid), drawn.unsaid
         if card.buttons and any(fact.is_vital for fact in unsaid):
             try:
                 async with asyncio.timeout(_SECONDS_TO_TELL):
@@ -93,15 +93,16 @@ class Answering:
                 return
 
         # Recorded first, since the job that redraws the card may be about to look.
-        told = replace(now, facts=now.facts | before.facts)
-        await self.posting.remember(post.id, told)
+        await self.posting.remember(post.id, now)
         if not await self._update(answer, card, drawn.card):
             await self.posting.remember(post.id, before)
         elif unsaid:
             try:
                 await self.posting.tell(post, card, unsaid)
             except CallFailed:  # so it is still news at the next update
-                await self.posting.remember(post.id, replace(told, facts=before.facts))
+                await self.posting.remember(
+                    post.id, replace(now, facts=before.facts, written=before.written)
+                )
 
     async def _update(self, answer: _Answer, card: Card, drawn: Json, for_all: bool = True) -> bool:
         """If that fails, the chat is told in words what came of the click."""

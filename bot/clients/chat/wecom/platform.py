@@ -14,7 +14,7 @@ from bot.clients.chat.wecom import files
 from bot.clients.chat.wecom.answering import Answering
 from bot.clients.chat.wecom.connection import SharedConnection
 from bot.clients.chat.wecom.frames import Json
-from bot.clients.chat.wecom.posting import Posting, as_markdown, push
+from bot.clients.chat.wecom.posting import Posting, as_markdown, messages_of, push
 from bot.clients.chat.wecom.settings import WeComSettings
 from bot.clients.errors import CallFailed
 from bot.clients.http import Http
@@ -68,7 +68,7 @@ class WeCom(Platform, AttachmentSource):
         return Posted(key)
 
     def messages_for(self, card: Card) -> int:
-        return len(self._posting.messages_of(card, key="any"))
+        return len(messages_of(card, self._context.config().say, key="any")[0])
 
     async def update(self, message_id: str, card: Card) -> bool:
         return await self._posting.update(message_id, card)

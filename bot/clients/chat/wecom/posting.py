@@ -11,6 +11,7 @@ from bot.clients.chat.wecom.frames import Json, command
 from cards.card import Card, Fact
 from cards.signing import Token
 from cards.wecom import markdown, template
+from cards.wording import Phrasebook
 from db.outbox import wecom_posts
 from db.outbox.wecom_posts import Post, Shown
 from db.tickets.tickets import Thread
@@ -31,6 +32,18 @@ def push(chat_id: str, message: Json) -> Json:
     return command("aibot_send_msg", where | message)
 
 
+def messages_of(card: Card, say: Phrasebook, key: str) -> tuple[list[Json], list[Fact]]:
+    """And the facts that are written out before the card: all, unless they all fit on it."""
+    is_enough = bool(card.buttons) and template.draw(card, say, key).is_whole
+    written = [] if is_enough else template.facts_of(card, say)
+    texts = [] if is_enough else markdown.about(card, written, markdown.code_for(key))
+    messages = list(map(as_markdown, texts))
+    if card.buttons:
+        drawn = template.draw(card, say, key, template.marks_of(written))
+        messages.append({"msgtype": "template_card", "template_card": drawn.card})
+    return messages, written
+
+
 @dataclass(frozen=True, slots=True)
 class Posting:
     connection: SharedConnection
@@ -39,23 +52,23 @@ class Posting:
     most_a_minute: int
 
     async def post_text(self, to: Thread, text: str, key: str) -> None:
-        await self._post(to, key, [as_markdown(markdown.text(text, markdown.code_for(key)))])
+        earlier = await self._begin(to, key, subject_id=None)
+        message = as_markdown(markdown.text(text, markdown.code_for(key)))
+        await self._send_the_rest(to, key, [message], earlier)
 
     async def post_card(self, to: Thread, card: Card, key: str) -> None:
         tokens = filter(None, (Token.parse(button.token) for button in card.buttons))
-        subject_id = next((token.subject_id for token in tokens), None)
-        if await self._post(to, key, self.messages_of(card, key), subject_id):
-            await self.remember(key, template.shown(card, self.context.config().say))
-
-    def messages_of(self, card: Card, key: str) -> list[Json]:
-        """If it does not all fit on the card, it all goes before it, to be read in one piece."""
+        earlier = await self._begin(to, key, next((each.subject_id for each in tokens), None))
+        if earlier and _THE_CARD in earlier.sent:
+            return
         say = self.context.config().say
-        drawn, texts = template.draw(card, say, key), []
-        if drawn.unsaid or not card.buttons:
-            texts = markdown.about(card, template.facts_of(card, say), markdown.code_for(key))
-            drawn = template.draw(card, say, key, template.shown(card, say).facts)
-        last = [{"msgtype": "template_card", "template_card": drawn.card}] if card.buttons else []
-        return [*map(as_markdown, texts), *last]
+        messages, written = messages_of(card, say, key)
+        shown = template.shown(card, say, Shown(), written)
+        # If it has changed between attempts, an earlier version may be the one that arrived.
+        is_certain = earlier is None or earlier.shown == shown
+        await self.remember(key, shown if is_certain else Shown())
+        if await self._send_the_rest(to, key, messages, earlier) and not is_certain:
+            await self.remember(key, shown)
 
     async def update(self, post_id: str, card: Card) -> bool:
         """False if only a new card will do: it has a new button, or more for a signer to read."""
@@ -63,8 +76,9 @@ class Posting:
             if (post := await wecom_posts.get(conn, post_id)) is None:
                 return False
         say = self.context.config().say
-        before, now = post.shown or Shown(), template.shown(card, say)
+        before = post.shown or Shown()
         news = template.news_in(card, say, before.facts)
+        now = template.shown(card, say, before, news)
         if now.is_open:
             is_old = datetime.now(UTC) - post.posted_at > _RETITLE_AFTER
             return not (
@@ -77,8 +91,7 @@ class Posting:
         # A step on the way to an outcome is told only if people still think that it waits for them.
         if before.is_open or (has_changed and card.tone != "working"):
             await self.tell(post, card, news)
-            told = replace(now, buttons=before.buttons, facts=now.facts | before.facts)
-            await self.remember(post.id, told)
+            await self.remember(post.id, replace(now, buttons=before.buttons))
         return True
 
     async def tell(self, post: Post, card: Card, news: Sequence[Fact]) -> None:
@@ -94,16 +107,18 @@ class Posting:
         async with self.context.db.connection() as conn:
             await wecom_posts.set_shown(conn, post_id, shown)
 
-    async def _post(
-        self, to: Thread, key: str, messages: Sequence[Json], subject_id: str | None = None
-    ) -> bool:
-        """Sends what no earlier attempt has. False if one had sent the card, as it was then."""
+    async def _begin(self, to: Thread, key: str, subject_id: str | None) -> Post | None:
+        """Returns what earlier attempts have left, if there were any."""
         async with self.context.db.connection() as conn:
             earlier = await wecom_posts.get(conn, key)
             await wecom_posts.begin(conn, key, to.chat_id, markdown.code_for(key), subject_id)
+        return earlier
+
+    async def _send_the_rest(
+        self, to: Thread, key: str, messages: Sequence[Json], earlier: Post | None
+    ) -> bool:
+        """False if the card was there already, from an attempt whose result was lost."""
         sent = earlier.sent if earlier else []
-        if _THE_CARD in sent:
-            return False
         parts = {
             _THE_CARD if "template_card" in each else template.digest(place, each): each
             for place, each in enumerate(messages)

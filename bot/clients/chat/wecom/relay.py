@@ -31,8 +31,8 @@ class Relay:
         async with self._db.connection() as conn:
             standing = await connection_leases.standing(conn, self._name)
             if not standing.is_open:
-                cause = standing.trouble or "Is `supportpilot serve` running?"
-                raise TryLater(f"No process is connected to WeCom. {cause}")
+                last = f" (last: {standing.trouble})" if standing.trouble else ""
+                raise TryLater(f"No `supportpilot serve` is connected to WeCom{last}")
             request_id = await relay.ask(conn, self._name, sealed)
         try:
             await self._wait_for(request_id, _TAKEN_WITHIN + RESULT_SECONDS * (len(commands) + 1))
