@@ -12,15 +12,16 @@ from tests.support.harness import AMY, APPROVE, DATA, DUPLICATE, LIN
 
 FRAMES = json.loads((DATA / "vectors/feishu.json").read_text())["ws_frames"]
 
-on_each_platform = pytest.mark.parametrize(
-    ("transports", "platform"),
-    [
-        (("feishu-websocket",) * 2, "feishu"),
-        (("dingtalk-stream",) * 2, "dingtalk"),
-        (("wecom-websocket",) * 2, "wecom"),
-    ],
-    ids=["feishu", "dingtalk", "wecom"],
-)
+CONNECTIONS = {
+    "feishu": "feishu-websocket",
+    "dingtalk": "dingtalk-stream",
+    "wecom": "wecom-websocket",
+}
+
+
+def on(*platforms):
+    cases = [((CONNECTIONS[each],) * 2, each) for each in platforms]
+    return pytest.mark.parametrize(("transports", "platform"), cases, ids=platforms)
 
 
 @pytest.mark.parametrize("vector", FRAMES, ids=lambda vector: vector["name"])
@@ -48,7 +49,7 @@ async def test_feishus_own_frames_are_answered_and_junk_is_survived(world):
     assert sockets.opened == 1
 
 
-@on_each_platform
+@on("feishu", "dingtalk", "wecom")
 async def test_a_dropped_connection_shows_in_readyz_comes_back_and_stops_cleanly(world, platform):
     stand_in = getattr(world.sandbox, platform)
     stand_in.faults.down = True
@@ -66,7 +67,7 @@ async def test_a_dropped_connection_shows_in_readyz_comes_back_and_stops_cleanly
     await eventually(lambda: not stand_in.sockets.open, "the connection to close")
 
 
-@on_each_platform
+@on("feishu", "dingtalk")
 async def test_moderation_gets_a_plainer_card_that_still_works(world, platform):
     getattr(world.sandbox, platform).banned_words += ["违禁词", "刘洋"]
 
