@@ -12,7 +12,7 @@ from bot.sandbox.dingtalk.people import ROBOT
 from bot.sandbox.feishu.tenant import FeishuMessage
 from bot.sandbox.story import eventually
 from tests.support.harness import APPROVE, DUPLICATE, World
-from tests.support.scans import OTHERS_NAMES, DingTalkScans, FeishuScans, Scans
+from tests.support.scans import OTHERS_NAMES, DingTalkScans, FeishuScans, Scans, WeComScans
 from tests.support.terminal import at_a_terminal
 
 NAMES = {"amy": "Amy", "lin": "林会计", "zhou": "周总", "he": "小何"}
@@ -60,6 +60,8 @@ class Newcomer:
                 + [{"dingtalkId": f"$:{each}", "staffId": each} for each in colleagues],
             }
             deliver = lambda: people.push_message(event)  # noqa: E731
+        else:
+            deliver = lambda: sandbox.wecom_people.mention(f"wo_{user}", chat_id, text)  # noqa: E731
         await deliver()
         return deliver
 
@@ -92,7 +94,7 @@ class Newcomer:
 
 @pytest.fixture
 def transports(platform):
-    return ({"feishu": "feishu-websocket", "dingtalk": "dingtalk-stream"}[platform],) * 2
+    return (f"{platform}-{'stream' if platform == 'dingtalk' else 'websocket'}",) * 2
 
 
 @pytest.fixture
@@ -102,7 +104,9 @@ async def newcomer(stopped_world, platform, tmp_path):
     scans = {
         "feishu": FeishuScans(url, sandbox.feishu.app_id, sandbox.feishu.app_secret),
         "dingtalk": DingTalkScans(url, sandbox.dingtalk.client_id, sandbox.dingtalk.client_secret),
+        "wecom": WeComScans(url, sandbox.wecom.bot_id, sandbox.wecom.secret),
     }[platform]
+    sandbox.wecom.heard_in.clear()
     sandbox.app.include_router(scans.router())
     given = ("DATABASE_URL", "SUPPORTPILOT_TODAY", "FEISHU_MESSAGES_PER_SECOND")
     env = {name: text for name, text in stopped_world.env.items() if name in given}

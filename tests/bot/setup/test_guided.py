@@ -1,13 +1,17 @@
+import asyncio
 import io
 import shlex
 import shutil
 
 import pytest
 import segno
+from typer.testing import CliRunner
 
+from bot.cli import app
 from bot.config.file import load_config
 from bot.sandbox.world import COMPANY, FINANCE, SUPPORT
 from bot.setup import templates
+from tests.support.harness import DATA
 from tests.support.model_server import fails, running_model, says
 
 TABLES = " ".join(
@@ -205,3 +209,90 @@ async def test_it_resumes_after_ctrl_c_and_a_crash_on_dingtalk(newcomer):
     assert b"\x1b[2J" not in first.raw
     newcomer.keeps_secrets(first, second, third)
     await newcomer.can_refund("Approve")
+
+
+@pytest.mark.parametrize("platform", ["wecom"])
+async def test_on_wecom_each_person_writes_to_the_bot(newcomer):
+    async with newcomer.init("--company", "saas") as screen:
+        await screen.answer("Language")
+        await screen.answer("公司名称", "云账")
+        await screen.answer("哪个办公软件", "3")
+        await screen.answer("怎么接入")
+        await screen.sees("等待扫码")
+        assert is_drawn(newcomer.scans.link, screen)
+        newcomer.scans.scan()
+        await newcomer.write("amy", SUPPORT, await screen.code())
+        await screen.answer("是你本人")
+        await newcomer.write("amy", FINANCE, await screen.code())
+
+        await screen.answer("谁是客服")
+        await screen.answer("谁是财务", "林会计")
+        await newcomer.write("he", FINANCE, await screen.code())  # it was passed on carelessly
+        await screen.answer("是 林会计 本人", "n")
+        await screen.answer("谁是财务", "林会计")
+        lins = await screen.code()
+        await newcomer.write("lin", "user:wo_lin", lins)
+        await screen.answer("是 林会计 本人")
+        await screen.answer("还有其他")
+        await screen.answer("谁是财务负责人", "周总")
+        await newcomer.write("lin", FINANCE, await screen.code())
+        await screen.answer("名单里的 林会计 发的")
+        await screen.answer("谁是财务负责人", "周总")
+        zhous = await screen.code()
+        await newcomer.write("he", FINANCE, lins)
+        await screen.sees("不是当前的验证码")
+        await newcomer.write("zhou", FINANCE, zhous)
+        await screen.answer("是 周总 本人")
+        await screen.answer("还有其他")
+
+        await screen.answer("导出文件", COMPANY / "customers.csv")
+        await screen.answer("看起来是")
+        await screen.answer("还没有可退款", f"{COMPANY}/invoices.csv {COMPANY}/subscriptions.csv")
+        await screen.answer("看起来是")
+        await screen.answer("看起来是")
+        await screen.answer("帮助文章", COMPANY / "help")
+        await screen.answer("哪家的模型")
+        await screen.answer("测试卡片？")
+        await screen.sees("等待点击")
+        toast = await newcomer.world.sandbox.click("ou_zhou", await newcomer.test_card(), "点这里")
+        await screen.sees("(?s)设置完成.*手工打款")
+        assert (toast["type"], await screen.process.wait()) == ("success", 0)
+
+    assert people_in(newcomer) == {
+        "林会计": ("wo_lin", "finance"),
+        "周总": ("wo_zhou", "controller"),
+    }
+    newcomer.keeps_secrets(screen)
+    await newcomer.can_refund()
+
+
+@pytest.mark.parametrize("platform", ["feishu"])
+async def test_piped_answers_add_only_what_a_company_has_not_set(newcomer, monkeypatch):
+    world, scans = newcomer.world, newcomer.scans
+    config, dotenv = newcomer.folder / "supportpilot.toml", newcomer.folder / ".env"
+    config.write_text(theirs := world.sandbox.configuration().replace('"zh-CN"', '"en"', 1))
+    dotenv.write_text(f"FEISHU_APP_ID={scans.app_id}  # the old app\n")
+    monkeypatch.chdir(newcomer.folder)
+
+    async def init(*answers, **env):
+        piped = "".join(f"{each}\n" for each in answers)
+        arguments = {"input": piped, "env": newcomer.env | env, "catch_exceptions": False}
+        return await asyncio.to_thread(CliRunner().invoke, app, ["init", "--guided"], **arguments)
+
+    assert "The input ended" in (await init("wrong")).stderr
+    assert "FEISHU_APP_SECRET" not in newcomer.dotenv
+
+    bill = DATA / "exports/wechat-trade-bill.csv"
+    done = await init(scans.secret, "n", COMPANY / "help/login.md", bill, "", "", "n")
+    assert done.exit_code == 0
+    assert "its header is not that of" in done.stdout
+    assert "Still to do: Help centre, Test card." in done.stdout
+    assert scans.secret not in done.output
+    assert (config.read_text(), scans.attempts) == (theirs, [])
+    assert dotenv.read_text().startswith(f"FEISHU_APP_ID={scans.app_id}  # the old app\n")
+
+    saved = dotenv.read_text()
+    assert "never overwritten" in (await init(FEISHU_APP_SECRET="wrong")).stderr
+    await world.sql("INSERT INTO workers VALUES (gen_random_uuid(), now())")
+    assert "SupportPilot is running" in (await init()).stderr
+    assert dotenv.read_text() == saved
