@@ -12,8 +12,15 @@ from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.chat.registration import Registration
 from bot.clients.errors import CallFailed
 from bot.clients.http import Http
-from bot.config.environment import Environment, SigningSettings, environment
+from bot.config.environment import (
+    AddressSettings,
+    Environment,
+    PolicySettings,
+    SigningSettings,
+    environment,
+)
 from bot.config.file import ConfigFile
+from bot.registry import GATEWAYS
 from bot.runtime.services import open_transports, platform_type
 from bot.setup import files
 from bot.setup.terminal import Terminal
@@ -90,6 +97,14 @@ class ChatApp:
         if setting := self.registration.organisation_setting:
             env.setdefault(setting, "")
         signer = Signer(SigningSettings.of(env).card_signing_keys)
-        context = ListeningContext(self._db, ConfigFile(files.config_path()), signer, frozenset())
+        # A real refund's card may be clicked meanwhile, and has to be decided as `serve` would.
+        context = ListeningContext(
+            self._db,
+            ConfigFile(files.config_path()),
+            signer,
+            frozenset(name for name, (setting, _) in GATEWAYS.items() if setting in env),
+            PolicySettings.of(env).supportpilot_today,
+            AddressSettings.of(env).public_url,
+        )
         platform = platform_type(self.name)(env, self._http, RateLimiter(self._db), context)
         return Chat(self._terminal, platform, context)

@@ -92,7 +92,8 @@ async def _groups_and_people(terminal: Terminal, app: ChatApp, scanner: str) -> 
             terminal.done("role_holders", role=title, names=terminal.say.listing(names))
         else:
             roles.append(role)
-    if not roles and await terminal.confirm("add_people", default=False):
+    has_approvers = set(roles) <= {"support"}  # which a company may have chosen to skip
+    if has_approvers and await terminal.confirm("add_people", default=False):
         roles = people.roles()
     setting = app.registration.organisation_setting
 

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import re
+import shutil
 import sys
 import termios
 import threading
@@ -22,6 +23,7 @@ Option = TypeVar("Option", bound=str)
 
 # Arrow keys type these, and a name from a chat could use them to redraw the screen.
 _CONTROLS = re.compile(r"\x1b[\[O][0-9;?]*[ -~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
+_LINES_UNDER_QR = 8
 _YES, _NO = ("y", "yes", "是", "好", "对"), ("n", "no", "否", "不", "不是")
 
 
@@ -54,8 +56,11 @@ class Terminal:
     def show_qr(self, url: str) -> None:
         drawing = io.StringIO()
         segno.make(url, error="L", micro=False).terminal(drawing, compact=True, border=2)
-        for line in drawing.getvalue().splitlines():  # its blocks are the light parts
+        lines, window = drawing.getvalue().splitlines(), shutil.get_terminal_size()
+        for line in lines:  # its blocks are the light parts
             typer.secho(line, fg="bright_white", bg="black")
+        if len(lines) + _LINES_UNDER_QR > window.lines or len(lines[0]) > window.columns:
+            self.tell("enlarge")
 
     async def ask(self, key: str, /, default: str = "", **values: Any) -> str:
         shown = f" [{default}]" if default else ""
