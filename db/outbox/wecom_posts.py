@@ -1,8 +1,7 @@
-"""What we have posted on WeCom, which gives a message no id and cannot change it later."""
+"""Messages on WeCom, which gives ours no id, names none in a quote, and cannot change one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from db.core.connection import Connection, as_jsonb, maybe, value
 
@@ -27,7 +26,6 @@ class Post:
     subject_id: str | None
     sent: list[str]
     shown: Shown | None
-    posted_at: datetime
 
 
 async def get(conn: Connection, post_id: str) -> Post | None:
@@ -59,3 +57,14 @@ async def with_code(conn: Connection, chat_id: str, code: str) -> str | None:
     sql = "SELECT id FROM wecom_posts WHERE code = %s AND chat_id = %s ORDER BY posted_at DESC"
     post_id: str | None = await value(conn, sql, [code, chat_id])
     return post_id
+
+
+async def only_one_with_code(conn: Connection, chat_id: str, code: str) -> str | None:
+    """For a code that is made from a message's words, which somebody may have written twice."""
+    ids: list[str] | None = await value(
+        conn,
+        "SELECT array_agg(id) FROM wecom_posts"
+        " WHERE code = %s AND chat_id = %s AND posted_at > now() - interval '7 days'",
+        [code, chat_id],
+    )
+    return ids[0] if ids and len(ids) == 1 else None

@@ -20,9 +20,9 @@ CREATE TABLE relayed_requests (
 
 -- WeCom gives a message no id and cannot change it later, so we remember each. No words are kept.
 CREATE TABLE wecom_posts (
-    id         text PRIMARY KEY,  -- the key of its delivery, and a card's task_id
+    id         text PRIMARY KEY,  -- our delivery's key, which is a card's task_id; or a person's msgid
     chat_id    text NOT NULL,
-    code       text NOT NULL,  -- printed in it, and read back from a quote
+    code       text NOT NULL,  -- by which a quote is known: printed in ours, or a digest of theirs
     subject_id text,
     sent       text[] NOT NULL DEFAULT '{}',  -- digests of its parts that are known to have arrived
     shown      jsonb,  -- digests of what the chat has been told of a card

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from cards.wecom import buttons, markdown
+from db.core.connection import Connection
 from db.core.text import storable
 from db.outbox import wecom_posts
 from db.tickets.attachments import Attachment, Kind
@@ -58,8 +59,11 @@ def chat_of(body: Json) -> Thread:
 
 async def receive_message(context: Context, robot_name: str, request_id: str, body: Json) -> None:
     mention = read_mention(robot_name, request_id, body)
-    if mention.quoted:
-        mention = await _with_our_words_apart(context, mention)
+    async with context.db.connection() as conn:
+        if mention.quoted:
+            mention = await _with_its_quote_known(conn, robot_name, mention)
+        chat_id, code = mention.thread.chat_id, _code_of(_words(body))
+        await wecom_posts.begin(conn, mention.message_id, chat_id, code, subject_id=None)
     has_words = mention.quoted or mention.replies_to or mention.bots_words
     was_read = has_words or any(each.is_quoted for each in mention.attachments)
     if body.get("quote") and not was_read and await quotes.is_wanted(context, mention, ()):
@@ -95,16 +99,23 @@ def read_click(body: Json) -> Click:
     return Click("wecom", pressed.task_id, user_id, token, storable(choice))
 
 
-async def _with_our_words_apart(context: Context, mention: Mention) -> Mention:
-    """A quote says neither which message it is nor whose, so ours is known by what it prints."""
+async def _with_its_quote_known(conn: Connection, robot_name: str, mention: Mention) -> Mention:
+    """A quote has no id or sender. Ours is known by its code, and a colleague's by its words."""
+    chat_id = mention.thread.chat_id
     code, words = markdown.read_back(mention.quoted)
-    async with context.db.connection() as conn:
-        post_id = await wecom_posts.with_code(conn, mention.thread.chat_id, code) if code else None
-    if post_id:
+    if code and (post_id := await wecom_posts.with_code(conn, chat_id, code)):
         return replace(mention, quoted="", bots_words=words, replies_to=(post_id,))
     if _ABOUT_A_TICKET.match(words):  # a client may cut a quote short, and the code off
         return replace(mention, quoted="", bots_words=words)
+    if theirs := await wecom_posts.only_one_with_code(conn, chat_id, _code_of(mention.quoted)):
+        quoted = _without_robot(mention.quoted, robot_name, is_mentioned=not mention.direct)
+        return replace(mention, quoted=quoted, replies_to=(theirs,))
     return mention
+
+
+def _code_of(words: str) -> str:
+    """Too short to give the words away, and unlike any code that we print."""
+    return "said:" + markdown.code_for("".join(words.split()))
 
 
 def _parts(message: object) -> list[Json]:

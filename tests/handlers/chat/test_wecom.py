@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import AsyncExitStack
 
 import pytest
@@ -18,7 +19,7 @@ from bot.sandbox.world import FINANCE, SUPPORT
 from cards.card import Button, Card, Fact
 from db.tickets.attachments import Attachment
 from db.tickets.tickets import Thread
-from tests.support.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, PRORATED, REJECT
+from tests.support.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, PRORATED, REJECT, ZHOU
 
 REFRESH = "查看最新状态"
 IS_CONNECTED = "SELECT is_open FROM connection_leases"
@@ -88,6 +89,18 @@ async def test_quotes_and_odd_frames(world):
     assert "498.75" in await said("状态 @SupportPilot", quote=cut_short)
     await said("@SupportPilot 待办", quote={"msgtype": "video", "video": {}})
     assert any("没能读到你引用" in each.text for each in world.sandbox.support)
+
+    # Quoting a colleague's message takes up its ticket, and leaves them its requester.
+    request, _ = await world.mention(ZHOU, "zhulin@example.com 要退款")
+    await world.mention(LIN, "退专业版那笔", request)
+    await world.click(ZHOU, world.sandbox.finance[-1], APPROVE)
+    assert await world.refusals() == ["own_request"]
+
+    # News that leaves a card's buttons as they are is told beside it.
+    refund = re.search(r"RF\w{10}", card.text)[0]
+    await world.mention(AMY, f"问客服 {refund} 是同一张卡吗？", chat=FINANCE)
+    assert "是同一张卡吗" in card.latest.own_text
+    assert card.latest is not card
 
     # Junk is dropped, a raw control character is read, and a repeat is answered once.
     count = len(world.sandbox.support)

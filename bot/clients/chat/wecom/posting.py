@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.chat.wecom.connection import SharedConnection
@@ -18,7 +18,6 @@ from db.tickets.tickets import Thread
 from handlers.context import Context
 
 _MOST_AN_HOUR = 980  # of 1,000
-_RETITLE_AFTER = timedelta(minutes=5)  # a title may hold a count that grows by the second
 _THE_CARD = "card"  # among a post's parts
 
 
@@ -79,17 +78,18 @@ class Posting:
         before = post.shown or Shown()
         news = template.news_in(card, say, before.facts)
         now = template.shown(card, say, before, news)
+        has_changed = bool(news) or (now.title, now.tone) != (before.title, before.tone)
         if now.is_open:
-            is_old = datetime.now(UTC) - post.posted_at > _RETITLE_AFTER
-            return not (
-                not before.is_open
-                or now.buttons - before.buttons
-                or any(fact.is_vital for fact in news)
-                or (now.title != before.title and is_old)
-            )
-        has_changed = news or (now.title, now.tone) != (before.title, before.tone)
-        # A step on the way to an outcome is told only if people still think that it waits for them.
-        if before.is_open or (has_changed and card.tone != "working"):
+            has_new_buttons = not before.is_open or now.buttons - before.buttons
+            if has_new_buttons or any(fact.is_vital for fact in news):
+                return False
+            is_worth_telling = has_changed
+            if has_changed and self.most_a_minute:  # an incident's count grows by the second
+                await self.limiter.wait(f"wecom:news:{post.id}", most=2, seconds=60)
+        else:
+            # A step on the way to an outcome is told only if people think that it waits for them.
+            is_worth_telling = before.is_open or (has_changed and card.tone != "working")
+        if is_worth_telling:
             await self.tell(post, card, news)
             await self.remember(post.id, replace(now, buttons=before.buttons))
         return True
