@@ -30,7 +30,7 @@ from db.core.connection import Database
 
 COMPANY = SAAS.folder
 SAMPLE_DAY = "2026-10-12"  # the day that the samples' charges were written for
-SUPPORT, FINANCE = "oc_support", "oc_finance"
+SUPPORT, FINANCE, LEGAL = "oc_support", "oc_finance", "oc_legal"
 
 
 Transport = Literal[
@@ -49,7 +49,7 @@ class Sandbox:
     wecom_people: WeComPeople
     tickets: TicketSystem
     billing: BillingSystem
-    platforms: dict[str, str]  # of each of the two groups
+    platforms: dict[str, str]  # of each group
 
     @property
     def feishu(self) -> Tenant:
@@ -126,7 +126,7 @@ class Sandbox:
             text = text.replace(
                 f'"feishu"\nchat_id = "{chat_id}"', f'"{platform}"\nchat_id = "{chat_id}"'
             )
-        return text
+        return text.replace("https://billing.example.com", f"{self.url}/billing-system")
 
     def settings(self) -> dict[str, str]:
         return {
@@ -165,8 +165,9 @@ async def running_sandbox(
         return f"{product_url}/webhooks/{path}" if transport in (support, finance) else None
 
     outbound_secret = new_secret()
-    tenant, org = Tenant(chats={SUPPORT, FINANCE}), Organisation(chats={SUPPORT, FINANCE})
-    wecom = wecom_organisation.Organisation(chats={SUPPORT, FINANCE}, heard_in={SUPPORT, FINANCE})
+    chats = {SUPPORT: support, FINANCE: finance, LEGAL: finance}
+    tenant, org = Tenant(chats=set(chats)), Organisation(chats=set(chats))
+    wecom = wecom_organisation.Organisation(chats=set(chats), heard_in=set(chats))
     async with httpx.AsyncClient(verify=False, trust_env=False, timeout=15) as http:
         tickets = TicketSystem(
             http, f"{product_url}/webhooks/tickets", new_secret(), outbound_secret
@@ -193,7 +194,7 @@ async def running_sandbox(
                     WeComPeople(wecom, url),
                     tickets,
                     billing,
-                    {SUPPORT: support.partition("-")[0], FINANCE: finance.partition("-")[0]},
+                    {chat: transport.partition("-")[0] for chat, transport in chats.items()},
                 )
 
 
