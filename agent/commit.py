@@ -1,14 +1,19 @@
-"""Makes an answer real: its effect on refunds, its turn and its messages, in one transaction."""
+"""Makes an answer real: its effects, its turn and its messages, in one transaction."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from agent import resolution
+from agent.actions import outcome as action_outcome
+from agent.actions.proposal import submit
 from agent.conversation import flood
-from agent.conversation.answer import Answer, Effect
+from agent.conversation.answer import ActionEffect, Answer, Effect
 from agent.conversation.messages import messages_for
 from agent.conversation.situation import Situation
 from agent.conversation.voice import Voice
 from agent.refunds import outcome
+from db.actions import actions, skill_memory
+from db.actions.records import Action
 from db.audit import audit_log
 from db.billing import books, customers
 from db.core.connection import Connection
@@ -36,17 +41,19 @@ class Decision:
 
 async def commit(
     conn: Connection, situation: Situation, decision: Decision, *, holds_back: bool = False
-) -> str | None:
-    """The id of the refund that it proposed. With `holds_back`, the reply waits for `send`."""
+) -> dict[str, str]:
+    """The ids of what it proposed. With `holds_back`, the reply waits for `send`."""
     ticket, message, answer = situation.ticket, situation.message, decision.answer
     effect = answer.effect
     if effect.proposal:
         await _check_the_books(conn, situation, effect.proposal)
-    cause = await _withdraw(conn, situation, effect) or f"turn:{message.id}"
+    cause = await _withdraw(conn, situation, effect)
     refund = await _propose(conn, situation, effect, effect.proposal) if effect.proposal else None
     for refund_id in answer.follows if message.verified else ():
         if not await refunds.follow(conn, refund_id, ticket.id):
             raise Overtaken
+    action, withdrawn = await _on_actions(conn, situation, answer.on_actions or ActionEffect())
+    cause = cause or withdrawn or f"turn:{message.id}"
 
     turn = replace(decision.turn, refund_id=refund.id if refund else None)
     await turns.record_turn(conn, ticket, turn, decision.workings)
@@ -58,7 +65,8 @@ async def commit(
         await held_back.hold_back(conn, message.id, outgoing)
     else:
         await _release(conn, ticket.id, turn, outgoing)
-    return turn.refund_id
+    proposed = {"refund_id": refund, "action_id": action}
+    return {name: each.id for name, each in proposed.items() if each}
 
 
 async def send(conn: Connection, situation: Situation, decision: Decision) -> None:
@@ -126,3 +134,29 @@ async def _propose(
         notice, cause = Notice(text=text, for_robots=True), f"refund:{refund.id}:proposed"
         await deliveries.add(conn, notice, cause=cause, ticket_id=refund.ticket_id)
     return refund
+
+
+async def _on_actions(
+    conn: Connection, situation: Situation, effect: ActionEffect
+) -> tuple[Action | None, str | None]:
+    """What it proposed, and the cause to send our reply under if it only withdrew one."""
+    ticket, cause = situation.ticket, None
+    if situation.skill_memory:
+        await skill_memory.move_on(conn, situation.conversation)
+    if effect.memory:
+        await skill_memory.keep(conn, effect.memory)
+    if effect.follows and not await actions.follow(conn, effect.follows.id, ticket.id):
+        raise Overtaken
+    if old := effect.withdraws:
+        reason: Literal["replaced"] | None = "replaced" if effect.proposal else None
+        if (
+            withdrawn := await actions.withdraw(conn, old.id, situation.message.staff, reason)
+        ) is None:
+            raise Overtaken
+        cause = f"{action_outcome.cause_of(withdrawn)}:{ticket.id}"
+    if effect.proposal is None:
+        return None, cause
+    try:
+        return await submit(conn, *effect.proposal, effect.files), cause
+    except actions.AlreadyOpen:
+        raise Overtaken from None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.conversation import flood, memory
+from agent.conversation import flood, memory, pictures
 from agent.conversation.answer import NO_EFFECT, Answer, hand_over, nothing_found
 from agent.conversation.situation import Situation
 from agent.understanding.meaning import Kind, Understanding
@@ -11,7 +11,15 @@ from db.tickets.conversation import About, OpenQuestion, Subject
 from db.tickets.turns import Category, Turn
 
 # Each of these deals with our open question, or takes its place.
-_CLOSING = (Kind.REFUND, Kind.WITHDRAW, Kind.NEVER_MIND, Kind.WAITING, Kind.NO, Kind.PERSON)
+_CLOSING = (
+    Kind.REFUND,
+    Kind.WITHDRAW,
+    Kind.NEVER_MIND,
+    Kind.WAITING,
+    Kind.NO,
+    Kind.PERSON,
+    Kind.ACTION,
+)
 _MOST_TRIES, _MOST_TRIES_AT_WHAT = 2, 1
 
 
@@ -22,7 +30,8 @@ def to_be_sent(situation: Situation, answers: Sequence[Answer]) -> list[Answer]:
         withdrawals = [
             each
             for each in answers
-            if each.refund_state == "withdrawn" and each.effect != NO_EFFECT
+            if (each.refund_state == "withdrawn" and each.effect != NO_EFFECT)
+            or (each.on_actions and each.on_actions.withdraws and not each.on_actions.proposal)
         ]
         refusal = None if situation.is_silenced else flood.refusal(situation)
         return withdrawals or [refusal or Answer("escalated", "")]
@@ -30,13 +39,27 @@ def to_be_sent(situation: Situation, answers: Sequence[Answer]) -> list[Answer]:
     clear = [each for each in answers if not (each.question and each.question.about is About.WHAT)]
     has_more_than_courtesy = any(each.is_fixed or each.citations or each.handover for each in clear)
     answers = clear if has_more_than_courtesy else answers
-    return [_counted(situation, each) for each in answers] or [nothing_found(situation)]
+    answers = [_counted(situation, each) for each in answers] or [nothing_found(situation)]
+    return pictures.owning_up(situation, answers)
+
+
+def beside(on_money: Sequence[Answer], on_actions: list[Answer]) -> list[Answer]:
+    """A turn has one question and one outcome, and a refund's come first."""
+    if not on_money:
+        return on_actions
+    if any(each.question for each in on_money):  # their yes must not be taken for the other's
+        return [each for each in on_actions if not each.question]
+    return [replace(a, outcome="answered") if a.outcome == "proposed" else a for a in on_actions]
 
 
 def wants_prose(situation: Situation, answers: Sequence[Answer]) -> bool:
     """Whether a model, if there is one, should write the reply."""
     if situation.is_suspect:  # text that tries to give a model orders is not answered by one
         return False
+    if any(
+        each.on_actions and (each.on_actions.follows or each.on_actions.memory) for each in answers
+    ):
+        return False  # a skill has chosen its words, and an outcome could overtake a status
     followed = {refund_id for each in answers for refund_id in each.follows}
     if any(r.id in followed and r.ticket_id != situation.ticket.id for r in situation.refunds):
         return False  # that ticket's run could report the outcome before our prose is ready
@@ -79,12 +102,16 @@ def _counted(situation: Situation, answer: Answer) -> Answer:
     if question is None or answer.outcome != "asked":
         return answer
     question = replace(question, text=question.text or answer.text)
-    if earlier and (earlier.about, earlier.choices) == (question.about, question.choices):
+    if earlier and _what_it_asks(earlier) == _what_it_asks(question):
         most = _MOST_TRIES_AT_WHAT if question.about is About.WHAT else _MOST_TRIES
         if earlier.tries >= most:
             return hand_over(situation, "two_failed_turns")
         question = replace(question, tries=earlier.tries + 1)
     return replace(answer, question=question)
+
+
+def _what_it_asks(question: OpenQuestion) -> tuple[object, ...]:
+    return (question.about, question.choices, question.ability, question.arguments)
 
 
 def _still_open(situation: Situation, understanding: Understanding | None) -> OpenQuestion | None:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from agent.conversation.answer import Answer
 from agent.knowledge.library import Library
 from agent.llm.chat import Models
 from agent.settings import AgentConfig
+from agent.skills.hosting import Host
 from db.core.connection import Database
 
 if TYPE_CHECKING:
@@ -29,4 +30,9 @@ class Context:
     models: Models | None = None
     today: date | None = None  # pins the policy's date
     servers: Sequence["ToolServer"] = ()  # the company's own, over MCP
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)  # for skills' secrets
     cache: MutableMapping[object, Answer] = field(default_factory=new_cache)
+
+    @property
+    def skill_host(self) -> Host:
+        return Host(self.db, self.config, self.models, self.env, self.today)

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Literal, cast
 
 from agent import nodes
+from agent.actions.recall import with_actions
 from agent.context import Context
 from agent.conversation.recall import situation_after
 from agent.graph import dry_run_graph
@@ -68,6 +69,7 @@ class DryRun:
             situation = await situation_after(
                 conn, rehearsal.history, context.config(), ticket, message, context.today
             )
+            situation = await with_actions(conn, situation)
         start = nodes.begin(context, rehearsal.applied_to(situation), Trace(on_step))
         state = cast(nodes.State, await self._graph.ainvoke(start, context=context))
         decision, understanding = nodes.decision_of(state), state["understanding"]

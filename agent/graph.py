@@ -33,7 +33,7 @@ def _thinking() -> Graph:
     graph = StateGraph(State, context_schema=Context)
     graph.add_node(nodes.understand).add_node(nodes.compose).add_node(nodes.write)
     graph.add_node(nodes.refund).add_node(nodes.progress)
-    graph.add_node(nodes.answer).add_node(nodes.hand_over)
+    graph.add_node(nodes.answer).add_node(nodes.act).add_node(nodes.hand_over)
     graph.add_conditional_edges("understand", nodes.to_routes, list(get_args(Route)))
     for route in get_args(Route):
         graph.add_edge(route, "compose")
@@ -41,8 +41,8 @@ def _thinking() -> Graph:
 
 
 async def _entry(state: State) -> Literal["recall", "report"]:
-    """A run that has lost its checkpoint starts again from its refund's row."""
-    return "report" if "refund_id" in state else "recall"
+    """A run that has lost its checkpoint starts again from its refund's or action's row."""
+    return "report" if nodes.waits(state) else "recall"
 
 
 async def _to_prose(state: State) -> str:

@@ -10,6 +10,8 @@ from langgraph.types import Command, interrupt
 
 from agent import commit as committing
 from agent import composing, resolution, routes
+from agent.actions import outcome as action_outcome
+from agent.actions.recall import with_actions
 from agent.answers.brief import Brief
 from agent.answers.writing import WRITING, Writer
 from agent.context import Context
@@ -22,6 +24,7 @@ from agent.tools.tool import Scope
 from agent.tools.toolbox import Toolbox
 from agent.trace import Trace
 from agent.understanding import readers
+from agent.understanding.actions import with_abilities
 from agent.understanding.meaning import Request, Understanding
 from cards.wording import mask_numbers
 from db.core import telemetry
@@ -32,8 +35,9 @@ from db.tickets.turns import Workings
 
 
 class State(TypedDict, total=False):
-    # The only thing that a checkpoint holds: no personal text, and no class to outlive a release.
+    # All that a checkpoint holds: no personal text, and no class to outlive a release.
     refund_id: str
+    action_id: str
 
     ticket: Annotated[Ticket, UntrackedValue]
     message: Annotated[Message, UntrackedValue]
@@ -46,6 +50,7 @@ class State(TypedDict, total=False):
     on_refunds: Annotated[list[Answer | None], UntrackedValue]
     on_progress: Annotated[list[Answer | None], UntrackedValue]
     on_questions: Annotated[list[Answer | None], UntrackedValue]
+    on_actions: Annotated[list[Answer | None], UntrackedValue]
     on_hand_over: Annotated[list[Answer | None], UntrackedValue]
 
     parts: Annotated[list[Answer], UntrackedValue]
@@ -59,6 +64,7 @@ async def recall(state: State, runtime: Runtime[Context]) -> State:
         situation = await recalling.recall(
             conn, context.config(), state["ticket"], state["message"], context.today
         )
+        situation = await with_actions(conn, situation)
     return begin(context, situation, state["trace"])
 
 
@@ -78,6 +84,7 @@ def begin(context: Context, situation: Situation, trace: Trace) -> State:
         on_refunds=[],
         on_progress=[],
         on_questions=[],
+        on_actions=[],
         on_hand_over=[],
     )
 
@@ -85,6 +92,7 @@ def begin(context: Context, situation: Situation, trace: Trace) -> State:
 @telemetry.traced
 async def understand(state: State) -> State:
     understanding = await readers.understand(state["situation"], state["model"])
+    understanding = await with_abilities(state["situation"], understanding)
     for request in understanding.requests:
         state["trace"].note("triage", mask_numbers(f"{understanding.reader} reader: {request}"))
     situation = replace(state["situation"], language=understanding.language)
@@ -121,16 +129,22 @@ async def answer(state: State, runtime: Runtime[Context]) -> State:
 
 
 @telemetry.traced
+async def act(state: State, runtime: Runtime[Context]) -> State:
+    host, first = runtime.context.skill_host, _for("act", state)[0]
+    return {"on_actions": [await routes.act(host, state["situation"], state["trace"], first)]}
+
+
+@telemetry.traced
 async def hand_over(state: State) -> State:
     first = _for("hand_over", state)[0]
     return {"on_hand_over": [routes.to_a_person(state["situation"], first)]}
 
 
 async def compose(state: State) -> State:
-    found = state["on_refunds"] + state["on_progress"] + state["on_questions"]
-    parts = composing.to_be_sent(
-        state["situation"], list(filter(None, found + state["on_hand_over"]))
-    )
+    on_money = list(filter(None, state["on_refunds"] + state["on_progress"]))
+    on_actions = composing.beside(on_money, list(filter(None, state["on_actions"])))
+    rest = filter(None, state["on_questions"] + state["on_hand_over"])
+    parts = composing.to_be_sent(state["situation"], [*on_money, *on_actions, *rest])
     return {"parts": parts, "reply": join(parts)}
 
 
@@ -145,7 +159,7 @@ async def commit(
     """The card leaves now. It does not wait for the reply's prose."""
     holds_back = wants_prose(state)
     try:
-        refund_id = await leases.when_unlocked(
+        proposed = await leases.when_unlocked(
             runtime.context.db,
             lambda conn: committing.commit(
                 conn, state["situation"], decision_of(state), holds_back=holds_back
@@ -153,10 +167,9 @@ async def commit(
         )
     except committing.Overtaken:
         return Command(goto="recall")
-    update = {"refund_id": refund_id} if refund_id else {}
     if holds_back:
-        return Command(goto="write", update=update)
-    return Command(goto="wait" if refund_id else "__end__", update=update)
+        return Command(goto="write", update=proposed)
+    return Command(goto="wait" if proposed else "__end__", update=proposed)
 
 
 @telemetry.traced
@@ -184,20 +197,28 @@ async def write(state: State, runtime: Runtime[Context]) -> State:
 async def send(state: State, runtime: Runtime[Context]) -> Command[Literal["wait", "__end__"]]:
     async with runtime.context.db.transaction() as conn:
         await committing.send(conn, state["situation"], decision_of(state))
-    return Command(goto="wait" if "refund_id" in state else "__end__")
+    return Command(goto="wait" if waits(state) else "__end__")
+
+
+def waits(state: State) -> bool:
+    return "refund_id" in state or "action_id" in state
 
 
 async def wait(state: State) -> None:
     # What it is resumed with is ignored: a resume is only a nudge to go and read the row.
-    interrupt({"refund_id": state["refund_id"]})
+    interrupt({"refund_id": state.get("refund_id"), "action_id": state.get("action_id")})
 
 
 @telemetry.traced
 async def report(state: State, runtime: Runtime[Context]) -> Command[Literal["wait", "__end__"]]:
-    context = runtime.context
+    context, is_open = runtime.context, False
     async with context.db.transaction() as conn:
-        reported = await outcome.report(conn, context.config(), state["refund_id"])
-    return Command(goto="wait" if reported.is_open else "__end__")
+        if "refund_id" in state:
+            is_open |= (await outcome.report(conn, context.config(), state["refund_id"])).is_open
+        if "action_id" in state:
+            action = await action_outcome.report(conn, context.config(), state["action_id"])
+            is_open |= action.is_open
+    return Command(goto="wait" if is_open else "__end__")
 
 
 def decision_of(state: State) -> committing.Decision:

@@ -1,10 +1,13 @@
-"""A ticket's turns and refunds, kept in memory, so that a dry run can have several messages."""
+"""A ticket's turns, refunds and actions, in memory, so that a dry run can have several messages."""
 
 from dataclasses import replace
 
 from agent.commit import Decision
+from agent.conversation.answer import ActionEffect
 from agent.conversation.situation import History, Situation
 from agent.refunds.claims import units_in
+from db.actions.records import Action
+from db.actions.skill_memory import Memory
 from db.billing.charges import Charge
 from db.billing.orders import Order
 from db.core.money import Money
@@ -16,6 +19,8 @@ class Rehearsal:
     def __init__(self) -> None:
         self.history: History = []
         self.refunds: dict[str, Refund] = {}  # those that it made or changed
+        self.actions: dict[str, Action] = {}  # likewise
+        self._memory: list[Memory] = []
         self._origins: dict[str, Origin] = {}
 
     def applied_to(self, situation: Situation) -> Situation:
@@ -28,12 +33,15 @@ class Rehearsal:
             situation,
             charges=charges,
             refunds=list((stored | self.refunds).values()),
+            actions=list(({each.id: each for each in situation.actions} | self.actions).values()),
+            skill_memory=self._memory,
             origins=situation.origins | self._origins,
         )
 
     def commit(self, situation: Situation, decision: Decision) -> None:
         effect = decision.answer.effect
         self.history.append((situation.message, decision.turn))
+        self._on_actions(decision.answer.on_actions or ActionEffect())
         if effect.withdraws:
             self._move(effect.withdraws, "withdrawn")
         if proposal := effect.proposal:
@@ -47,6 +55,20 @@ class Rehearsal:
         """Finance signs every step of the latest pending refund, or rejects it."""
         for refund in [each for each in self.refunds.values() if each.is_open][-1:]:
             self._move(refund, "paid" if approves else "rejected")
+
+    def _on_actions(self, effect: ActionEffect) -> None:
+        others = (
+            each for each in self._memory if not effect.memory or each.skill != effect.memory.skill
+        )
+        self._memory = [
+            *(replace(each, is_latest=False) for each in others),
+            *filter(None, [effect.memory]),
+        ]
+        if old := effect.withdraws:
+            self.actions[old.id] = replace(old, state="withdrawn", is_open=False)
+        if effect.proposal:
+            action = Action.just_proposed(f"AC{len(self.actions) + 1}", effect.proposal[0])
+            self.actions[action.id] = action
 
     def _move(self, refund: Refund, state: RefundState) -> None:
         self.refunds[refund.id] = replace(refund, state=state, is_open=state == "pending")

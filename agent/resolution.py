@@ -28,6 +28,9 @@ _FROM_THE_BOOKS = (
     Kind.WHY,
     Kind.WITHDRAW,
     Kind.NEWS,
+    Kind.ACTION_STATUS,
+    Kind.ACTION_WITHDRAW,
+    Kind.SKILL,
 )
 
 

@@ -4,6 +4,8 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Literal
 
+from agent.actions import requests as action_requests
+from agent.actions import skills
 from agent.answers.plain import answer_plainly
 from agent.conversation.answer import Answer, hand_over
 from agent.conversation.discretion import discreetly, without_a_customer
@@ -11,14 +13,15 @@ from agent.conversation.situation import Situation
 from agent.refunds import progress as refund_progress
 from agent.refunds.quotes import answer_quote
 from agent.refunds.requests import answer_request
+from agent.skills.hosting import Host
 from agent.tools.tool import Scope
 from agent.tools.toolbox import Toolbox
 from agent.trace import Trace
-from agent.understanding.meaning import Kind, Request, Understanding
+from agent.understanding.meaning import ABOUT_ABILITIES, Kind, Request, Understanding
 from db.core.connection import Database
 from db.tickets import turns
 
-Route = Literal["refund", "progress", "answer", "hand_over"]
+Route = Literal["refund", "progress", "answer", "act", "hand_over"]
 
 _ROUTES: dict[Route, tuple[Kind, ...]] = {
     "refund": (Kind.REFUND, Kind.POSSIBLE_REFUND, Kind.REFUND_QUOTE),
@@ -31,6 +34,7 @@ _ROUTES: dict[Route, tuple[Kind, ...]] = {
         Kind.NEWS,
         Kind.NO,
     ),
+    "act": ABOUT_ABILITIES,
     "hand_over": (Kind.PERSON, Kind.NOT_HELPED),
 }
 _STILL_WITH_PEOPLE = timedelta(days=14)
@@ -62,6 +66,13 @@ async def progress(
 
 async def answer(scope: Scope, trace: Trace, request: Request) -> Answer | None:
     return await answer_plainly(Toolbox.for_categories([request.category], scope, trace), request)
+
+
+async def act(host: Host, situation: Situation, trace: Trace, request: Request) -> Answer | None:
+    if request.kind is not Kind.SKILL:
+        return action_requests.answer(situation, request)
+    is_unanswered = situation.is_silenced or situation.excess
+    return None if is_unanswered else await skills.answer(host, situation, trace, request)
 
 
 def to_a_person(situation: Situation, request: Request) -> Answer:

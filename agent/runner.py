@@ -9,6 +9,7 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.types import Command
 from psycopg import OperationalError
 
+from agent.actions import outcome as action_outcome
 from agent.commit import Decision, commit, send_held_back
 from agent.composing import turn_of
 from agent.context import Context
@@ -20,7 +21,9 @@ from agent.language.text import language_of
 from agent.nodes import State
 from agent.pauses import Pause
 from agent.trace import Trace
+from agent.understanding import abilities
 from agent.understanding.local.classifier import classifier_for
+from db.actions import actions
 from db.core import telemetry
 from db.core.migrate import schema_lock
 from db.refunds import refunds
@@ -40,6 +43,7 @@ class Agent:
         async with schema_lock(context.db.url), context.db.connection() as conn:
             await AsyncPostgresSaver(conn).setup()
         await classifier_for(context.config().triage.examples)
+        await abilities.prepare(context.config())
         return cls(context)
 
     async def run(self, message_id: int, on_step: Callable[[Step], None] | None = None) -> None:
@@ -53,16 +57,32 @@ class Agent:
         # An earlier attempt committed, and died before it could send its reply or pause.
         async with self._context.db.transaction() as conn:
             await send_held_back(conn, work.ticket.id, work.turn)
+            action_id = await actions.proposed_for(conn, message_id, work.ticket.id)
         if work.turn.refund_id:
             await self.resume(work.turn.refund_id)
+        if action_id:
+            await self.resume_action(action_id)
 
     async def resume(self, refund_id: str) -> None:
         async with self._context.db.connection() as conn:
             refund = await refunds.get(conn, refund_id)
         telemetry.about(refund.ticket_id, refund.id)
-        pause, start = Pause(self._context.db, refund.message_id), State(refund_id=refund_id)
+        await self._resume(refund.message_id, State(refund_id=refund_id))
+
+    async def resume_action(self, action_id: str) -> None:
+        async with self._context.db.transaction() as conn:
+            action = await actions.get(conn, action_id)
+            if action.message_id is None:  # a colleague asked, and no run is waiting
+                await action_outcome.report(conn, self._context.config(), action_id)
+                return
+        telemetry.about(action.ticket_id)
+        await self._resume(action.message_id, State(action_id=action_id))
+
+    async def _resume(self, message_id: int, start: State) -> None:
+        pause = Pause(self._context.db, message_id)
         if await self._load(pause):
-            is_paused = await self._invoke(pause, Command(resume=True))
+            # One message may have a refund and an action, and a checkpoint may have lost one.
+            is_paused = await self._invoke(pause, Command(resume=True, update=start))
         else:
             await pause.drop()
             is_paused = await self._invoke(pause, start)

@@ -62,6 +62,12 @@ class Person(Section):
         return any(each.name == self.name or each.account in self.accounts for each in actors)
 
 
+class Group(Section):
+    purpose: Identifier  # support, finance, or any other that an action names
+    platform: str
+    chat_id: Name
+
+
 # One amount is in the main currency.
 ByCurrency = Amount | dict[Currency, Amount]
 
@@ -196,6 +202,7 @@ class AgentConfig(Section):
     company: str = ""
     language: Language = "zh-CN"
     timezone: ZoneInfo = ZoneInfo("Asia/Shanghai")
+    groups: tuple[Group, ...] = ()
     people: tuple[Person, ...] = ()
     approval: Approval = Approval()
     refund_rules: tuple[RefundRule, ...] = ()
@@ -244,6 +251,9 @@ class AgentConfig(Section):
             if any(tool in names for names in servers[server].tools.values()):
                 raise ValueError(f"{tool} runs {action.name}, so the model cannot be given it")
         return self
+
+    def has_group_for(self, purpose: str) -> bool:
+        return any(group.purpose == purpose for group in self.groups)
 
     def action_named(self, name: str) -> ActionSettings | None:
         return next((action for action in self.actions if action.name == name), None)

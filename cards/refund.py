@@ -1,15 +1,15 @@
 """The card on which finance decides a refund, in each of the refund's states."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
 from cards.card import Button, Card, Fact, Tone
+from cards.signatures import local_time, signatures
 from cards.signing import Action, Signer
 from cards.wording import Phrasebook, excerpt, mask_emails
-from db.approvals.approvals import Approval
 from db.refunds.records import Case, Reason, Refund, RefundState, Remark
 
 # Feishu stops taking clicks and updates 14 days after a card is posted.
@@ -97,7 +97,7 @@ class RefundCards:
             ),
             (self._rule(refund),),
             (Fact(words, refund.customer_words, is_quote=True),),
-            (Fact(say("card.signatures"), "\n".join(self._signatures(case.approval, candidates))),),
+            (signatures(case.approval, candidates, say, self.zone),),
         ]
         if refund.recent_total:
             others, total = refund.recent_total, refund.recent_total + refund.amount
@@ -147,33 +147,13 @@ class RefundCards:
             for each in shown
         ]
 
-    def _signatures(self, approval: Approval, candidates: Sequence[str]) -> Iterator[str]:
-        say = self.say
-        if approval.automatic:
-            yield say("card.automatic")
-            return
-        for step, role_name in enumerate(approval.roles, start=1):
-            role = say.term("role", role_name)
-            if step < approval.step:
-                signature = approval.signatures[step - 1]
-                line = "card.approved_by" if signature.approved else "card.rejected_by"
-                name = signature.name
-                if signature.on_behalf_of:
-                    name = say("finance.signed_for", name=name, absent=signature.on_behalf_of)
-                yield say(line, role=role, name=name, at=self._time(signature.signed_at))
-            elif step == approval.step and approval.state == "pending":
-                names = say.listing(candidates) or say("card.nobody")
-                yield say("card.waiting_for", role=role, names=names)
-            else:
-                yield say("card.unsigned", role=role)
-
     def _status(self, case: Case, heading: str) -> Fact | None:
         say, refund = self.say.about(case.charge, case.package_unit), case.refund
         match heading:
             case _ if refund.may_be_paid:
                 heading = "may_be_paid"
             case "pending":
-                return Fact(say("card.deadline"), self._time(case.approval.expires_at))
+                return Fact(say("card.deadline"), local_time(case.approval.expires_at, self.zone))
             case "rejected":
                 reason = say.again("reject_reason", excerpt(refund.note or ""))
                 return Fact(say("card.reject_reason"), reason, is_quote=True)
@@ -190,7 +170,7 @@ class RefundCards:
         text = say(
             f"card_status.{heading}",
             name=refund.changed_by,
-            at=self._time(refund.changed_at),
+            at=local_time(refund.changed_at, self.zone),
             charge=refund.charge_id,
             payment=refund.payment_ref or refund.charge_id,
             why=f"{say.term('objection', refund.reason or '')} {refund.note or ''}".strip(),
@@ -223,6 +203,3 @@ class RefundCards:
         )
         confirm = Fact(say(f"confirm.{action}_title"), terms)
         return Button(label, token, _STYLES.get(action, "primary"), confirm)
-
-    def _time(self, moment: datetime) -> str:
-        return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"

@@ -36,6 +36,8 @@ Action = Literal[
     "skip",
     "confirm",
     "dismiss",
+    "done",
+    "undone",
 ]
 Flaw = Literal["retired_key", "bad_signature", "expired"]
 

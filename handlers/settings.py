@@ -3,21 +3,16 @@
 from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from functools import cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from agent.sections import Name, Section
+from agent.sections import Section
 from agent.settings import AgentConfig
+from agent.settings import Group as Group
 from db.refunds.payouts import Controls
 
-Purpose = Literal["support", "finance"]
-
-
-class Group(Section):
-    purpose: Purpose
-    platform: str
-    chat_id: Name
+Purpose = str  # of a group
 
 
 class Replies(Section):
@@ -75,7 +70,6 @@ class Retention(Section):
 class Config(AgentConfig):
     """The whole of `supportpilot.toml`."""
 
-    groups: tuple[Group, ...] = ()
     replies: Replies = Replies()
     retention: Retention = Retention()
     working_hours: WorkingHours = Field(WorkingHours(), validate_default=True)
@@ -95,6 +89,13 @@ class Config(AgentConfig):
         if sum(group.purpose == "finance" for group in groups) > 1:
             raise ValueError("a refund has one card, so there can be only one finance group")
         return groups
+
+    @model_validator(mode="after")
+    def _actions_have_their_groups(self) -> Self:
+        for action in self.actions:
+            if action.group not in ("support", "finance") and not self.group_for(action.group):
+                raise ValueError(f'{action.name} needs [[groups]] with purpose = "{action.group}"')
+        return self
 
     def group_for(self, purpose: Purpose) -> Group | None:
         """Where we post. Further support groups can mention the bot, and are answered there."""

@@ -1,5 +1,6 @@
 """Tries a skill at the real desk, with its real checks, and no database, platform or model."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -13,7 +14,8 @@ from agent.skills import running
 from agent.skills.desk import GuardedDesk
 from agent.skills.loading import configured
 from agent.skills.running import Broken
-from agent.understanding.abilities import intent_for
+from agent.understanding import abilities
+from db.actions.skill_memory import Memory
 from supportpilot.skills import Asker, Customer, File, Language, Reply, Skill
 
 __all__ = ["Broken", "NotRecognised", "Trial"]
@@ -39,14 +41,18 @@ class Trial:
     model: Callable[[str, str], str | None] | None = None  # from instructions and data to JSON
     memory: dict[str, JsonValue] = field(default_factory=dict)
     audit: list[tuple[str, Mapping[str, Any]]] = field(default_factory=list)  # event and details
+    _has_just_answered: bool = False
 
-    async def ask(self, text: str, *files: File, intent: str | None = None) -> Reply:
+    async def ask(
+        self, text: str, *files: File, quoted: str = "", intent: str | None = None
+    ) -> Reply:
         """Name the `intent` to skip recognising it. Raises NotRecognised or Broken."""
-        desk = self._desk(text=text, files=files)
+        desk = self._desk(text=text, quoted=quoted, files=files)
         allowed = desk.skill.intents_for(self.roles)
-        intent = intent or await intent_for(desk.skill, self.roles, text, files)
+        name = intent or await self._recognise(desk)
+        self._has_just_answered = any(each.name == name for each in allowed)
         for each in allowed:
-            if each.name == intent:
+            if each.name == name:
                 return await running.answer(desk, each)
         raise NotRecognised(text)
 
@@ -66,6 +72,17 @@ class Trial:
         if desk.skill.problem:
             return [desk.skill.problem]
         return await self.skill.check(desk) if self.skill.check else []
+
+    async def _recognise(self, desk: GuardedDesk) -> str:
+        intents = abilities.intents_of(desk.skill, self.roles)
+        memory = Memory(desk.skill.name, "", None, json.dumps(self.memory), self._has_just_answered)
+        match = await abilities.closest(desk.text, [e for e in intents if e.goes_by_examples])
+        name = (
+            abilities.recognised(desk.text, intents, [memory])
+            or (match and match.ability.name)
+            or abilities.taking(intents, [each.name for each in desk.files])
+        )
+        return (name or "").partition(".")[2]
 
     def _desk(self, **given: Any) -> GuardedDesk:
         async def record(event: str, detail: Mapping[str, object]) -> None:

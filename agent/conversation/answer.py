@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 
 from agent.conversation.situation import Situation
+from db.actions.records import Action, ActionRequest
+from db.actions.skill_memory import Memory
+from db.approvals.approvals import Signers
 from db.core.languages import Translation
 from db.refunds.records import Proposal, Refund, RefundState
 from db.tickets.conversation import OpenQuestion
 from db.tickets.turns import Outcome
+from supportpilot.skills import File
 
 _MOST_TELLING_FIRST: tuple[Outcome, ...] = (
     "proposed",
@@ -38,6 +42,17 @@ NO_EFFECT = Effect()
 
 
 @dataclass(frozen=True, slots=True)
+class ActionEffect:
+    """What an answer does to actions. It stands beside an effect on refunds."""
+
+    proposal: tuple[ActionRequest, Signers] | None = None
+    withdraws: Action | None = None
+    follows: Action | None = None  # an open one, whose outcome this ticket is now waiting for
+    files: Sequence[File] = ()  # for the proposal's signers
+    memory: Memory | None = None  # of a skill
+
+
+@dataclass(frozen=True, slots=True)
 class Search:
     """One of the help centre that gave no sure answer."""
 
@@ -53,6 +68,7 @@ class Answer:
     suggested: tuple[str, ...] = ()  # articles that it offers, for want of a sure answer
     refund_state: RefundState | None = None
     effect: Effect = NO_EFFECT
+    on_actions: ActionEffect | None = None
     follows: tuple[str, ...] = ()  # open refunds whose outcome this ticket is now waiting for
     handover: str | None = None  # the reason, for staff
     translations: tuple[Translation, ...] = ()  # of that reason
@@ -96,6 +112,7 @@ def join(answers: Sequence[Answer]) -> Answer:
         suggested=tuple(dict.fromkeys(name for each in answers for name in each.suggested))[:3],
         refund_state=next((each.refund_state for each in answers if each.refund_state), None),
         effect=next((each.effect for each in answers if each.effect != NO_EFFECT), NO_EFFECT),
+        on_actions=next((each.on_actions for each in answers if each.on_actions), None),
         follows=tuple(refund_id for each in answers for refund_id in each.follows),
         handover="\n".join(reasons) or None,
         translations=tuple(why for each in answers for why in each.translations),

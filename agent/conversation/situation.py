@@ -8,6 +8,8 @@ from agent.conversation.voice import Voice
 from agent.language.mail import Mail
 from agent.settings import AgentConfig
 from cards.wording import Phrasebook
+from db.actions.records import Action
+from db.actions.skill_memory import Memory
 from db.audit.actors import Actor
 from db.billing.charges import Charge
 from db.billing.customers import Customer
@@ -44,6 +46,8 @@ class Situation:
     charges: list[Charge] = field(default_factory=list)
     refunds: list[Refund] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)  # by refund
+    actions: list[Action] = field(default_factory=list)  # the customer's open and recent ones
+    skill_memory: list[Memory] = field(default_factory=list)
     history: History = field(default_factory=list)
     reissues: Refund | None = None
     excess: Excess | None = None
@@ -78,6 +82,17 @@ class Situation:
             refund
             for refund in self.refunds
             if refund.ticket_id == self.ticket.id or refund.charge_id == self.subject.invoice_id
+        ]
+
+    @property
+    def conversation(self) -> str:
+        """Under which skills keep their memory."""
+        return f"ticket:{self.ticket.id}"
+
+    @property
+    def actions_here(self) -> list[Action]:
+        return [
+            each for each in self.actions if self.ticket.id in (each.ticket_id, *each.followers)
         ]
 
     @property

@@ -39,6 +39,12 @@ _AMOUNT = pattern(rf"""
       | (?![a-z\d%]|[.:/-]\d|[多来几]?_?[个天号日次年月周人位席张笔回遍分秒小点折岁家条份套台件倍楼]
           |[-_](?:\w+_)?(?:day|week|month|year|yr|hour|min|seat|user|licen|people|time|percent|[mg]b)))
 """)
+_ANY_NUMBER = pattern(rf"""
+    (?<![a-z\d.:/\#@_-])\d{{1,9}}(?:,\d{{3}}){{0,2}}(?:\.\d{{1,3}})?(?![a-z\d@]|[.:/-]\d)
+  | (?<!第)[一二两三四五六七八九十][零一二两三四五六七八九十百千万]{{0,11}}
+    (?=[天日周个元块节次年折]|\W*$)
+  | \b(?:{_WORD})(?:[-_](?:and_)?(?:{_WORD})){{0,6}}\b
+""")
 _PART = re.compile(rf"\d+(?:\.\d+)?|[零一二两三四五六七八九十百千万k]|{_WORD}")
 _CURRENCIES = {
     "USD": ("$", "usd", "dollar", "bucks", "美"),
@@ -66,6 +72,11 @@ def amounts_in(text: str) -> list[Amount]:
             named = (code for code, signs in _CURRENCIES.items() if unit.startswith(signs))
             amounts.append(Amount(value, found.start(), found.end(), next(named, None)))
     return amounts
+
+
+def numbers_in(text: str) -> list[Decimal]:
+    """Any number, whatever it counts, except one that is a part of an id, a date or a word."""
+    return [_value_of(found[0]) for found in _ANY_NUMBER.finditer(text)]
 
 
 def _value_of(number: str) -> Decimal:

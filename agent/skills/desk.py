@@ -9,7 +9,7 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from agent.language.patterns import matches
-from agent.language.text import normalise
+from agent.language.text import LONGEST_READ, normalise
 from agent.llm.structured import read_json
 from agent.skills.loading import SwitchedOn, wording_in
 from cards.wording import Phrasebook, mask_numbers
@@ -41,6 +41,7 @@ class GuardedDesk:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     customer: Customer | None = None
     text: str = ""
+    quoted: str = ""
     files: Sequence[File] = ()
     signed_by: Sequence[str] = ()
     memory: dict[str, JsonValue] = field(default_factory=dict)
@@ -57,7 +58,8 @@ class GuardedDesk:
     @property
     def has_model(self) -> bool:
         """A message that tries to give a model orders is not shown to one."""
-        return self.model is not None and not matches("injection", normalise(self.text[:8000]))
+        written = normalise(f"{self.text[:LONGEST_READ]}\n{self.quoted[:LONGEST_READ]}")
+        return self.model is not None and not matches("injection", written)
 
     def say(self, name: str, /, **values: object) -> str:
         return wording_in(self.skill.skill.wording)[name][self.language[:2]].format(**values)

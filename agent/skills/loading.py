@@ -8,7 +8,7 @@ from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import JsonValue, ValidationError
 
 from agent.sections.skills import SkillSettings
 from agent.settings import AgentConfig
@@ -37,6 +37,13 @@ class SwitchedOn:
             if _admits(each.name, each.roles, self.section.intents, roles)
         ]
 
+    def recognise(self, text: str, memory: Mapping[str, JsonValue]) -> str | None:
+        try:
+            return self.skill.recognise(text, memory) if self.skill.recognise else None
+        except Exception:
+            log.exception("The skill %s failed to read a message", self.name)
+            return None
+
     def may_use(self, tool: object, roles: Collection[str]) -> bool:
         """A tool that the skill has not declared is nobody's."""
         declared = (each for each in self.skill.tools if each is tool)
@@ -53,6 +60,16 @@ def switched_on(config: AgentConfig) -> dict[str, SwitchedOn]:
             else configured(name, skill, section)
         )
     return found
+
+
+def intent_named(
+    config: AgentConfig, name: str, roles: Collection[str]
+) -> tuple[SwitchedOn, Intent] | None:
+    """`name` is SKILL.INTENT. None unless it is open to these roles now."""
+    skill_name, _, intent_name = name.partition(".")
+    skill = switched_on(config).get(skill_name)
+    intents = skill.intents_for(roles) if skill else []
+    return next(((skill, each) for each in intents if skill and each.name == intent_name), None)
 
 
 def configured(name: str, skill: Skill, section: SkillSettings) -> SwitchedOn:

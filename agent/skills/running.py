@@ -38,7 +38,7 @@ async def answer(desk: GuardedDesk, intent: Intent) -> Reply:
                     # Run apart, or it would take the checkpointer of the ticket's graph.
                     graph = intent.answer.copy({"checkpointer": False})
                     reply = (await graph.ainvoke({}, context=desk))["reply"]
-        _check_size("its memory", json.dumps(desk.memory))
+        _check_storable("its memory", json.dumps(desk.memory, ensure_ascii=False, allow_nan=False))
         return _checked(reply, desk)
     except Declined as declined:
         return _checked(Reply(str(declined)), desk)
@@ -93,7 +93,7 @@ def _checked_proposal(proposal: Proposal, desk: GuardedDesk) -> Proposal:
     wanted = action_named(desk, proposal.action).arguments
     if type(proposal.arguments) is not wanted:
         raise TypeError(f"the arguments of {proposal.action} have to be a {wanted.__name__}")
-    _check_size("its arguments", proposal.arguments.model_dump_json())
+    _check_storable("its arguments", proposal.arguments.model_dump_json())
     given = proposal.arguments.model_dump(mode="json")
     facts = proposal.facts or [Fact(name, str(each)) for name, each in given.items()]
     if len(facts) > _MOST_FACTS:
@@ -102,9 +102,11 @@ def _checked_proposal(proposal: Proposal, desk: GuardedDesk) -> Proposal:
     return replace(proposal, facts=shown)
 
 
-def _check_size(what: str, as_json: str) -> None:
+def _check_storable(what: str, as_json: str) -> None:
     if len(as_json) > _LARGEST_JSON:
         raise ValueError(f"{what} may have up to {_LARGEST_JSON} characters as JSON")
+    if "\\u0000" in as_json or storable(as_json) != as_json:
+        raise ValueError(f"{what} has a character that cannot be stored")
 
 
 def _shown(text: str, limit: int) -> str:

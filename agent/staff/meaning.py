@@ -1,6 +1,7 @@
 """What a colleague's message means, as either reader gives it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 
@@ -31,6 +32,10 @@ class Kind(StrEnum):
     HAND_BACK = "hand_back"
     REPLY = "reply"
 
+    # These are the company's own.
+    ACTION = "action"
+    SKILL = "skill"
+
     # These are for the customer's agent.
     PASS_ON = "pass_on"  # a customer's message, quoted or pasted
     ANSWER = "answer"  # to its question
@@ -52,3 +57,5 @@ class Reading:
     amount: Decimal | None = None  # that they want refunded
     share: Decimal | None = None  # the same as a part of the payment: 1 is all of it
     period: str = ""  # of a report, in words
+    ability: str = ""  # the action, or the skill's intent
+    arguments: Mapping[str, object] = field(default_factory=dict)

@@ -1,8 +1,10 @@
 """Has a model read a colleague's message. Whatever it quotes is checked against the message."""
 
 import json
-import re
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -13,7 +15,9 @@ from agent.staff import dictation
 from agent.staff.local_reader import sums_in, with_its_sum
 from agent.staff.meaning import Kind, Reading
 from agent.staff.names import Named
-from cards.wording import mask_numbers
+from agent.understanding.abilities import Ability
+from agent.understanding.arguments import from_a_model
+from cards.wording import as_written, mask_numbers
 
 _INSTRUCTIONS = """\
 A member of a company's support or finance staff has written `message` to the team's support bot, \
@@ -61,7 +65,12 @@ answer: it only answers `our_question`.
 nothing: anything else. Thanks and remarks; telling the bot not to do something, or not yet; a \
 supposition; what they or others did, or will do later themselves."""
 
-_MASKED = re.compile(r"\*{4}\w{4}")
+_ABOUT_ABILITIES = """
+
+`abilities` are further things that the bot can do. These kinds take "name", which is one of theirs:
+action: do it for a customer, now. Add "arguments" with the values that they give, and no others.
+skill: they ask for one whose name has a dot in it."""
+
 _WHAT_IT_IS = {"tkt": "ticket", "rfd": "refund", "chg": "charge", "cst": "customer"}
 
 
@@ -73,35 +82,54 @@ class _Read(BaseModel, coerce_numbers_to_str=True):
     question: str | None = None
     amount: Decimal | None = Field(None, ge=0, lt=10**12)
     period: str | None = None
+    name: str | None = None
+    arguments: dict[str, Any] | None = None
 
 
 async def read(
-    written: str, named: Named, context: dict[str, str], model: ModelSession
+    written: str,
+    named: Named,
+    context: dict[str, str],
+    abilities: Sequence[Ability],
+    model: ModelSession,
 ) -> Reading | None:
     """None if the model failed, or quoted what is not there."""
     names = {mask_numbers(word): _WHAT_IT_IS[each] for word, each in sorted(named.words.items())}
     shown = {name: mask_numbers(each) for name, each in context.items() if each}
-    given = {**shown, "names": names, "message": mask_numbers(written)}
+    ours = {"abilities": [each.for_a_model for each in abilities]} if abilities else {}
+    given = {**ours, **shown, "names": names, "message": mask_numbers(written)}
     messages = [
-        {"role": "system", "content": _INSTRUCTIONS},
+        {"role": "system", "content": _INSTRUCTIONS + _ABOUT_ABILITIES * bool(abilities)},
         {"role": "user", "content": json.dumps(given, ensure_ascii=False)},
     ]
     try:
         said = read_json((await model.complete("triage", messages)).text, _Read)
     except (ModelFailed, StepLimit):
         return None
+    if said and said.kind in (Kind.ACTION, Kind.SKILL):
+        meant = (each for each in abilities if each.name == said.name)
+        return next((_of_an_ability(said, each, written) for each in meant), None)
     return _checked(said, written, named) if said else None
 
 
+def _of_an_ability(said: _Read, ability: Ability, written: str) -> Reading:
+    reading = Reading(Kind.SKILL, about=as_written(said.about, written), ability=ability.name)
+    if ability.action is None:
+        return reading
+    values, are_theirs = from_a_model(said.arguments or {}, written, ability.action)
+    is_plain = are_theirs and not said.doubt
+    return replace(reading, kind=Kind.ACTION, is_plain=is_plain, arguments=values)
+
+
 def _checked(said: _Read, written: str, named: Named) -> Reading | None:
-    about, text = _as_written(said.about, written), _as_written(said.text, written)
+    about, text = as_written(said.about, written), as_written(said.text, written)
     if said.text and not text:
         return None
     match said.kind:
         case Kind.REPLY if text:  # a name inside the reply does not address it
             return Reading(said.kind, about=written.replace(text, " "), text=text)
         case Kind.TEACH if text:
-            lesson = dictation.as_lesson(_as_written(said.question, written) or "", text)
+            lesson = dictation.as_lesson(as_written(said.question, written) or "", text)
             return Reading(said.kind, text=lesson)
         case Kind.TEACH:
             return Reading(said.kind, text=dictation.without_its_opening(written))
@@ -110,12 +138,3 @@ def _checked(said: _Read, written: str, named: Named) -> Reading | None:
         case Kind.EXCEPTION | Kind.REFUND:
             return with_its_sum(Reading(said.kind, not said.doubt, about), named.general)
     return Reading(said.kind, about=about, period=said.period or "")
-
-
-def _as_written(quoted: str | None, written: str) -> str | None:
-    """The same words in the message, with the numbers that the model saw masked."""
-    if not (quoted and quoted.strip()):
-        return None
-    parts = map(re.escape, _MASKED.split(quoted.strip()))
-    found = re.search(r"[+(\d][-\d ().]{5,25}[\dxX]".join(parts), written, re.IGNORECASE)
-    return found[0] if found else None

@@ -20,8 +20,8 @@ _AKIN = (
     {Kind.REPLY, Kind.DRAFT_REPLY},
     {Kind.STATUS, Kind.PENDING},
 )
-# Their words are a customer's, or nothing at all is done and that is said.
-_TAKEN_WHOLE = (Kind.PASS_ON, Kind.ANSWER, Kind.NOTHING)
+# Their words are a customer's or a skill's, or nothing at all is done and that is said.
+_TAKEN_WHOLE = (Kind.PASS_ON, Kind.ANSWER, Kind.NOTHING, Kind.SKILL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,12 @@ def left_out(written: str, named: Named, reading: Reading) -> list[str]:
         return []
     asked = [_part(each, named) for each in pieces if not _is_dictated(each, reading)]
     asked = [each for each in asked if each.kind is not Kind.NOTHING]
+    if reading.kind is Kind.ACTION:  # whose own words the local reader may take for anything
+        return [
+            each.words
+            for each in asked
+            if each.words != pieces[0] and has("adds", normalise(each.words))
+        ]
     akin = [each for each in asked if _are_akin(each.kind, reading.kind)]
     if not (akin or reading.text or len(asked) > 1):
         # The one part that asks for something is what was read, unless it was added on.

@@ -27,6 +27,10 @@ class Answered(BaseModel):
     items: list[Any]  # a list, so that a long answer can be cut to size
 
 
+class _Unanswered(ToolError):
+    pass
+
+
 class ToolServer:
     def __init__(self, settings: McpServer, env: Mapping[str, str]) -> None:
         self.settings = settings
@@ -55,6 +59,18 @@ class ToolServer:
         names = (name for each in current for name in each.tools.get(category, ()))
         tools = (self._tool(self._listed[name]) for name in names if not self.objection_to(name))
         return {tool.name: tool for tool in tools}
+
+    def has(self, name: str) -> bool:
+        return name in self._listed
+
+    async def change(self, name: str, arguments: dict[str, Any]) -> None:
+        """For a signed action. Raises ToolError if it refused, or ConnectionError if unanswered."""
+        try:
+            async with asyncio.timeout(self.settings.seconds):
+                await self._call(name, arguments)
+        except (_Unanswered, TimeoutError):
+            self._is_in_doubt.set()
+            raise ConnectionError(f"{self.settings.name} did not answer") from None
 
     def objection_to(self, name: str) -> str | None:
         if (listed := self._listed.get(name)) is None:
@@ -93,7 +109,7 @@ class ToolServer:
                 result = await self._client.call_tool(name, arguments)
         except Exception:
             self._is_in_doubt.set()
-            raise ToolError(f"{self.settings.name} did not answer. Go on without it.") from None
+            raise _Unanswered(f"{self.settings.name} did not answer. Go on without it.") from None
         texts = [each.text for each in result.content if isinstance(each, types.TextContent)]
         if result.is_error:
             raise ToolError(" ".join(texts)[:300])

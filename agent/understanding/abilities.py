@@ -2,18 +2,20 @@
 
 import asyncio
 import tomllib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from agent.conversation.situation import Situation
 from agent.knowledge.terms import read, words
 from agent.sections.actions import ActionSettings
 from agent.settings import AgentConfig
 from agent.skills.loading import SwitchedOn, switched_on
 from agent.understanding.local.classifier import LIKELY, Classifier
-from supportpilot.skills import CUSTOMER, File
+from db.actions.skill_memory import Memory
+from supportpilot.skills import CUSTOMER
 
 _AGENT = Path(__file__).parents[1]
 _SOMETHING_ELSE = ""
@@ -28,7 +30,16 @@ class Ability:
     phrases: tuple[str, ...]
     description: str = field(compare=False)
     action: ActionSettings | None = field(default=None, compare=False)
+    skill: SwitchedOn | None = field(default=None, compare=False)
     files: tuple[str, ...] = ()
+
+    @property
+    def goes_by_examples(self) -> bool:
+        return self.skill is not None and self.skill.skill.recognise is None
+
+    @property
+    def vocabulary(self) -> set[str]:
+        return {word for phrase in self.phrases for word in naming_words(phrase)}
 
     @property
     def for_a_model(self) -> dict[str, Any]:
@@ -56,7 +67,13 @@ def open_to(config: AgentConfig, roles: Collection[str]) -> list[Ability]:
         if roles and (each.customers_may_ask or CUSTOMER not in roles)
     ]
     skills = switched_on(config).values()
-    return actions + [each for skill in skills for each in _intents_of(skill, roles)]
+    return actions + [each for skill in skills for each in intents_of(skill, roles)]
+
+
+def open_in(situation: Situation) -> list[Ability]:
+    """To a ticket's message. A colleague who passes one on gets its actions, and no skill."""
+    abilities = open_to(situation.config, [CUSTOMER])
+    return [each for each in abilities if each.action or not situation.message.staff]
 
 
 async def closest(text: str, abilities: Sequence[Ability]) -> Match | None:
@@ -66,27 +83,37 @@ async def closest(text: str, abilities: Sequence[Ability]) -> Match | None:
     return await asyncio.to_thread(_closest, text[:_LONGEST_READ], tuple(abilities))
 
 
-def taking(abilities: Iterable[Ability], file_names: Iterable[str]) -> Ability | None:
-    names = [each.lower() for each in file_names]
-    return next((a for a in abilities if any(name.endswith(a.files) for name in names)), None)
+async def prepare(config: AgentConfig) -> None:
+    """Imports the skills and trains on the actions, so that the first ticket waits for neither."""
+    abilities = await asyncio.to_thread(open_to, config, [CUSTOMER])
+    await closest("?", [each for each in abilities if each.action])
 
 
-async def intent_for(
-    skill: SwitchedOn, roles: Collection[str], text: str, files: Sequence[File]
-) -> str | None:
-    """Of one skill alone, for its author's tests."""
-    abilities = _intents_of(skill, roles)
-    match = await closest(text, abilities)
-    found = match.ability if match else taking(abilities, (each.name for each in files))
-    return found.name.partition(".")[2] if found else None
+def recognised(text: str, abilities: Sequence[Ability], memories: Sequence[Memory]) -> str | None:
+    """By a skill that reads messages for itself."""
+    names = {each.name for each in abilities}
+    for skill in {each.skill.name: each.skill for each in abilities if each.skill}.values():
+        latest = (each.values for each in memories if each.skill == skill.name and each.is_latest)
+        if (name := f"{skill.name}.{skill.recognise(text, next(latest, {}))}") in names:
+            return name
+    return None
 
 
-def _intents_of(skill: SwitchedOn, roles: Collection[str]) -> list[Ability]:
+def taking(abilities: Sequence[Ability], file_names: Sequence[str]) -> str | None:
+    """The intent for such files. Not every platform says what a file is called."""
+    for each in abilities:
+        if each.files and any(not name or name.lower().endswith(each.files) for name in file_names):
+            return each.name
+    return None
+
+
+def intents_of(skill: SwitchedOn, roles: Collection[str]) -> list[Ability]:
     return [
         Ability(
             f"{skill.name}.{each.name}",
             tuple(each.examples),
             each.description,
+            skill=skill,
             files=tuple(ending.lower() for ending in each.files),
         )
         for each in skill.intents_for(roles)
@@ -99,7 +126,7 @@ def _closest(text: str, abilities: tuple[Ability, ...]) -> Match | None:
         Match(ability, phrase)
         for ability in abilities
         for phrase in ability.phrases
-        if len(named := _naming_words(phrase)) > 1 and all(map(heard.has, named))
+        if len(named := naming_words(phrase)) > 1 and all(map(heard.has, named))
     ]
     if spelt_out:
         return max(spelt_out, key=lambda match: heard.likeness(read(match.phrase)))
@@ -108,7 +135,7 @@ def _closest(text: str, abilities: tuple[Ability, ...]) -> Match | None:
     return next(map(Match, likely), None)
 
 
-def _naming_words(phrase: str) -> list[str]:
+def naming_words(phrase: str) -> list[str]:
     return [word for word in words(phrase) if not word[0].isdigit()]
 
 

@@ -1,5 +1,6 @@
 """What a message means, as either reader gives it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from enum import StrEnum
@@ -23,6 +24,12 @@ class Kind(StrEnum):
     NEWS = "news"  # of something that they do not name
     NO = "no"  # to our question
 
+    ACTION = "action"  # asks for one of the company's actions
+    ACTION_STATUS = "action_status"
+    ACTION_WITHDRAW = "action_withdraw"
+    ACTION_NO = "action_no"  # to our question about one
+    SKILL = "skill"
+
     QUESTION = "question"
     ACCOUNT = "account"  # a question about their own subscriptions, invoices, orders or packages
     GREETING = "greeting"
@@ -33,6 +40,15 @@ class Kind(StrEnum):
 
     PERSON = "person"
     NOT_HELPED = "not_helped"
+
+
+ABOUT_ABILITIES = (
+    Kind.ACTION,
+    Kind.ACTION_STATUS,
+    Kind.ACTION_WITHDRAW,
+    Kind.ACTION_NO,
+    Kind.SKILL,
+)
 
 
 class Certainty(StrEnum):
@@ -123,11 +139,13 @@ class Request:
     look_up: LookUp | None = None
     is_on_topic: bool = True  # it reads as a question for some support desk like ours
     is_aside: bool = False  # perhaps no question of its own, so it may go unanswered
+    ability: str = ""  # the action, or the skill's intent
+    arguments: Mapping[str, object] = field(default_factory=dict)
 
     def __str__(self) -> str:
         details = [
             self.certainty if self.certainty is not Certainty.PLAIN else "",
-            self.look_up or "",
+            self.look_up or self.ability,
             self.blame,
             f"charge: {self.charge}" if self.charge else "",
             f"keeps: {self.kept}" if self.kept else "",

@@ -15,7 +15,10 @@ from agent.language.text import normalise
 from agent.llm.errors import ModelFailed, StepLimit
 from agent.llm.session import ModelSession
 from agent.llm.structured import read_json
+from agent.understanding.abilities import Ability, open_in
+from agent.understanding.arguments import from_a_model
 from agent.understanding.meaning import (
+    ABOUT_ABILITIES,
     Blame,
     Certainty,
     Clues,
@@ -79,6 +82,15 @@ person: complains, or wants a person or an exception. not_helped: our last answe
 greeting, thanks, goodbye (also a bare "ok"), chat: only if there is nothing else.
 unsure: you cannot tell what they need."""
 
+_ABOUT_ABILITIES = """
+
+`abilities` are further things that we can do. These kinds take "name", which is one of theirs:
+action: asks us to do it for them, now, or answers `our_question` about it. Add "arguments" with \
+the values that they give, and none that they do not. Asking how or where to do it themselves, or \
+whether it can be done, is a question. So is a fault with it. Set "doubt" for a hint or a threat.
+action_withdraw: takes back one of their `open_actions`. action_status: asks after one.
+skill: asks for one whose name has a dot in it."""
+
 _ASKED = {
     About.WHICH_CHARGE: "Which charge shall we refund? An answer is of the kind refund.",
     About.WHICH_ITEM: "Which goods of this order shall we refund? An answer is of the kind refund.",
@@ -131,6 +143,8 @@ class _Request(_Lenient):
     cause: Cause = "customer"
     question: str = Field("", max_length=1000)
     look_up: LookUp | None = None
+    name: str = ""
+    arguments: dict[str, Any] = {}
 
 
 class _Reading(_Lenient):
@@ -140,15 +154,24 @@ class _Reading(_Lenient):
 
 async def read(situation: Situation, model: ModelSession) -> Understanding | None:
     """None if the model fails, or answers with something else than a reading."""
-    shown = json.dumps(_account(situation) | transcript(situation), ensure_ascii=False)
-    messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": shown}]
+    abilities = {each.name: each for each in open_in(situation)}
+    given = _account(situation) | _abilities(situation, abilities) | transcript(situation)
+    messages = [
+        {"role": "system", "content": _INSTRUCTIONS + _ABOUT_ABILITIES * bool(abilities)},
+        {"role": "user", "content": json.dumps(given, ensure_ascii=False)},
+    ]
     try:
         reading = read_json((await model.complete("triage", messages)).text, _Reading)
     except (ModelFailed, StepLimit):
         return None
     if reading is None:
         return None
-    requests = [_checked(each, situation) for each in reading.requests[:_MOST_REQUESTS]]
+    requests = [
+        _of_an_ability(each, abilities.get(each.name), situation)
+        if each.kind in ABOUT_ABILITIES
+        else _checked(each, situation)
+        for each in reading.requests[:_MOST_REQUESTS]
+    ]
     language = {"zh": "zh-CN", "en": "en"}.get(reading.language[:2], situation.language)
     return Understanding(
         "en" if language == "en" else "zh-CN", _with_one_about_money(requests), "model"
@@ -173,6 +196,47 @@ def _account(situation: Situation) -> dict[str, Any]:
         ]
         shown["our_question"] = {"asks": _ASKED[question.about], "choices": choices}
     return shown
+
+
+def _abilities(situation: Situation, abilities: dict[str, Ability]) -> dict[str, Any]:
+    shown: dict[str, Any] = {
+        "abilities": [each.for_a_model for each in abilities.values()],
+        "open_actions": [each.name for each in situation.actions if each.is_open],
+    }
+    question = situation.open_question
+    if question and question.about in (About.ACTION, About.ACTION_WITHDRAWAL):
+        shown["our_question"] = {"asks": mask_numbers(question.text), "name": question.ability}
+    return {name: each for name, each in shown.items() if each}
+
+
+def _of_an_ability(given: _Request, ability: Ability | None, situation: Situation) -> Request:
+    request = _checked(given, situation)
+    if ability is None:
+        return replace(request, kind=Kind.QUESTION, question=situation.words)
+    if ability.action is None:
+        kind = Kind.SKILL if given.kind is Kind.ACTION else given.kind
+        return replace(request, kind=kind, ability=ability.name)
+    values, are_theirs = from_a_model(given.arguments, situation.words, ability.action)
+    certainty, question = request.certainty, situation.open_question
+    asked = About.ACTION_WITHDRAWAL if given.kind is Kind.ACTION_WITHDRAW else About.ACTION
+    if question and (question.about, question.ability) == (asked, ability.name):
+        # A model repeats the values that our question named. Only a change has to be their words.
+        known = json.loads(question.arguments)
+        changes = {
+            name: each
+            for name, each in given.arguments.items()
+            if str(each) != mask_numbers(str(known.get(name)))
+        }
+        values, are_theirs = from_a_model(changes, situation.words, ability.action)
+        if given.agrees and certainty is Certainty.PLAIN and not values:
+            certainty = Certainty.AGREED
+    return replace(
+        request,
+        kind=Kind.ACTION if given.kind is Kind.SKILL else given.kind,
+        certainty=certainty if are_theirs else Certainty.DOUBTFUL,
+        ability=ability.name,
+        arguments=values,
+    )
 
 
 def _bought(charge: Charge) -> str:

@@ -19,7 +19,7 @@ from bot.cli import (
 )
 
 app = typer.Typer(
-    help="A support bot for Feishu and DingTalk that pays refunds once finance has signed.",
+    help="A support bot for Feishu, DingTalk and WeCom that acts once people have signed.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -41,6 +41,7 @@ app.command()(service.mcp)
 app.add_typer(access.tokens, name="tokens")
 app.add_typer(kb.app, name="kb")
 app.add_typer(refunds.app, name="refunds")
+app.add_typer(books.actions, name="actions")
 app.add_typer(deliveries.app, name="deliveries")
 app.add_typer(books.payouts, name="payouts")
 app.add_typer(books.audit, name="audit")

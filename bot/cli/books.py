@@ -1,10 +1,12 @@
+import asyncio
 from dataclasses import asdict
 from datetime import datetime
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, get_args
 
 import typer
 
-from bot.cli.running import AsJson, command, print_json, transaction
+from bot.cli.running import AsJson, command, print_json, print_rows, transaction
 from db.core.errors import SetupError
 
 audit = typer.Typer(help="Check the audit log.", no_args_is_help=True)
@@ -115,3 +117,43 @@ async def _switch(*, stopped: bool) -> None:
 
     async with transaction() as conn:
         await set_stopped(conn, "command line", stopped=stopped)
+
+
+actions = typer.Typer(help="What people sign for besides refunds.", no_args_is_help=True)
+
+
+@actions.command("list")
+@command
+async def list_actions(
+    state: Annotated[str | None, typer.Option(help="Only these, such as pending.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List actions, oldest first."""
+    from db.actions.records import ActionState
+    from db.reporting import action_rows
+
+    if state not in (None, *get_args(ActionState)):
+        raise SetupError(f"--state has to be one of {', '.join(get_args(ActionState))}.")
+    async with transaction() as conn:
+        rows = await action_rows.newest(conn, None, state=state)
+    columns = ["id", "name", "customer_id", "state", "arguments"]
+    print_rows(map(asdict, reversed(rows)), columns, as_json=as_json)
+
+
+@actions.command("file")
+@command
+async def save_file(
+    file_id: Annotated[str, typer.Argument(metavar="ID", help="As the bot's message gives it.")],
+) -> None:
+    """Save a file that a skill has made, in this folder."""
+    from db.actions import files
+
+    async with transaction() as conn:
+        if (file := await files.get(conn, file_id.upper())) is None:
+            raise SetupError(f"There is no file {file_id}.")
+    path = Path(f"{file.id}-{Path(file.name).name}")
+    try:
+        await asyncio.to_thread(path.write_bytes, file.content)
+    except OSError as error:
+        raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
+    print(f"Wrote {path}.")

@@ -94,6 +94,7 @@ async def erase(
     """Erase one customer's name, address and words. Amounts and signatures stay."""
     from psycopg import Rollback
 
+    from db.actions import erasure as action_erasure
     from db.tickets import erasure
 
     async with transaction() as conn:
@@ -104,12 +105,14 @@ async def erase(
             raise SetupError(f"{who} is {len(found)} customers. Give one customer's id.")
         customer = found[0] if found else None
         try:
+            if customer and not await action_erasure.erase_customer(conn, customer.id):
+                raise erasure.StillOpen
             erased = await erasure.erase_person(
                 conn, customer, customer.address if customer else address or who, "command line"
             )
         except erasure.StillOpen:
             raise SetupError(
-                "They have a refund or a message under way. Settle it, and try again."
+                "They have a refund, an action or a message under way. Settle it, and try again."
             ) from None
         if not yes:
             raise Rollback

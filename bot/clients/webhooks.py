@@ -1,4 +1,4 @@
-"""Our own webhooks to the ticket system and the billing system, signed as Standard Webhooks."""
+"""Our own webhooks to the company's systems, signed as Standard Webhooks."""
 
 import json
 from datetime import UTC, datetime
@@ -7,9 +7,10 @@ import httpx
 from pydantic import HttpUrl
 from standardwebhooks import Webhook
 
-from bot.clients.errors import Refused, TryLater
-from bot.clients.http import Http
+from bot.clients.errors import OutcomeUnknown, Refused, TryLater
+from bot.clients.http import Http, json_of
 from bot.config.environment import WebhookSettings
+from db.actions.records import Action
 from db.outbox.payloads import RefundPaid, Reply
 from db.tickets.tickets import Ticket
 
@@ -68,3 +69,29 @@ class BillingWebhook(Endpoint):
         data = event.model_dump(exclude={"kind", "charge_kind", "reversed"})
         data |= {"charge_id": event.invoice_id, "kind": event.charge_kind}
         self._check(await self.post(f"msg_{key}", kind, **data))
+
+
+class ActionWebhook(Endpoint):
+    def __init__(self, http: Http, url: HttpUrl, settings: WebhookSettings, name: str) -> None:
+        super().__init__(http, url, settings)
+        self.setting = f"The url of {name}"
+
+    async def run(self, action: Action) -> bool:
+        """Whether it is done, and False if it failed. Raises CallFailed until it is one of them."""
+        response = await self.post(
+            f"act_{action.id}",
+            "action.run",
+            action_id=action.id,
+            name=action.name,
+            customer_id=action.customer_id,
+            arguments=action.values,
+        )
+        status = json_of(response).get("status") if response.is_success else None
+        if status == "pending":
+            raise TryLater(f"{self.setting} answered that it is pending")
+        if status not in ("done", "failed"):
+            # Not even a 4xx proves that an earlier attempt did nothing.
+            raise OutcomeUnknown(
+                f"{self.setting} answered HTTP {response.status_code} without a status"
+            )
+        return bool(status == "done")

@@ -9,11 +9,14 @@ from agent.knowledge.library import Library
 from agent.llm.errors import ModelFailed
 from bot.jobs import reminders
 from cards.refund import RENEW_CARD_AFTER
+from db.actions import decisions as action_decisions
+from db.actions import erasure as action_erasure
 from db.approvals import absences, interactions
 from db.audit import audit_chain
 from db.core.connection import Database
 from db.refunds import decisions, payouts, refunds, transitions
 from db.tickets import erasure
+from handlers.approvals import stand_ins
 from handlers.context import Context
 from handlers.settings import Config
 
@@ -25,7 +28,9 @@ async def sweep(context: Context) -> None:
     async with db.transaction() as conn:
         await decisions.expire_overdue(conn)
         if await absences.end_lapsed(conn):
-            await decisions.redraw_pending(conn)
+            await stand_ins.redraw_pending(conn)
+        await action_decisions.expire_overdue(conn)
+        await action_decisions.renew_cards(conn, RENEW_CARD_AFTER, key_ids)
         await interactions.renew_cards(conn, RENEW_CARD_AFTER, key_ids)
         for refund in await refunds.with_stale_cards(conn, RENEW_CARD_AFTER, key_ids):
             await transitions.show_card(conn, refund)
@@ -48,6 +53,10 @@ async def forget_the_old(db: Database, config: Callable[[], Config]) -> None:
     retention = config().retention
     async with db.connection() as conn:
         await erasure.prune_events(conn, timedelta(retention.event_days))
+        await action_erasure.prune(conn, timedelta(retention.event_days))
+    if retention.text_days:
+        async with db.transaction() as conn:
+            await action_erasure.erase_old_text(conn, timedelta(retention.text_days))
     while retention.text_days:  # a batch to a transaction, so that none holds its locks for long
         async with db.transaction() as conn:
             if not await erasure.erase_old_text(conn, timedelta(retention.text_days)):

@@ -1,15 +1,17 @@
 """What the bot says unasked, and so only in working hours: reminders, and yesterday's digest."""
 
+from collections import defaultdict
 from datetime import datetime, timedelta
 from uuid import uuid4
 
+from db.actions import actions
 from db.approvals import approvals, interactions
 from db.core.connection import Connection, Database
 from db.outbox import deliveries
 from db.outbox.payloads import Notice
 from db.reporting import reports
 from handlers.approvals.signers import to_remind
-from handlers.chat.summaries import digest_text, refund_line
+from handlers.chat.summaries import action_line, digest_text, refund_line
 from handlers.settings import Config
 
 _LONGEST_BREAK_DAYS = 14  # the Spring Festival has taken nine
@@ -30,15 +32,19 @@ async def _remind(conn: Connection, config: Config) -> None:
     if drafts := await interactions.claim_overdue_drafts(conn, patience):
         notice = Notice(text=say("notice.drafts_waiting", count=drafts), to="support")
         await deliveries.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
-    due = await approvals.claim_reminders(conn, patience)
-    if not due:
-        return
-    lines, names = [say("notice.reminder")], []
-    for approval in due:
-        lines.append(await refund_line(conn, config, say, approval.id))
-        names += to_remind(config, approval)
-    notice = Notice(text="\n".join(lines), to="finance", calls_on=tuple(dict.fromkeys(names)))
-    await deliveries.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
+    lines, names = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    for approval in await approvals.claim_reminders(conn, patience):
+        if approval.id.startswith(actions.PREFIX):
+            case = await actions.case_of(conn, approval.id)
+            group, line = case.action.purpose, action_line(config, say, case)
+        else:
+            group, line = "finance", await refund_line(conn, config, say, approval.id)
+        lines[group].append(line)
+        names[group] += to_remind(config, approval)
+    for group, due in lines.items():
+        text, calls_on = "\n".join([say("notice.reminder"), *due]), dict.fromkeys(names[group])
+        notice = Notice(text=text, to=group, calls_on=tuple(calls_on))
+        await deliveries.add(conn, notice, cause=f"reminder:{uuid4()}", ticket_id=None)
 
 
 async def _post_digests(conn: Connection, config: Config, now: datetime) -> None:

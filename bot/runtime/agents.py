@@ -30,13 +30,14 @@ _LOCAL_PACKAGES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tok
 async def open_agent(env: Environment, db: Database, config: ConfigFile) -> AsyncIterator[Context]:
     async with AsyncExitStack() as stack, open_library(env, db) as library:
         models, servers = _models(stack, ModelSettings.of(env)), []
-        for settings in config().mcp_servers if models else ():  # only a model can use them
+        for_actions = {str(each.tool).partition(".")[0] for each in config().actions}
+        for settings in (e for e in config().mcp_servers if models or e.name in for_actions):
             from agent.tools.remote import ToolServer
 
             servers.append(ToolServer(settings, env))
             await stack.enter_async_context(servers[-1].kept_open())
         today = PolicySettings.of(env).supportpilot_today
-        yield Context(db, config, library, models, today, servers=servers)
+        yield Context(db, config, library, models, today, servers=servers, env=env)
 
 
 @asynccontextmanager

@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Literal
 from uuid import uuid4
 
 from agent import signers
@@ -29,6 +27,9 @@ from bot.jobs.delivery.posting import Poster
 from bot.jobs.sources.settings import sources_in
 from bot.jobs.sources.status import status_of
 from bot.runtime.agents import open_agent
+from bot.runtime.doctor_of_abilities import examine_abilities
+from bot.runtime.findings import Finding
+from bot.runtime.pictures import check_vision
 from bot.runtime.services import Services, open_services, open_transports, platform_type
 from db.approvals import interactions
 from db.approvals.interactions import SetupTest
@@ -36,13 +37,6 @@ from db.core.errors import SetupError
 from db.reporting import health
 from db.tickets.tickets import Thread
 from handlers.settings import Config, Group
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    level: Literal["ok", "note", "problem"]
-    topic: str
-    text: str
 
 
 async def examine(env: Environment, click_seconds: float | None) -> AsyncIterator[Finding]:
@@ -61,7 +55,9 @@ async def examine(env: Environment, click_seconds: float | None) -> AsyncIterato
                 _data(services),
                 _sources(services),
                 _models(context),
+                _vision(env),
                 _tool_servers(context),
+                examine_abilities(context),
                 _helpdesks(services),
                 _gateways(services),
                 _platforms(services, click_seconds),
@@ -194,9 +190,19 @@ async def _models(context: Context) -> AsyncIterator[Finding]:
             yield Finding("problem", "reranker", f"{failure}. Check the RERANK_* settings.")
 
 
+async def _vision(env: Environment) -> AsyncIterator[Finding]:
+    try:
+        if name := await check_vision(env):
+            yield Finding("ok", "pictures", f"{name} describes a picture.")
+    except ModelFailed as failure:
+        yield Finding("problem", "pictures", f"{failure}. Check that LLM_VISION_MODEL can see.")
+
+
 async def _tool_servers(context: Context) -> AsyncIterator[Finding]:
-    if context.config().mcp_servers and not context.models:
-        yield Finding("note", "MCP servers", "They are not used, since there is no model.")
+    if any(each.tools for each in context.config().mcp_servers) and not context.models:
+        yield Finding(
+            "note", "MCP servers", "Their tools for the model are not used: there is none."
+        )
     for server in context.servers:
         topic = f"MCP server {server.settings.name}"
         if server.error:

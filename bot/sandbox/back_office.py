@@ -98,6 +98,20 @@ class BillingSystem:
     calls: list[Json] = field(default_factory=list)
     answer: str = "paid"  # for a refund that has not been paid yet
     faults: Faults = field(default_factory=Faults)
+    actions: dict[str, Json] = field(default_factory=dict)  # those that it has done
+    action_calls: list[Json] = field(default_factory=list)
+    action_answer: str = "done"  # for one that has not been done yet
+
+    async def receive_action(self, request: Request) -> Json:
+        await self.faults.outage()
+        order = await _verified(request, self.receives_with, "action.run")
+        self.action_calls.append(order)
+        if self.actions.get(order["action_id"], order) != order:
+            raise HTTPException(409, "this action_id was used for another action")
+        if self.action_answer == "done":
+            self.actions[order["action_id"]] = order
+        self.faults.maybe_lose_answer()
+        return {"status": "done" if order["action_id"] in self.actions else self.action_answer}
 
     async def receive_payout(self, request: Request) -> Json:
         await self.faults.outage()

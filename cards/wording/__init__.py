@@ -2,6 +2,7 @@
 The agent may import this part of `cards`."""
 
 from cards.wording.masking import (
+    as_written,
     cut_to_bytes,
     excerpt,
     find_numbers,
@@ -13,6 +14,7 @@ from cards.wording.phrasebook import Phrasebook
 
 __all__ = [
     "Phrasebook",
+    "as_written",
     "cut_to_bytes",
     "excerpt",
     "find_numbers",

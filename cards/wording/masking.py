@@ -18,6 +18,7 @@ _NUMBER = re.compile(
     )(?!\d)""",
     re.VERBOSE | re.ASCII,
 )
+_MASKED = re.compile(r"\*{4}\w{4}")
 _EMAIL = re.compile(r"(?<![\w.+-])(\w)[\w.+-]{0,63}@(?=[\w-]{1,63}\.\w)", re.ASCII)
 # What Excel would run, or round, or strip the zeros from, or take for a date.
 _NOT_LEFT_ALONE = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|(?:0\d+|\d{12,}|\d+[-/eE]\d+)$")
@@ -36,6 +37,15 @@ def mask_numbers(text: str) -> str:
         parts += [text[position : found.start()], "****", re.sub(r"\W", "", found[0])[-4:]]
         position = found.end()
     return "".join(parts) + text[position:]
+
+
+def as_written(quoted: str | None, written: str) -> str | None:
+    """What a model quotes, as the text has it: with the numbers that the model saw masked."""
+    if not (quoted and quoted.strip()):
+        return None
+    parts = map(re.escape, _MASKED.split(quoted.strip()))
+    found = re.search(r"[+(\d][-\d ().]{5,25}[\dxX]".join(parts), written, re.IGNORECASE)
+    return found[0] if found else None
 
 
 def mask_emails(text: str) -> str:

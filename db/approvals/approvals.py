@@ -4,6 +4,7 @@ The schema refuses a requester's own signature, a second one by the same person,
 that lacks one. A stand-in's signature counts as the absent person's too.
 """
 
+import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
@@ -11,6 +12,8 @@ from typing import Literal
 from db.approvals.absences import Absence
 from db.audit.actors import Actor
 from db.core.connection import Connection, insert, many, one, value
+
+_ID_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread as another
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +68,11 @@ class Approval:
             if each.on_behalf_of and each.on_behalf_of_account
         ]
         return signed + signed_for + self.requesters
+
+
+def new_id(prefix: str) -> str:
+    """Random, since other systems use it as an idempotency key and outlive our database."""
+    return prefix + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
 
 
 async def request(conn: Connection, approval_id: str, terms: list[str], signers: Signers) -> None:

@@ -10,7 +10,9 @@ from db.core import telemetry
 from db.core.connection import Connection, as_jsonb, lock_until_commit, many, one, value
 from db.outbox.outdated import is_outdated
 from db.outbox.payloads import (
+    ActionCard,
     BurstCard,
+    FileMessage,
     Handover,
     HelpdeskNote,
     InteractionCard,
@@ -89,7 +91,7 @@ async def add(
 
 
 async def redraw(
-    conn: Connection, card: RefundCard, ticket_id: int, delay: timedelta | None
+    conn: Connection, card: RefundCard | ActionCard, ticket_id: int | None, delay: timedelta | None
 ) -> None:
     """A card is drawn as it leaves, so an update that no worker has begun will do for this too.
 
@@ -217,9 +219,9 @@ def _row(
 
 
 def is_urgent(payload: Payload) -> bool:
-    """Money that waits for a person, what a colleague said or asked for, or a burst's card."""
+    """An approval that waits, what a colleague said or asked for, or a burst's card."""
     match payload:
-        case RefundCard() | BurstCard() | SignInLink():
+        case RefundCard() | ActionCard() | BurstCard() | FileMessage() | SignInLink():
             return True
         case Notice() | Reply() | Handover():
             return payload.is_urgent
@@ -231,9 +233,7 @@ def is_urgent(payload: Payload) -> bool:
 def _lane(key: UUID, ticket_id: int | None, payload: Payload) -> str:
     """Messages in one lane leave in order, and one that is backing off holds up no other lane."""
     match payload:
-        case RefundCard():
-            return f"card:{payload.refund_id}"
-        case BurstCard():
+        case RefundCard() | ActionCard() | BurstCard():
             return f"card:{payload.subject_id}"
         case InteractionCard() if ticket_id is None:
             return f"card:{payload.subject_id}"
@@ -243,7 +243,7 @@ def _lane(key: UUID, ticket_id: int | None, payload: Payload) -> str:
             return f"robot:{payload.robot}"
         case Reply() | HelpdeskNote():
             return f"customer:{ticket_id}"
-        case SignInLink() | Notice(to=str() | Thread()):
+        case SignInLink() | FileMessage() | Notice(to=str() | Thread()):
             return f"alone:{key}"
         case _:
             return f"thread:{ticket_id}"

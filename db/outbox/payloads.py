@@ -44,12 +44,12 @@ class Notice(BaseModel, frozen=True):
 
     kind: Literal["notice"] = "notice"
     text: str
-    to: Literal["support", "finance"] | Thread | None = None
+    to: str | Thread | None = None  # a group is named by its purpose
     calls_on: tuple[str, ...] = ()  # the names of people to @mention
     for_robots: bool = False  # news, which the send-only robots carry too
     reports_failure: bool = False  # so that its own failure is not reported in turn
     is_asked_for: bool = False  # somebody is waiting for it
-    is_a_copy: bool = False  # of a reply, for staff to pass on
+    is_a_copy: bool = False  # of a reply for staff to pass on, or of a customer's pictures
 
     @property
     def is_urgent(self) -> bool:
@@ -102,6 +102,17 @@ class RefundCard(BaseModel, frozen=True):
         return self.refund_id
 
 
+class ActionCard(BaseModel, frozen=True):
+    """Likewise for an action."""
+
+    kind: Literal["action_card"] = "action_card"
+    action_id: str
+
+    @property
+    def subject_id(self) -> str:
+        return self.action_id
+
+
 class InteractionCard(BaseModel, frozen=True):
     """Likewise for an interaction. The names are those under which it is stored."""
 
@@ -121,6 +132,15 @@ class BurstCard(BaseModel, frozen=True):
     kind: Literal["burst_card"] = "burst_card"
     subject_id: str
     to: Thread | None = None  # unless it is the support group
+
+
+class FileMessage(BaseModel, frozen=True):
+    """A file that a skill made. Where it cannot be posted, a link to it is."""
+
+    kind: Literal["file"] = "file"
+    file_id: str
+    to: str | Thread  # a group is named by its purpose
+    language: Language
 
 
 class RobotNotice(BaseModel, frozen=True):
@@ -159,6 +179,8 @@ Payload = Annotated[
     | Handover
     | HelpdeskNote
     | RefundCard
+    | ActionCard
+    | FileMessage
     | InteractionCard
     | BurstCard
     | RobotNotice

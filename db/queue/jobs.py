@@ -52,6 +52,16 @@ async def check_payout(conn: Connection, refund_id: str) -> None:
     await _enqueue(conn, MONEY, "check_payout", f"check:{refund_id}", refund_id=refund_id)
 
 
+async def run_action(conn: Connection, action_id: str) -> None:
+    await _enqueue(conn, MONEY, "run_action", f"action:{action_id}", action_id=action_id)
+
+
+async def report_action(conn: Connection, ticket_id: int | None, action_id: str) -> None:
+    lane = f"ticket:{ticket_id}" if ticket_id else f"report:{action_id}"
+    await hurry(conn, lane)
+    await _enqueue(conn, MONEY, "report_action", lane, action_id=action_id)
+
+
 async def deliver(conn: Connection, outbox_id: int, lane: str) -> None:
     await _enqueue(conn, DELIVERIES, "deliver", lane, outbox_id=outbox_id)
 

@@ -1,6 +1,5 @@
 """Reading, proposing and withdrawing refunds: all that the agent may do with them."""
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -19,7 +18,6 @@ from db.refunds.records import Case, Proposal, Reason, Refund
 from db.tickets.tickets import Ticket
 
 PREFIX = "RF"
-_ID_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread as another
 WAITS_FOR_PEOPLE = """is_open AND (
     state IN ('pending', 'held', 'failed', 'unknown') OR payout_method = 'by_hand')"""
 _CASE = f"""
@@ -46,8 +44,7 @@ class Origin:
 
 async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> Refund:
     """Add a pending refund with its card. `automatic` only asks the worker to consider it."""
-    # Random, since gateways use it as an idempotency key and outlive our database.
-    refund_id = PREFIX + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
+    refund_id = approvals.new_id(PREFIX)
     telemetry.about(refund_id=refund_id)
     amount, signers = proposal.amount, proposal.signers
     terms = [proposal.charge_id, amount.figure, amount.currency]

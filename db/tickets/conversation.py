@@ -19,6 +19,8 @@ class About(StrEnum):
     WITHDRAWAL = "withdrawal"
     WHICH_CUSTOMER = "which_customer"
     ORDER_NUMBER = "order_number"  # of a sender for whom we hold no charge
+    ACTION = "action"  # shall we submit it, or what is one of its arguments to be?
+    ACTION_WITHDRAWAL = "action_withdrawal"
     WHAT = "what"  # what do they need?
 
 
@@ -41,6 +43,9 @@ class OpenQuestion:
     wanted: Decimal | None = None  # the sum that they named, while there are no choices
     text: str = ""  # as we put it
     tries: int = 1
+    ability: str = ""  # the action's name
+    arguments: str = "{}"  # those of the action that are known, as JSON
+    expects: str = ""  # the argument that we asked for
 
     @property
     def offers_a_refund(self) -> bool:

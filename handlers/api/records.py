@@ -5,21 +5,25 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from cards.wording import Phrasebook
+from db.actions.records import ActionState
 from db.refunds.records import RefundState
-from db.reporting import listings, timeline
+from db.reporting import action_rows, listings, timeline
+from db.reporting.action_rows import ActionRow
 from db.reporting.listings import AuditRow, RefundRow, TicketRow
 from db.reporting.timeline import Exchange
 from handlers.api.plumbing import Approver, BoundedRoute, Staff
 from handlers.approvals import presses
+from handlers.approvals.action_cards import ActionSubject
+from handlers.approvals.refund_cards import RefundSubject
 from handlers.approvals.refusal import Refusal
-from handlers.approvals.subject import Press
-from handlers.context import AppContext
+from handlers.approvals.subject import Press, Subject
+from handlers.context import AppContext, Context
 from handlers.http.bodies import RowId, Text
 from handlers.http.errors import BadRequest
 
 router = APIRouter(route_class=BoundedRoute)
 
-Row = TypeVar("Row", TicketRow, RefundRow, AuditRow)
+Row = TypeVar("Row", TicketRow, RefundRow, ActionRow, AuditRow)
 Limit = Annotated[int, Query(ge=1, le=200)]
 
 
@@ -37,6 +41,12 @@ class WholeTicket(BaseModel):
 class NewDecision(BaseModel, extra="forbid"):
     action: Literal["approve", "reject", "paid", "cancel", "retry", "arrived", "unmoved"]
     step: int = Field(ge=1, le=99, description="The refund's `step` as you read it.")
+    reason: Text = Field("", max_length=1000, description="Needed to reject.")
+
+
+class NewActionDecision(BaseModel, extra="forbid"):
+    action: Literal["approve", "reject", "claim", "done", "undone"]
+    step: int = Field(ge=1, le=99, description="The action's `step` as you read it.")
     reason: Text = Field("", max_length=1000, description="Needed to reject.")
 
 
@@ -90,11 +100,36 @@ async def decide_refund(
 ) -> RefundRow:
     """Press one of its card's buttons. The same checks apply, and the card is updated."""
     press = Press(body.action, body.step, caller.acting("api"), caller.person, body.reason)
-    try:
-        await presses.press_elsewhere(context, refund_id, press)
-    except Refusal as refusal:
-        raise BadRequest(refusal.status, refusal.why, refusal.worded(Phrasebook("en"))) from None
+    await _press(context, RefundSubject, refund_id, press)
     return await read_refund(context, caller, refund_id)
+
+
+@router.get("/actions", tags=["actions"])
+async def list_actions(
+    context: AppContext,
+    caller: Staff,
+    state: ActionState | None = None,
+    before: Text | None = None,
+    limit: Limit = 50,
+) -> Page[ActionRow]:
+    async with context.db.connection() as conn:
+        return _page(await action_rows.newest(conn, limit + 1, before=before, state=state), limit)
+
+
+@router.get("/actions/{action_id}", tags=["actions"])
+async def read_action(context: AppContext, caller: Staff, action_id: Text) -> ActionRow:
+    async with context.db.connection() as conn:
+        return _only(await action_rows.newest(conn, 1, only=action_id), "action")
+
+
+@router.post("/actions/{action_id}/decision", tags=["actions"])
+async def decide_action(
+    context: AppContext, caller: Staff, action_id: Text, body: NewActionDecision
+) -> ActionRow:
+    """Press one of its card's buttons. The same checks apply, and the card is updated."""
+    press = Press(body.action, body.step, caller.acting("api"), caller.person, body.reason)
+    await _press(context, ActionSubject, action_id, press)
+    return await read_action(context, caller, action_id)
 
 
 @router.get("/audit", tags=["audit"])
@@ -112,6 +147,13 @@ async def list_audit_rows(
             conn, limit + 1, before=before, ticket_id=ticket_id, refund_id=refund_id
         )
     return _page(rows, limit)
+
+
+async def _press(context: Context, kind: type[Subject], subject_id: str, press: Press) -> None:
+    try:
+        await presses.press_elsewhere(context, subject_id, press, kind=kind)
+    except Refusal as refusal:
+        raise BadRequest(refusal.status, refusal.why, refusal.worded(Phrasebook("en"))) from None
 
 
 def _page(rows: list[Row], limit: int) -> Page[Row]:

@@ -4,12 +4,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from cards.signing import Token
+from db.actions import actions
 from db.approvals import interactions
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.bursts import bundles, mass_replies
 from db.core.connection import Connection
 from db.refunds import refunds
+from handlers.approvals.action_cards import ActionSubject
 from handlers.approvals.burst_cards import BundleSubject, MassReplySubject
 from handlers.approvals.interaction_cards import InteractionSubject
 from handlers.approvals.refund_cards import RefundSubject
@@ -20,6 +22,7 @@ from handlers.http.errors import BadRequest
 
 _KINDS: dict[str, type[Subject]] = {
     refunds.PREFIX: RefundSubject,
+    actions.PREFIX: ActionSubject,
     bundles.PREFIX: BundleSubject,
     mass_replies.PREFIX: MassReplySubject,
     interactions.PREFIX: InteractionSubject,
@@ -40,6 +43,7 @@ async def record_refusal(
         actor=by.name,
         ticket_id=subject.ticket.id if subject and subject.ticket else None,
         refund_id=subject.refund_id if subject else None,
+        action_id=subject.signed.id if isinstance(subject, ActionSubject) else None,
         why=refusal.why,
         via=by.via,
         **detail,
@@ -47,7 +51,12 @@ async def record_refusal(
 
 
 async def press_elsewhere(
-    context: Context, refund_id: str, press: Press, shown: Token | None = None
+    context: Context,
+    subject_id: str,
+    press: Press,
+    shown: Token | None = None,
+    *,
+    kind: type[Subject] = RefundSubject,
 ) -> None:
     """For a person whom the API or the console has identified. Raises Refusal.
 
@@ -56,8 +65,9 @@ async def press_elsewhere(
     if press.person and not press.person.accounts:  # a signature is tied to a chat account
         press = replace(press, person=None)
     async with context.db.transaction() as conn:
-        if (subject := await RefundSubject.load(conn, refund_id, lock=True)) is None:
-            raise BadRequest(404, "not_found", "There is no such refund.")
+        if (subject := await kind.load(conn, subject_id, lock=True)) is None:
+            noun = "refund" if kind is RefundSubject else "action"
+            raise BadRequest(404, "not_found", f"There is no such {noun}.")
         try:
             if shown and (flaw := context.signer.flaw_in(shown, subject.signed, datetime.now(UTC))):
                 raise Refusal(flaw)

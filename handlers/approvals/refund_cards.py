@@ -3,24 +3,20 @@
 from datetime import UTC, datetime
 from typing import Self
 
-from agent.settings import Person
 from cards.card import Card
 from cards.refund import RefundCards, actions_on
-from cards.signing import Action, Signer
+from cards.signing import Signer
 from cards.wording import Phrasebook
-from db.approvals.approvals import Approval
 from db.audit.actors import Actor
 from db.core.connection import Connection
 from db.refunds import decisions, payouts, refunds
 from db.refunds.records import Case
 from handlers.approvals import lowering, questions
 from handlers.approvals.refusal import Refusal
-from handlers.approvals.signers import awaited, check_signer
+from handlers.approvals.signers import awaited, check_press
 from handlers.approvals.subject import Press, Subject
 from handlers.context import Context
 from handlers.settings import Config
-
-_LONGEST_REASON = 1000
 
 
 class RefundSubject(Subject):
@@ -48,31 +44,14 @@ class RefundSubject(Subject):
 
     def check(self, config: Config, press: Press) -> Actor | None:
         """Raises Refusal. Returns the absent colleague for whom they act, if any."""
-        approval = self.case.approval
-        if press.step != approval.step or press.action not in actions_on(self.case):
-            raise Refusal("already_decided")
-        if approval.state == "pending" and datetime.now(UTC) >= approval.expires_at:
-            raise Refusal("expired")
-        return check_person(config, press.person, press.action, approval)
-
-
-def check_person(
-    config: Config, person: Person | None, action: Action, approval: Approval
-) -> Actor | None:
-    if person is None:
-        raise Refusal("not_staff")
-    if approval.state == "pending":
-        return check_signer(config, person, approval, approves=action == "approve")
-    if not set(person.roles) & set(approval.roles):  # its payout is for any of the signers' roles
-        raise Refusal("wrong_role", approval.roles[0])
-    return None
+        return check_press(config, self.case.approval, actions_on(self.case), press)
 
 
 async def _act(
     conn: Connection, context: Context, case: Case, press: Press, on_behalf_of: Actor | None
 ) -> None:
     config, controls = context.config(), context.controls
-    refund, by, reason = case.refund, press.by, press.typed.strip()[:_LONGEST_REASON]
+    refund, by, reason = case.refund, press.by, press.reason
     match press.action:
         case "approve":
             await decisions.approve(conn, case, by, controls, on_behalf_of)

@@ -1,9 +1,13 @@
 """Who may sign an approval's waiting step, whatever it is about, and on whose authority."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from agent import signers
 from agent.settings import Person
+from cards.signing import Action
+from db.actions import actions
+from db.actions.records import ActionCase
 from db.approvals import absences
 from db.approvals.absences import Absence
 from db.approvals.approvals import Approval
@@ -11,7 +15,31 @@ from db.audit.actors import Actor
 from db.core.connection import Connection
 from db.reporting import listings
 from handlers.approvals.refusal import Refusal
+from handlers.approvals.subject import Press
 from handlers.settings import Config
+
+
+def check_press(
+    config: Config, approval: Approval, buttons: Sequence[Action], press: Press
+) -> Actor | None:
+    """Raises Refusal. Returns the absent colleague for whom they act, if any."""
+    if press.step != approval.step or press.action not in buttons:
+        raise Refusal("already_decided")
+    if approval.state == "pending" and datetime.now(UTC) >= approval.expires_at:
+        raise Refusal("expired")
+    return check_person(config, press.person, press.action, approval)
+
+
+def check_person(
+    config: Config, person: Person | None, action: Action, approval: Approval
+) -> Actor | None:
+    if person is None:
+        raise Refusal("not_staff")
+    if approval.state == "pending":
+        return check_signer(config, person, approval, approves=action == "approve")
+    if not set(person.roles) & set(approval.roles):  # what follows is for any of the signers' roles
+        raise Refusal("wrong_role", approval.roles[0])
+    return None
 
 
 def check_signer(
@@ -69,9 +97,14 @@ async def roles_held(conn: Connection, config: Config, person: Person) -> list[s
 
 
 async def to_sign(conn: Connection, config: Config, person: Person) -> list[str]:
-    """The ids of those that this person can approve now, oldest first."""
+    """The ids of the refunds that this person can approve now, oldest first."""
     waiting = await listings.waiting_for(conn, await roles_held(conn, config, person))
     return [each.id for each in waiting if _may_approve(config, person, each)]
+
+
+async def actions_to_sign(conn: Connection, config: Config, person: Person) -> list[ActionCase]:
+    waiting = await actions.waiting_on_people(conn)
+    return [each for each in waiting if _may_approve(config, person, each.approval)]
 
 
 def _covered(config: Config, person: Person, running: Sequence[Absence]) -> list[Person]:

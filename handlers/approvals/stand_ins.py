@@ -5,6 +5,7 @@ from typing import Literal
 from uuid import uuid4
 
 from agent.settings import Person
+from db.actions import decisions as action_decisions
 from db.approvals import absences
 from db.approvals.absences import Absence
 from db.audit.actors import Actor
@@ -45,7 +46,7 @@ async def name(
     account = f"{finance.platform}:{stand_in.ids[finance.platform]}"
     absence = Absence(absent.name, absent.account, stand_in.name, account, today + timedelta(days))
     await absences.begin(conn, absence)
-    await decisions.redraw_pending(conn)
+    await redraw_pending(conn)
     day = last_day(config, absence)
     await _tell(conn, account, config.say("finance.you_stand_in", absent=absent.name, day=day))
     # Also in the group, since a platform may not let the bot write to them directly.
@@ -56,10 +57,15 @@ async def name(
 
 async def end(conn: Connection, config: Config, absence: Absence, by: Actor) -> None:
     await absences.end(conn, absence, by)
-    await decisions.redraw_pending(conn)
+    await redraw_pending(conn)
     the_other = absence.stand_in_account if by.name == absence.name else absence.account
     text = config.say("finance.ended", name=absence.stand_in, absent=absence.name)
     await _tell(conn, the_other, text)
+
+
+async def redraw_pending(conn: Connection) -> None:
+    await decisions.redraw_pending(conn)
+    await action_decisions.redraw_pending(conn)
 
 
 def last_day(config: Config, absence: Absence) -> date:

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 from agent.settings import Person
-from cards.card import Card
+from cards.card import Card, Link
 from cards.signing import Action, Signed, Signer
 from cards.wording import Phrasebook
 from db.audit.actors import Actor
@@ -13,6 +13,8 @@ from db.core.connection import Connection
 from db.tickets.tickets import Ticket
 from handlers.context import Context
 from handlers.settings import Config, Purpose
+
+_LONGEST_REASON = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +26,15 @@ class Press:
     typed: str = ""  # a reason, or an edited reply
     amount: str = ""  # as it was typed
 
+    @property
+    def reason(self) -> str:
+        return self.typed.strip()[:_LONGEST_REASON]
+
 
 class Subject(ABC):
     """Each kind is named in `presses`, by the prefix of its ids."""
 
-    group: ClassVar[Purpose]  # to which its card goes
+    group: Purpose  # to which its card goes
     signed: Signed
     ticket: Ticket | None
     refund_id: str | None = None
@@ -48,5 +54,7 @@ class Subject(ABC):
     def card(self, context: Context, say: Phrasebook | None = None) -> Card:
         config = context.config()
         say = say or config.say
-        link = context.link_to(self.ticket.id if self.ticket else None, say)
-        return replace(self.draw(config, context.signer, say), link=link)
+        return replace(self.draw(config, context.signer, say), link=self.link(context, say))
+
+    def link(self, context: Context, say: Phrasebook) -> Link | None:
+        return context.link_to(self.ticket.id if self.ticket else None, say)

@@ -1,9 +1,12 @@
-"""Lines about refunds and days, which commands, reminders and the digest share."""
+"""Lines about refunds, actions and days, which commands, reminders and the digest share."""
 
 from datetime import datetime
 
+from agent.actions.outcome import summary
 from agent.conversation.voice import name_of
 from cards.wording import Phrasebook
+from db.actions.records import ActionCase
+from db.approvals.approvals import Approval
 from db.audit import audit_chain
 from db.core.connection import Connection
 from db.core.money import Money
@@ -21,14 +24,25 @@ async def refund_line(
     by_hand = refund.state == "approved" and refund.is_paid_by_hand
     state = say(f"card_title.{'pay_by_hand' if by_hand else refund.state}")
     if refund.state == "pending":
-        state = say(
-            "command.waiting_for",
-            names=say.listing(awaited(config, case.approval)) or say("card.nobody"),
-            until=f"{case.approval.expires_at.astimezone(config.timezone):%m-%d %H:%M}",
-        )
+        state = _waiting_for(config, say, case.approval)
     parts = [refund.id, str(refund.amount), name_of(say, case.customer)]
     line = " · ".join([*parts, refund.charge_id, state])
     return f"{line}\n{public_url}/console/tickets/{refund.ticket_id}" if public_url else line
+
+
+def action_line(config: Config, say: Phrasebook, case: ActionCase) -> str:
+    state = say(f"action_state.{case.action.state}")
+    if case.action.state == "pending":
+        state = _waiting_for(config, say, case.approval)
+    return f"{summary(say, case)} · {state}"
+
+
+def _waiting_for(config: Config, say: Phrasebook, approval: Approval) -> str:
+    return say(
+        "command.waiting_for",
+        names=say.listing(awaited(config, approval)) or say("card.nobody"),
+        until=f"{approval.expires_at.astimezone(config.timezone):%m-%d %H:%M}",
+    )
 
 
 async def digest_text(conn: Connection, config: Config, say: Phrasebook, day: datetime) -> str:

@@ -4,6 +4,7 @@ Its buttons pass the same checks as a click."""
 from fastapi import APIRouter
 
 from handlers.console import (
+    actions,
     answers,
     batch,
     deliveries,
@@ -22,6 +23,7 @@ for page in (
     export,
     refunds,
     tickets,
+    actions,
     deliveries,
     answers,
     trends,

@@ -9,6 +9,7 @@ from cards.signing import Token
 from db.approvals.approvals import Approval
 from db.core.money import totals
 from db.refunds import payouts, refunds
+from db.refunds.records import Case
 from handlers.approvals import presses
 from handlers.approvals.refusal import Refusal
 from handlers.approvals.signers import to_sign
@@ -60,8 +61,8 @@ async def submit(request: Request, context: AppContext, visitor: SignedIn, form:
         "batch.html",
         stage="confirm",
         panels=panels,
-        totals=totals(each.case.refund.amount for each in panels),
-        dropped=sorted(chosen.keys() - {each.case.refund.id for each in panels}),
+        totals=totals(each.case.refund.amount for each in panels if isinstance(each.case, Case)),
+        dropped=sorted(chosen.keys() - {each.approval.id for each in panels}),
         is_stopped=is_stopped,
     )
 
@@ -81,7 +82,7 @@ async def _approve(
         async with context.db.connection() as conn:
             (panel,) = await panels_for(conn, context, person, say, [token.subject_id])
         # After a double click, the page that they see is the second one's.
-        if refusal is None or _has_approved(panel.case.approval, token.step, person.name):
+        if refusal is None or _has_approved(panel.approval, token.step, person.name):
             results.append(Result(panel, None))
         else:
             results.append(Result(panel, refusal.worded(say)))

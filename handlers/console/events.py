@@ -23,7 +23,13 @@ def described(say: Phrasebook, row: AuditRow) -> Event | None:
     actor = {SYSTEM: "SupportPilot", "command line": say("source.command_line")}.get(
         row.actor, row.actor
     )
-    what = say(f"event.{name}", actor=actor, refund=row.refund_id, step=row.detail.get("step"))
+    what = say(
+        f"event.{name}",
+        actor=actor,
+        refund=row.refund_id,
+        action=row.detail.get("action_id"),
+        step=row.detail.get("step"),
+    )
     return Event(what, say.term("source", row.detail.get("via") or ""), _why(say, row))
 
 
@@ -53,6 +59,6 @@ def _why(say: Phrasebook, row: AuditRow) -> str:
     if absent := row.detail.get("on_behalf_of"):
         return say("finance.on_behalf_of", absent=absent)
     text = row.text or ""
-    if row.action == "refund.rejected":
+    if row.action in ("refund.rejected", "action.rejected"):
         return say.again("reject_reason", text)
     return say.term("objection", say.term("refund_reason", text))

@@ -1,4 +1,4 @@
-"""Refunds waiting for me. Each is shown as its card, with the buttons that I may press."""
+"""What waits for me. Each is shown as its card, with the buttons that I may press."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,22 +9,27 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ValidationError
 
 from agent.settings import Person
+from cards.action import buttons_on
 from cards.card import Button, Card
 from cards.refund import actions_on
 from cards.signing import Action
 from cards.wording import Phrasebook
+from db.actions import actions
+from db.actions.records import ActionCase
+from db.approvals import approvals
 from db.approvals.approvals import Approval
 from db.core.connection import Connection
 from db.refunds import payouts, refunds
 from db.refunds.records import Case
 from db.reporting import listings
 from handlers.approvals import presses
-from handlers.approvals.refund_cards import RefundSubject, check_person
+from handlers.approvals.action_cards import ActionSubject
+from handlers.approvals.refund_cards import RefundSubject
 from handlers.approvals.refusal import Refusal
-from handlers.approvals.signers import roles_held
-from handlers.approvals.subject import Press
+from handlers.approvals.signers import check_person, roles_held
+from handlers.approvals.subject import Press, Subject
 from handlers.console.rendering import PageRoute, phrasebook, render, see_other
-from handlers.console.visitors import Form, SignedIn
+from handlers.console.visitors import Form, SignedIn, Visitor
 from handlers.context import AppContext, Context
 from handlers.http.bodies import RowId, Text
 from handlers.http.errors import BadRequest
@@ -45,27 +50,46 @@ class _Pressed(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Panel:
-    case: Case
+    subject: RefundSubject | ActionSubject
     card: Card
     buttons: dict[Action, Button]
     why_not: str | None  # if a button of the card is not for me
 
+    @property
+    def case(self) -> Case | ActionCase:
+        return self.subject.case
+
+    @property
+    def approval(self) -> Approval:
+        return self.subject.case.approval
+
+    @property
+    def is_a_refund(self) -> bool:
+        return isinstance(self.subject, RefundSubject)
+
 
 async def panels_for(
-    conn: Connection, context: Context, person: Person, say: Phrasebook, refund_ids: Sequence[str]
+    conn: Connection, context: Context, person: Person, say: Phrasebook, ids: Sequence[str]
 ) -> list[Panel]:
-    panels = []
-    for refund_id in refund_ids:
-        case = await refunds.case_of(conn, refund_id)
-        card = RefundSubject(case).card(context, say)
+    """Of refunds and actions."""
+    panels, config = [], context.config()
+    for each in ids:
+        subject: RefundSubject | ActionSubject
+        if each.startswith(actions.PREFIX):
+            subject = ActionSubject(await actions.case_of(conn, each))
+            offered = buttons_on(subject.case)
+        else:
+            subject = RefundSubject(await refunds.case_of(conn, each))
+            offered = actions_on(subject.case)
+        card, approval = subject.card(context, say), subject.case.approval
         allowed = {
             action: button
-            for action, button in zip(actions_on(case), card.buttons, strict=True)
-            if _may_press(context.config(), person, action, case.approval)
+            for action, button in zip(offered, card.buttons, strict=True)
+            if _may_press(config, person, action, approval)
         }
-        withheld = [action for action in actions_on(case) if action not in allowed]
-        refusal = withheld and _refusal(context.config(), person, withheld[0], case.approval)
-        panels.append(Panel(case, card, allowed, refusal.worded(say) if refusal else None))
+        withheld = [action for action in offered if action not in allowed]
+        refusal = withheld and _refusal(config, person, withheld[0], approval)
+        panels.append(Panel(subject, card, allowed, refusal.worded(say) if refusal else None))
     return panels
 
 
@@ -97,6 +121,7 @@ async def waiting(
     async with context.db.connection() as conn:
         config = context.config()
         waiting = await listings.waiting_for(conn, await roles_held(conn, config, person))
+        waiting += [each.approval for each in await actions.waiting_on_people(conn)]
         # Whoever may sign a step may reject it.
         mine = [each.id for each in waiting if _may_press(config, person, "reject", each)]
         panels = await panels_for(conn, context, person, say, mine[:_SHOWN])
@@ -115,6 +140,17 @@ async def waiting(
 async def decide(
     request: Request, context: AppContext, visitor: SignedIn, form: Form, refund_id: Text
 ) -> Response:
+    return await press_from_a_form(request, context, visitor, form, RefundSubject, refund_id)
+
+
+async def press_from_a_form(
+    request: Request,
+    context: Context,
+    visitor: Visitor,
+    form: dict[str, str],
+    kind: type[Subject],
+    subject_id: str,
+) -> Response:
     try:
         pressed = _Pressed.model_validate(form)
     except ValidationError:
@@ -122,13 +158,14 @@ async def decide(
     by = visitor.acting("console")
     press = Press(pressed.action, pressed.step, by, visitor.person, pressed.reason, pressed.amount)
     try:
-        await presses.press_elsewhere(context, refund_id, press)
+        await presses.press_elsewhere(context, subject_id, press, kind=kind)
     except Refusal as refusal:
         return _refused(request, refusal, pressed.ticket, refusal.status)
     async with context.db.connection() as conn:
-        needs_another = (await refunds.get(conn, refund_id)).state == "pending"
+        needs_another = (await approvals.get(conn, subject_id)).state == "pending"
     done = "signed" if pressed.action == "approve" and needs_another else pressed.action
-    page = f"/console/tickets/{pressed.ticket}" if pressed.ticket else "/console"
+    home = "/console" if kind is RefundSubject else f"/console/actions/{subject_id}"
+    page = f"/console/tickets/{pressed.ticket}" if pressed.ticket else home
     return see_other(f"{page}?done={done}")
 
 

@@ -6,11 +6,13 @@ from operator import itemgetter
 
 from fastapi import APIRouter, Request, Response
 
+from db.actions import actions
 from db.approvals import interactions
 from db.outbox import deliveries
 from db.refunds import refunds
 from db.reporting import listings, timeline
 from db.tickets import tickets
+from handlers.approvals.refund_cards import RefundSubject
 from handlers.console.events import described
 from handlers.console.refunds import panels_for, what_was_done
 from handlers.console.rendering import PageRoute, phrasebook, render, see_other
@@ -65,11 +67,12 @@ async def one_ticket(
         passages = await timeline.passages(
             conn, [each for turn in turns for each in turn.citations]
         )
-        its_refunds = [each.id for each in await refunds.of_ticket(conn, ticket_id)]
-        panels = await panels_for(conn, context, visitor.person, say, its_refunds)
+        ids = [each.id for each in await actions.of_ticket(conn, ticket_id)]
+        ids += [each.id for each in await refunds.of_ticket(conn, ticket_id)]
+        panels = await panels_for(conn, context, visitor.person, say, ids)
 
-    if panels:
-        say = say.about(panels[-1].case.charge)
+    if panels and isinstance(last := panels[-1].subject, RefundSubject):
+        say = say.about(last.case.charge)
     # What one transaction wrote has one time, and stays in the order of these lines.
     entries: list[tuple[datetime, str, object]] = [
         *((each.received_at, "message", each) for each in exchanges),

@@ -118,10 +118,10 @@ async def _propose(context: Context, by: Actor, given: _Proposal) -> Proposed:
         charges = await books.of_customer(conn, ticket.customer_id or "", [given.invoice_id])
         situation = replace(situation, charges=charges)
         try:
-            refund_id = await commit(conn, situation, _decide(situation, given.invoice_id))
+            proposed = await commit(conn, situation, _decide(situation, given.invoice_id))
         except Overtaken:
             raise ToolError("The invoice changed just now. Check it, and try again.") from None
-        case = await refunds.case_of(conn, refund_id or "")
+        case = await refunds.case_of(conn, proposed["refund_id"])
     refund = case.refund
     return Proposed(
         refund_id=refund.id,

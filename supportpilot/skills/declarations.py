@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Generic
 
-from pydantic import AfterValidator, BaseModel, ValidationInfo
+from pydantic import AfterValidator, BaseModel, JsonValue, ValidationInfo
 
 from supportpilot.skills.desk import A, Desk, Language, R
 from supportpilot.skills.desk import Tool as Tool
@@ -97,6 +97,9 @@ class Skill:
     secrets: Sequence[str] = ()  # the environment variables that it is given
     wording: Path | None = None  # a TOML file of `name = { zh = "…", en = "…" }`, for `Desk.say`
     check: Callable[[Desk[Any]], Awaitable[Sequence[str]]] | None = None  # problems, for `doctor`
+    # In place of the examples: from a message, to an intent's name or None. It is also given the
+    # skill's memory, if the skill answered the message before. It has to be quick, and do no I/O.
+    recognise: Callable[[str, Mapping[str, JsonValue]], str | None] | None = None
 
     def __post_init__(self) -> None:
         for parts in (self.intents, self.tools, self.actions):

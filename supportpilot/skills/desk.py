@@ -59,7 +59,11 @@ class Desk(Protocol[S_co]):
 
     @property
     def text(self) -> str:
-        """The message as it was written, and under it the one that it quotes."""
+        """The message, as it was written."""
+
+    @property
+    def quoted(self) -> str:
+        """Another person's message that a colleague's quotes."""
 
     @property
     def files(self) -> Sequence[File]:

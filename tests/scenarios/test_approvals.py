@@ -148,7 +148,7 @@ async def test_nobody_approves_what_they_asked_for(world):
     await world.mention(ZHOU, "liuyang@example.com 说九月扣了两次，帮他退一笔")
     (card,) = world.sandbox.finance
 
-    assert (await world.click(ZHOU, card, APPROVE))["content"] == "不能审批自己发起的退款。"
+    assert (await world.click(ZHOU, card, APPROVE))["content"] == "不能审批自己发起的申请。"
     assert "等待审批（Amy、何总）" in card.text
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.clients.errors import Moderated, TryLater
 from bot.clients.webhooks import BillingWebhook, ReplyWebhook
+from bot.jobs.delivery import files
 from bot.jobs.delivery.gate import Gate
 from bot.jobs.delivery.posting import Poster
 from bot.jobs.delivery.robots import RobotNews
@@ -15,7 +16,9 @@ from db.core.connection import Database
 from db.outbox import deliveries
 from db.outbox.deliveries import Delivery
 from db.outbox.payloads import (
+    ActionCard,
     BurstCard,
+    FileMessage,
     Handover,
     HelpdeskNote,
     InteractionCard,
@@ -45,7 +48,7 @@ class Router:
     async def send(self, delivery: Delivery, ticket: Ticket | None) -> None:
         payload, key = delivery.payload, delivery.key.hex
         match payload:
-            case RefundCard():
+            case RefundCard() | ActionCard():
                 await self.poster.show(payload.subject_id, key)
             case InteractionCard():
                 if payload.to or await self.gate.admits_card(payload.subject_id, ticket):
@@ -53,6 +56,8 @@ class Router:
             case BurstCard():
                 await self.robots.tell_of_bundle(payload.subject_id)
                 await self.poster.show(payload.subject_id, key, payload.to)
+            case FileMessage():
+                await files.send(self.poster, payload, key)
             case RobotNotice():
                 await self.robots.send_waiting(payload.robot, delivery)
             case RefundPaid():
@@ -134,7 +139,7 @@ class Router:
         to = (
             thread
             or in_thread
-            or self.poster.group_of("finance" if notice.to == "finance" else "support")
+            or self.poster.group_of(notice.to if isinstance(notice.to, str) else "support")
         )
         called = (
             each.ids.get(to.platform) for each in config.people if each.name in notice.calls_on

@@ -14,7 +14,7 @@ from cards.wording import Phrasebook, excerpt
 from db.audit.actors import Actor
 from db.core.connection import Connection
 from db.tickets.tickets import Ticket
-from handlers.chat.commands import changes, finance, incidents, lookups, money
+from handlers.chat.commands import actions, changes, finance, incidents, lookups, money
 from handlers.chat.commands.call import Call, NotACommand, Unclear
 from handlers.chat.events import Mention
 from handlers.context import Context
@@ -54,6 +54,7 @@ _COMMANDS: list[tuple[re.Pattern[str], Action]] = [
 _LOOKS = (lookups.pending, lookups.digest, lookups.status, lookups.customer, lookups.refundable)
 _NEVER_ON_A_QUESTION = (
     *(money.stop_payouts, money.resume_payouts, money.make_exception),
+    actions.do,
     *(changes.withdraw, changes.reissue, changes.take_over, changes.hand_back),
 )
 _EXCEPTION = re.compile(r"/?(?:特批|exception\b)(.*)", re.IGNORECASE | re.DOTALL)
@@ -142,6 +143,10 @@ def _only_looks_like_one(action: Action, call: Call) -> bool:
 def _readings(mention: Mention) -> Iterator[tuple[Action, str]]:
     if to_all := incidents.REPLY_TO_ALL.fullmatch(mention.text):
         yield incidents.reply_to_all, to_all[1]
+    if actions.LIST.fullmatch(mention.text):
+        yield actions.show_all, ""
+    if done := actions.DO.fullmatch(mention.text):
+        yield actions.do, done[1]
     yield from finance.readings(mention.text)
     if reply := _REPLY.fullmatch(mention.text):
         yield changes.reply, reply[1]

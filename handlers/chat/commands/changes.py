@@ -3,6 +3,7 @@
 import re
 
 from agent.staff.dictation import is_for_the_customer, lesson_in, turns_to_us
+from db.actions import actions
 from db.approvals import interactions
 from db.approvals.offers import Note
 from db.billing import books
@@ -29,6 +30,10 @@ _POLITELY = re.compile(r"(?s)回[复覆](?P<gap>\s+)(?P<text>(?![!-~]).{0,4}(?:�
 
 
 async def withdraw(call: Call) -> str:
+    if action := await actions.lock(call.conn, call.argument.upper()):
+        if await actions.withdraw(call.conn, action.id, call.staff) is None:
+            return call.say("action.not_pending", id=action.id)
+        return call.say("action.withdrawn", id=action.id)
     refund = await _the_refund(call, "pending")
     if await refunds.withdraw(call.conn, refund.id, call.staff) is None:
         raise Unclear("nothing_pending_here")

@@ -11,16 +11,17 @@ from datetime import date, datetime, timedelta
 from agent.settings import Person
 from agent.staff.patterns import is_a_reason
 from cards.wording import excerpt
+from db.actions.records import ActionCase
 from db.approvals import absences
 from db.refunds import refunds, remarks
 from db.refunds.records import Case
 from handlers.approvals import lowering, presses, questions, stand_ins
 from handlers.approvals.refund_cards import RefundSubject
 from handlers.approvals.refusal import Refusal
-from handlers.approvals.signers import to_sign
+from handlers.approvals.signers import actions_to_sign, to_sign
 from handlers.approvals.subject import Press
 from handlers.chat.commands.call import Call, Unclear
-from handlers.chat.summaries import refund_line
+from handlers.chat.summaries import action_line, refund_line
 
 _MOST_LINES = 15
 _REFUND = r"\#?(?P<refund>RF[0-9A-Z]{10})"
@@ -43,9 +44,11 @@ _MONTH = re.compile(r"(20\d\d)\s*[-/.年]\s*(0?[1-9]|1[0-2])\s*月?")
 
 async def my_approvals(call: Call) -> str:
     mine = await to_sign(call.conn, call.config, _person(call))
-    if not mine:
+    others = await actions_to_sign(call.conn, call.config, _person(call))
+    if not (mine or others):
         return call.say("finance.nothing_to_sign")
-    lines = [call.say("finance.to_sign", count=len(mine)), *await _lines(call, mine)]
+    lines = [call.say("finance.to_sign", count=len(mine) + len(others)), *await _lines(call, mine)]
+    lines += action_lines(call, others)
     if call.public_url and len(mine) > 1:
         lines.append(call.say("finance.all_at_once", url=f"{call.public_url}/console/batch"))
     return "\n".join(lines)
@@ -61,6 +64,12 @@ async def waiting_refunds(call: Call) -> list[str]:
     if mine and others:
         lines.append(say("finance.the_rest"))
     return lines + await _lines(call, others)
+
+
+def action_lines(call: Call, cases: Sequence[ActionCase]) -> list[str]:
+    lines = [action_line(call.config, call.say, each) for each in cases[:_MOST_LINES]]
+    more = len(cases) - len(lines)
+    return lines + [call.say("command.and_more", count=more)] * bool(more)
 
 
 async def lower(call: Call) -> str:

@@ -7,6 +7,7 @@ from agent.conversation.voice import customer_line
 from agent.refunds import explain
 from agent.refunds.lookup import verdicts_on
 from cards.wording.phrasebook import Phrasebook
+from db.actions import actions
 from db.approvals import interactions
 from db.billing import books, customers, invoices
 from db.billing.charges import Charge
@@ -14,8 +15,8 @@ from db.outbox.payloads import Reply
 from db.refunds import payouts
 from db.tickets import mentions, tickets, turns
 from handlers.chat.commands.call import Call, NotACommand, Unclear
-from handlers.chat.commands.finance import waiting_refunds
-from handlers.chat.summaries import digest_text, refund_line
+from handlers.chat.commands.finance import action_lines, waiting_refunds
+from handlers.chat.summaries import action_line, digest_text, refund_line
 
 _MOST_LINES = 15
 
@@ -23,6 +24,7 @@ _MOST_LINES = 15
 async def pending(call: Call) -> str:
     conn, say = call.conn, call.say
     lines, asking = await waiting_refunds(call), await interactions.still_open(conn)
+    lines += action_lines(call, await actions.waiting_on_people(conn))
     asking = [each for each in asking if each.content.kind != "offer"]  # no customer waits for one
     for interaction in sorted(asking, key=lambda each: each.content.kind != "reply")[:_MOST_LINES]:
         label = (await tickets.ticket(conn, interaction.ticket_id or 0)).label
@@ -40,6 +42,8 @@ async def digest(call: Call) -> str:
 
 
 async def status(call: Call) -> str:
+    if action := await actions.lock(call.conn, call.argument.upper()):
+        return action_line(call.config, call.say, await actions.case_of(call.conn, action.id))
     conn, say, ticket = call.conn, call.say, await call.ticket()
     customer = await customers.customer(conn, ticket.customer_id) if ticket.customer_id else None
     lines = [
@@ -56,6 +60,8 @@ async def status(call: Call) -> str:
     lines += [
         await refund_line(conn, call.config, say, refund.id) for refund in await call.refunds()
     ]
+    for each in await actions.of_ticket(conn, ticket.id):
+        lines.append(action_line(call.config, say, await actions.case_of(conn, each.id)))
     return "\n".join(lines)
 
 

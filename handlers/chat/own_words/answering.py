@@ -9,20 +9,25 @@ from dataclasses import replace
 from agent.context import Context as AgentContext
 from agent.conversation.situation import QUESTION_LIFE
 from agent.llm.session import ModelSession
+from agent.settings import AgentConfig, Person
 from agent.staff import parts, readers
 from agent.staff.meaning import Kind, Reading
 from agent.staff.names import Named, add_partly_named, named_in
 from agent.staff.readers import Setting
 from agent.trace import Trace
+from agent.understanding.abilities import open_to
 from cards.wording import excerpt
+from db.actions import skill_memory
 from db.billing import customers
 from db.core.connection import Connection
 from db.tickets import mentions, turns
 from db.tickets.tickets import Ticket
 from handlers.chat import commands, threads
 from handlers.chat.events import AS_JSON, Mention
-from handlers.chat.own_words import looking, offering, reports, writing
+from handlers.chat.own_words import actions, looking, offering, reports, skills, writing
+from handlers.chat.own_words.pictures import with_pictures
 from handlers.chat.own_words.request import NotDone, Request
+from handlers.chat.own_words.skills import Download
 from handlers.context import Context
 
 log = logging.getLogger(__name__)
@@ -45,6 +50,7 @@ _AT_ONCE: dict[Kind, Callable[[Request], Awaitable[str]]] = {
     Kind.CLAIM: offering.claim,
     Kind.HAND_BACK: offering.hand_back,
     Kind.REPLY: offering.reply,
+    Kind.ACTION: actions.ask_for,
     Kind.PASS_ON: offering.pass_on,
     Kind.ANSWER: offering.pass_on,
 }
@@ -58,7 +64,7 @@ _WRITTEN = {
 
 
 async def answer(
-    context: Context, agent: AgentContext, earlier_attempts: int, mention: str
+    context: Context, agent: AgentContext, download: Download, earlier_attempts: int, mention: str
 ) -> None:
     written = AS_JSON.validate_json(mention)
     person = context.config().person(written.thread.platform, written.user_id)
@@ -71,9 +77,10 @@ async def answer(
 
     async with context.db.connection() as conn:
         setting, asking = await _setting_of(conn, written)
+        setting = await _with_abilities(conn, context.config(), person, written, setting)
         named = await _named_in(conn, written.text, setting)
     model = ModelSession(agent.models, agent.db, agent.config(), Trace(), None, is_for_staff=True)
-    reading = await readers.read(written.text, named, setting, model)
+    reading = with_pictures(await readers.read(written.text, named, setting, model), written)
     left_out = await asyncio.to_thread(parts.left_out, written.text, named, reading)
     if left_out:
         written = replace(written, text=parts.without(left_out, written.text))
@@ -82,6 +89,13 @@ async def answer(
             own = await _named_in(conn, written.text, setting)
         # In "look up 吴磊, then refund him", the part that is left out has the name.
         named = replace(named, text=own.text) if own.is_empty else own
+
+    async def claim(conn: Connection) -> bool:
+        """False if an earlier attempt has answered it."""
+        is_first = await mentions.claim(conn, written.key)
+        if is_first and setting.skill_memory:
+            await skill_memory.move_on(conn, skills.conversation_of(written))
+        return is_first
 
     async def request_on(conn: Connection) -> Request:
         call = commands.call_for(conn, context, written, person, setting.ticket)
@@ -101,19 +115,24 @@ async def answer(
             async with context.db.connection() as conn:
                 write = await prepare(_checked(await request_on(conn)))
             act = await write(agent, model)
+        elif reading.kind is Kind.SKILL:
+            async with context.db.connection() as conn:
+                request = await request_on(conn)
+                customer = await skills.customer_meant(request)
+            act = await skills.consult(request, customer, agent.skill_host, download)
         async with context.db.transaction() as conn:
-            if await mentions.claim(conn, written.key):
+            if await claim(conn):
                 await finish(conn, await act(_checked(await request_on(conn))))
     except NotDone as why:
         async with context.db.transaction() as conn:
-            if await mentions.claim(conn, written.key):
+            if await claim(conn):
                 await finish(conn, str(why))
 
 
 def _checked(request: Request) -> Request:
     """An id that is nobody's must not fall on the thread's own ticket or customer."""
     has_no_subject = (Kind.NOTHING, Kind.TEACH, Kind.ASK_HELP_CENTRE, Kind.STOP_PAYOUTS)
-    is_for_the_agent = request.reading.kind in (Kind.PASS_ON, Kind.ANSWER)
+    is_for_the_agent = request.reading.kind in (Kind.PASS_ON, Kind.ANSWER, Kind.SKILL)
     if request.named.unknown and not (is_for_the_agent or request.reading.kind in has_no_subject):
         raise request.not_done("not_found", name=excerpt(request.named.unknown[0], 40))
     return request
@@ -155,6 +174,21 @@ async def _setting_of(conn: Connection, mention: Mention) -> tuple[Setting, Tick
     customer_id = ticket.customer_id if ticket else await _customer_looked_up(conn, mention)
     setting = Setting(ticket, customer_id, question or "", mention.quoted)
     return setting, asking if question else None
+
+
+async def _with_abilities(
+    conn: Connection, config: AgentConfig, person: Person, mention: Mention, setting: Setting
+) -> Setting:
+    conversation = skills.conversation_of(mention)
+    kept = (
+        await skill_memory.recall(conn, conversation, skills.MEMORY_LIFE) if config.skills else []
+    )
+    return replace(
+        setting,
+        abilities=open_to(config, person.roles),
+        skill_memory=kept,
+        file_names=[each.name for each in mention.attachments if each.kind == "file"],
+    )
 
 
 async def _customer_looked_up(conn: Connection, mention: Mention) -> str | None:

@@ -10,6 +10,7 @@ from handlers.chat import commands, threads
 from handlers.chat.commands import changes, lookups, money
 from handlers.chat.commands.call import Call
 from handlers.chat.events import Mention
+from handlers.chat.own_words import actions
 from handlers.context import Context
 
 # Cards outlive releases, so these names are a stored format.
@@ -24,6 +25,7 @@ _COMMANDS: dict[str, commands.Action] = {
     "reissue": changes.reissue,
     "take_over": changes.take_over,
     "hand_back": changes.hand_back,
+    "do": actions.confirmed,
 }
 
 

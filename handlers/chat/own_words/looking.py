@@ -70,6 +70,8 @@ async def say_so(request: Request) -> str:
         return call.say("command.help")
     if kind is not Kind.NOTHING:
         return call.say(f"own_words.form_{kind}")
+    if request.setting.file_names and not call.mention.text:
+        return call.say("notice.no_text")
     if ticket is None:
         return call.say("own_words.nothing")
     await threads.tie(call.conn, call.mention, ticket)

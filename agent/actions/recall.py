@@ -1,0 +1,22 @@
+"""Adds to a situation what is known of its customer's actions, and what skills remember."""
+
+from dataclasses import replace
+
+from agent.actions.proposal import RECENTLY
+from agent.conversation.situation import QUESTION_LIFE, Situation
+from db.actions import actions, skill_memory
+from db.core.connection import Connection
+
+
+async def with_actions(conn: Connection, situation: Situation) -> Situation:
+    config, customer = situation.config, situation.customer
+    if not (customer and situation.message.verified and (config.actions or config.skills)):
+        return situation
+    theirs = await actions.of_customer(conn, customer.id, RECENTLY)
+    # Of what only staff can ask for, the customer is not to hear.
+    names = {each.name for each in config.actions if each.customers_may_ask}
+    situation = replace(situation, actions=[a for a in theirs if a.name in names or a.message_id])
+    if not config.skills:
+        return situation
+    kept = await skill_memory.recall(conn, situation.conversation, QUESTION_LIFE)
+    return replace(situation, skill_memory=[e for e in kept if e.customer_id == customer.id])
