@@ -12,6 +12,7 @@ Unread = Literal["no_model", "model_failed", "not_png_or_jpeg", "left_to_people"
 class Picture:
     to_fetch: Attachment | None = None  # only until a worker has tried to read it
     text: str = ""  # a model's description, masked. It is the sender's word, and proves nothing
+    claims_a_payment: bool = False  # which only a person can check
     unread: Unread = "left_to_people"  # why it has no text, if it has none
     detail: str = ""  # more on that, for staff
     link: str = ""  # where staff can open it

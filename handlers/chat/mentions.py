@@ -36,8 +36,7 @@ async def _answer(conn: Connection, context: Context, mention: Mention) -> str:
         return say("notice.unknown_group", id=thread.chat_id)
     if person is None:
         return say("notice.stranger", id=mention.user_id)
-    has_file = any(each.kind == "file" for each in mention.attachments)
-    if not (mention.text or mention.quoted or has_file):
+    if not (mention.text or mention.quoted or mention.attachments):
         return say("notice.no_text")
 
     ticket = await threads.ticket_of(conn, mention)

@@ -65,7 +65,7 @@ class PictureReader:
             Models(model, model), self.db, self.config(), Trace(), ticket_id, is_for_staff=True
         )
         try:
-            return Picture(text=await vision.describe(session, file.content, language))
+            return await vision.describe(session, file.content, language)
         except ModelFailed as failure:
             # A provider's own words are for the log. Only ours, such as a spent budget, are shown.
             is_ours = str(failure).startswith("[model]")

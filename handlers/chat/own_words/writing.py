@@ -113,7 +113,7 @@ async def _conversation(request: Request, ticket: Ticket) -> list[str]:
     """What the customer and staff wrote, and the replies that really left, in order."""
     conn, say = request.call.conn, request.call.say
     said = [
-        (each.received_at, each.staff_name or say("own_words.customer"), read_mail(each.body).new)
+        (each.received_at, each.staff_name or say("own_words.customer"), _words_of(say, each))
         for each in await timeline.exchanges(conn, ticket.id)
     ]
     said += [
@@ -122,6 +122,14 @@ async def _conversation(request: Request, ticket: Ticket) -> list[str]:
         if isinstance(each.payload, Reply) and each.state == "sent"
     ]
     return [_line(say, who, text) for _, who, text in sorted(said)]
+
+
+def _words_of(say: Phrasebook, message: timeline.Exchange) -> str:
+    pictures = (
+        say("picture.shows", text=each.text) if each.text else say("picture.mark")
+        for each in message.pictures
+    )
+    return " ".join([read_mail(message.body).new, *pictures])
 
 
 def _line(say: Phrasebook, who: str, text: str) -> str:

@@ -45,12 +45,13 @@ async def test_every_http_vector_gets_its_verdict(stopped_world):
 
     assert len(refusals) == 1
     answers = await world.sql("SELECT payload ->> 'text' FROM outbox ORDER BY id")
-    # A command, an image, a reply to a message that the stand-in does not have, and a command.
-    assert ["T-4" in text for (text,) in answers] == [True, False, False, True]
+    # A command, a reply to a message that the stand-in does not have, and a command.
+    assert ["T-4" in text for (text,) in answers] == [True, False, True]
     to_read = "SELECT arguments ->> 'mention' FROM jobs WHERE task = 'read_mention' ORDER BY id"
     assert [json.loads(each)["text"] for (each,) in await world.sql(to_read)] == [
         "订单 A-1001 退款 ¥128.50 🙏",  # once, though it came twice
         "refund A-1002",
+        "",  # an image
         "cc @AgentA @AgentB @AgentC @AgentD @AgentE @AgentF @AgentG @AgentH @AgentI",
         "refund A-1003",
     ]
