@@ -34,7 +34,9 @@ def media_type_of(content: bytes) -> str | None:
 def asking_about(content: bytes, language: Language) -> list[Json]:
     # A data URL, since a platform's own link is private or short-lived.
     url = f"data:{media_type_of(content)};base64,{base64.b64encode(content).decode()}"
-    instructions = _INSTRUCTIONS.format(language=_LANGUAGES[language], not_seen=_NOT_SEEN, payment=_PAYMENT)
+    instructions = _INSTRUCTIONS.format(
+        language=_LANGUAGES[language], not_seen=_NOT_SEEN, payment=_PAYMENT
+    )
     parts = [
         {"type": "text", "text": instructions},
         {"type": "image_url", "image_url": {"url": url}},

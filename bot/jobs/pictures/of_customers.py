@@ -68,7 +68,9 @@ async def _show_to_staff(reader: PictureReader, message: Message) -> None:
             return  # they work in the helpdesk, and see it there
         turn = await turns.turn_on(conn, message.id)
         is_for_a_person = turn is not None and turn.outcome in ("escalated", "proposed")
-        if is_for_a_person or any(each.claims_a_payment or not each.text for each in message.pictures):
+        if is_for_a_person or any(
+            each.claims_a_payment or not each.text for each in message.pictures
+        ):
             # A copy is routine, and so is folded when many customers send one at once.
             notice = Notice(text=of_a_customer(config.say, message.pictures), is_a_copy=True)
             await deliveries.add(conn, notice, cause=f"pictures:{message.id}", ticket_id=ticket.id)

@@ -160,7 +160,9 @@ KEYS = ("content", "richText", "chatRecord", "type", "downloadCode", "fileName")
 KEYS += ("tag", "files", "image_key", "file_key", "file_name")
 SHAPES = st.recursive(
     st.sampled_from([None, 1, "", "img", "picture", "\x00\ud83d", "[" * 2000]),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3)
+    ),
     max_leaves=6,
 )
 
@@ -169,4 +171,6 @@ SHAPES = st.recursive(
 def test_any_shape_gives_attachments_that_can_be_stored(content, kind):
     found = [*attachments_in(content, kind, is_quoted=False)]
     found += attachments_of("om_1", kind, json.dumps(content))
-    assert b"\x00" not in "".join(each.name + "".join(each.handle.values()) for each in found).encode()
+    assert (
+        b"\x00" not in "".join(each.name + "".join(each.handle.values()) for each in found).encode()
+    )
