@@ -88,23 +88,23 @@ async def exchanges(conn: Connection, ticket_id: int) -> list[Exchange]:
 
 
 async def dispatches(conn: Connection, ticket_id: int) -> list[Dispatch]:
-    """Replies and hand-overs, and each refund's card when it was first posted."""
+    """Replies and hand-overs, and each refund's or action's card when it was first posted."""
     return await many(
         conn,
         Dispatch,
         f"""
-        SELECT DISTINCT ON (coalesce(payload ->> 'refund_id', id::text))
+        SELECT DISTINCT ON (coalesce(payload ->> 'refund_id', payload ->> 'action_id', id::text))
                queued_at, payload, last_error, {FATE} AS state,
                coalesce(is_folded, false) AS is_folded, bundle_id
         FROM (SELECT * FROM outbox WHERE ticket_id = %s
-              AND payload ->> 'kind' IN ('reply', 'handover', 'refund_card')
+              AND payload ->> 'kind' IN ('reply', 'handover', 'refund_card', 'action_card')
               ORDER BY id DESC LIMIT %s) outbox
         LEFT JOIN LATERAL (
             SELECT arrivals.state = 'folded' AS is_folded, bundle_id
             FROM interactions JOIN arrivals ON interaction_id = interactions.id
             WHERE interactions.key = outbox.key AND outbox.payload ->> 'sent_by' IS NULL
         ) card ON true
-        ORDER BY coalesce(payload ->> 'refund_id', id::text), id
+        ORDER BY coalesce(payload ->> 'refund_id', payload ->> 'action_id', id::text), id
         """,
         [ticket_id, MOST_ENTRIES],
     )

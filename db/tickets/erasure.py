@@ -17,6 +17,7 @@ _IS_LIVE = """(
     EXISTS (SELECT FROM refunds WHERE ticket_id = tickets.id AND is_open)
     OR EXISTS (SELECT FROM refund_followers follower JOIN refunds ON refunds.id = refund_id
                WHERE follower.ticket_id = tickets.id AND is_open)
+    OR EXISTS (SELECT FROM actions WHERE ticket_id = tickets.id AND is_open)
     OR EXISTS (SELECT FROM outbox WHERE ticket_id = tickets.id AND state = 'waiting')
     OR EXISTS (SELECT FROM jobs WHERE lane = 'ticket:' || tickets.id)
 )"""
@@ -28,7 +29,7 @@ _QUOTES = (
     " question = NULL, subject = '{}', asked = ''"
     " FROM messages WHERE id = message_id AND ticket_id = ANY(%(ids)s)",
     f"UPDATE outbox SET {_BLANKED} WHERE ticket_id = ANY(%(ids)s)"
-    " AND payload ->> 'kind' NOT IN ('reply', 'refund_card', 'refund_paid')",
+    " AND payload ->> 'kind' NOT IN ('reply', 'refund_card', 'action_card', 'refund_paid')",
     "DELETE FROM interactions WHERE ticket_id = ANY(%(ids)s)",
     "DELETE FROM arrivals WHERE ticket_id = ANY(%(ids)s)",
     "DELETE FROM question_vectors USING messages"

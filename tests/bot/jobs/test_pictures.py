@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from bot.runtime.pictures import red_square
+from agent.llm.errors import ModelFailed
+from bot.runtime.pictures import check_vision, red_square
 from bot.sandbox.chat import BOT
 from bot.sandbox.world import SUPPORT
 from tests.support.console import signed_in
@@ -196,3 +197,12 @@ async def test_a_colleagues_picture_is_looked_up_and_never_obeyed(world, eyes):
     unread, answer = await show(HOW_TO, PNG + bytes(4 * 2**20))
     assert ("太大" in unread, "自动续费" in answer) == (True, True)
     assert len(eyes.requests) == 2
+
+
+async def test_doctors_check_tells_a_model_that_sees_from_one_that_does_not(eyes):
+    assert (await check_vision({}), await check_vision(eyes.settings)) == (None, "eyes")
+    with pytest.raises(ModelFailed, match="not a multimodal model"):
+        await check_vision(eyes.settings | {"LLM_VISION_MODEL": "main"})
+    eyes.will(says("NO_PICTURE"))  # a gateway has dropped it
+    with pytest.raises(ModelFailed, match="saw no picture"):
+        await check_vision(eyes.settings)
