@@ -36,6 +36,11 @@ class ClickPost(BaseModel):
     form: dict[str, str] = {}
 
 
+def _as_json(message: ChatMessage) -> dict[str, Any]:
+    drawn = ("id", "root_id", "sender", "content", "copies")
+    return {name: value for name, value in vars(message).items() if name in drawn}
+
+
 def mount(sandbox: Sandbox, context: Context) -> None:
     config, sample = context.config(), sandbox.sample
     say, routes = config.say, APIRouter(prefix="/sandbox")
@@ -77,10 +82,10 @@ def mount(sandbox: Sandbox, context: Context) -> None:
     async def state() -> dict[str, Any]:
         return {
             "tickets": list(sandbox.tickets.tickets.values()),
-            "support": everything_in(SUPPORT),
-            "finance": everything_in(FINANCE),
+            "support": list(map(_as_json, everything_in(SUPPORT))),
+            "finance": list(map(_as_json, everything_in(FINANCE))),
             "direct": [
-                each
+                _as_json(each)
                 for each in sandbox.dingtalk.messages.values()
                 if each.chat_id.startswith("user:")
             ],

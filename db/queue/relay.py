@@ -5,7 +5,7 @@ The outbox is what lasts. A request here is one attempt, and is taken at most on
 
 from dataclasses import dataclass
 
-from db.core.connection import Connection, many, maybe, value
+from db.core.connection import Connection, as_jsonb, many, maybe, value
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,9 +15,17 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
+class Result:
+    """Of one command in a request."""
+
+    code: int | None  # None if no answer came
+    id: str = ""  # of what it made, if that has one
+
+
+@dataclass(frozen=True, slots=True)
 class Progress:
     is_taken: bool
-    codes: list[int | None] | None
+    results: list[Result] | None
 
 
 async def ask(conn: Connection, name: str, sealed: bytes) -> int:
@@ -46,9 +54,9 @@ async def take(conn: Connection, name: str) -> list[Request]:
     return sorted(taken, key=lambda request: request.id)
 
 
-async def answer(conn: Connection, request_id: int, codes: list[int | None]) -> None:
-    sql = "UPDATE relayed_requests SET codes = %s::integer[] WHERE id = %s"
-    await conn.execute(sql, [codes, request_id])
+async def answer(conn: Connection, request_id: int, results: list[Result]) -> None:
+    sql = "UPDATE relayed_requests SET results = %s WHERE id = %s"
+    await conn.execute(sql, [as_jsonb(results), request_id])
 
 
 async def progress(conn: Connection, request_id: int) -> Progress | None:

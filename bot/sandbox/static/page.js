@@ -68,9 +68,9 @@ function drawMessage({ id, sender, content }) {
 }
 
 /** On WeCom, somebody whose click was refused has a copy of the card that says why. */
-function asSeenByMe({ id, root_id, sender, content, copies }) {
+function asSeenByMe({ content, copies, ...rest }) {
   const mine = copies?.[setup.people.find((each) => each.id === me()).id_here];
-  return { id, root_id, sender, content: mine ?? content };
+  return { ...rest, content: mine ?? content };
 }
 
 /** A thread's frame stays, and each message in it is drawn by itself: one may hold a half-typed draft. */

@@ -49,8 +49,9 @@ async def evict(org: Organisation) -> None:
 
 async def _answer(org: Organisation, socket: WebSocket, frame: Json) -> None:
     code, words, count = 0, "ok", len(org.task_ids)
+    body = None
     try:
-        await _carry_out(
+        body = await _carry_out(
             org, socket, frame["cmd"], frame["headers"]["req_id"], frame.get("body", {})
         )
     except Refusal as refusal:
@@ -62,12 +63,13 @@ async def _answer(org: Organisation, socket: WebSocket, frame: Json) -> None:
         org.faults.answers_to_lose -= 1
         await org.sockets.drop()
         return
-    await socket.send_json({"headers": frame.get("headers"), "errcode": code, "errmsg": words})
+    result = {"headers": frame.get("headers"), "errcode": code, "errmsg": words}
+    await socket.send_json(result | ({"body": body} if body else {}))
 
 
 async def _carry_out(
     org: Organisation, socket: WebSocket, name: str, request_id: str, body: Json
-) -> None:
+) -> Json | None:
     if name == "aibot_subscribe":
         is_known = (body["bot_id"], body["secret"]) == (org.bot_id, org.secret)
         require(is_known, 853000, "invalid bot_id or secret")
@@ -76,12 +78,14 @@ async def _carry_out(
         org.callbacks.clear()  # whether they outlive a connection is not known
         org.sockets.open.append(socket)
         org.sockets.opened += 1
-        return
+        return None
     require(socket is org.socket, 846609, "aibot websocket not subscribed")
     callback = org.callbacks.get(request_id)
     match name:
         case "ping":
             pass
+        case "aibot_upload_media_init" | "aibot_upload_media_chunk" | "aibot_upload_media_finish":
+            return org.files.upload(name.rpartition("_")[2], body)
         case "aibot_send_msg":
             is_direct = body.get("chat_type") == 1
             require(is_direct or body["chatid"] in org.chats, 93006, "invalid chatid")
@@ -99,10 +103,12 @@ async def _carry_out(
             raise Refusal(846605, "invalid req_id")
         case _:
             raise Refusal(NOT_VALID, "unknown cmd")
+    return None
 
 
 def _post(org: Organisation, chat_id: str, body: Json) -> None:
-    content = content_of(body)
+    file = org.files.media[body["file"]["media_id"]] if body.get("msgtype") == "file" else None
+    content = {"text": file.name} if file else content_of(body)
     if org.codes_to_give and (code := org.codes_to_give.pop(0)):
         raise Refusal(code, "as the test asked")
     require(chat_id in org.heard_in, 846607, "aibot send msg frequency limit exceeded")
@@ -113,7 +119,7 @@ def _post(org: Organisation, chat_id: str, body: Json) -> None:
     if task_id := content.get("task_id"):
         require(task_id not in org.task_ids, 42014, "taskid has existed")
         org.task_ids.add(task_id)
-    org.add(WeComMessage(chat_id, BOT, content))
+    org.add(WeComMessage(chat_id, BOT, content, file=file))
 
 
 def _update(message: WeComMessage, body: Json) -> None:

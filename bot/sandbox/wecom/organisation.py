@@ -11,6 +11,7 @@ from fastapi import WebSocket
 
 from bot.sandbox.chat import BOT, ChatMessage, Json, Sockets
 from bot.sandbox.faults import Faults
+from bot.sandbox.files import ChatFile
 from bot.sandbox.wecom.files import FileStore
 
 _CODE = re.compile(r"#(\w{6})\Z")
@@ -21,6 +22,7 @@ class WeComMessage(ChatMessage):
     """A card is read together with the messages that bear its code."""
 
     copies: dict[str, Json] = field(default_factory=dict)  # of a card, changed for one person
+    file: ChatFile | None = None
     before: list[str] = field(default_factory=list)
     after: list["WeComMessage"] = field(default_factory=list)
 

@@ -14,7 +14,7 @@ CREATE TABLE relayed_requests (
     name      text NOT NULL,
     sealed    bytea NOT NULL,  -- encrypted, since it may hold a sign-in link
     is_taken  boolean NOT NULL DEFAULT false,
-    codes     integer[],  -- the answer
+    results   jsonb,
     queued_at timestamptz NOT NULL DEFAULT now()
 );
 

@@ -129,6 +129,9 @@ async def test_one_replica_leads_and_every_process_gets_its_messages_out(stopped
         await world.start(worker=False)  # which is ready while it stands by
         await apart.platforms["wecom"].check_credentials()  # as `doctor` does
         _, card = await world.propose(*DUPLICATE)
+        content = bytes(range(256)) * 2100  # two chunks
+        await apart.platforms["wecom"].post_file(Thread("wecom", SUPPORT), "审.docx", content, "k")
+        assert world.sandbox.support[-1].file.content == content
         assert wecom.sockets.opened == 1
 
         await leader.aclose()

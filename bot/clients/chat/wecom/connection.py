@@ -12,7 +12,7 @@ from psycopg import OperationalError
 from websockets.asyncio.client import connect
 
 from bot.clients.chat.connection import PushConnection
-from bot.clients.chat.wecom.errors import OK, Code, failure
+from bot.clients.chat.wecom.errors import OK, failure
 from bot.clients.chat.wecom.frames import Evicted, Frames, Json, command
 from bot.clients.chat.wecom.relay import POLL_SECONDS, Relay
 from bot.clients.chat.wecom.settings import WeComSettings
@@ -20,6 +20,7 @@ from bot.clients.errors import TryLater
 from db.outbox import deliveries
 from db.outbox.payloads import Notice
 from db.queue import connection_leases, leases
+from db.queue.relay import Result
 from handlers.context import Context
 
 log = logging.getLogger(__name__)
@@ -49,18 +50,19 @@ class SharedConnection(PushConnection):
         self._in_hand: set[asyncio.Task[None]] = set()
         self._is_kept_open = False
 
-    async def send(self, chat_id: str, commands: Sequence[Json]) -> list[Code]:
-        """From any process. There is a code for each command, up to the first that failed."""
+    async def send(self, chat_id: str, commands: Sequence[Json]) -> list[Result]:
+        """From any process. Each command has a result, up to the first that failed."""
         with leases.waiting():
             if self._frames:
                 return await self._frames.call_in_order(chat_id, commands)
             return await self._relay.send(chat_id, commands)
 
-    async def call(self, frame: Json) -> None:
-        """One that waits for no chat's turn. Raises CallFailed."""
-        (code,) = await self.send(frame["headers"]["req_id"], [frame])
-        if code != OK:
-            raise failure(code)
+    async def call(self, frame: Json) -> str:
+        """One that waits for no chat's turn. Returns the id of what it made. Raises CallFailed."""
+        (result,) = await self.send(frame["headers"]["req_id"], [frame])
+        if result.code != OK:
+            raise failure(result.code)
+        return result.id
 
     async def check(self) -> None:
         """Over the running service's connection if there is one, so that it is not evicted."""
@@ -136,7 +138,7 @@ class SharedConnection(PushConnection):
         listening = asyncio.create_task(frames.listen())
         chores: list[asyncio.Task[None]] = []
         try:
-            if (code := await frames.call(command("aibot_subscribe", robot))) != OK:
+            if (code := (await frames.call(command("aibot_subscribe", robot))).code) != OK:
                 raise failure(code)
             self._frames = frames
             work = (frames.keep_alive(), self._keep_lease(fence), self._relay_for_others(frames))

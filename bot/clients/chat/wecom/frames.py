@@ -13,8 +13,10 @@ from weakref import WeakValueDictionary
 from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection
 
-from bot.clients.chat.wecom.errors import BUSY, NOT_CONNECTED, OK, Code
+from bot.clients.chat.wecom.errors import BUSY, NOT_CONNECTED, OK
 from bot.clients.errors import TryLater
+from db.core.text import storable
+from db.queue.relay import Result
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ class Frames:
     def __init__(self, socket: ClientConnection, on_callback: Callable[[Json], None]) -> None:
         self._socket = socket
         self._on_callback = on_callback
-        self._results: dict[str, asyncio.Future[Code]] = {}
+        self._results: dict[str, asyncio.Future[Result]] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def listen(self) -> None:
@@ -50,49 +52,49 @@ class Frames:
         finally:
             for result in self._results.values():
                 if not result.done():
-                    result.set_result(None)
+                    result.set_result(Result(None))
 
     async def keep_alive(self) -> None:
         missed = 0
         while missed < 2:
             await asyncio.sleep(PING_SECONDS)
-            missed = 0 if await self.call(command("ping")) == OK else missed + 1
+            missed = 0 if (await self.call(command("ping"))).code == OK else missed + 1
         raise TryLater("WeCom has stopped answering")
 
-    async def call_in_order(self, chat_id: str, commands: Sequence[Json]) -> list[Code]:
+    async def call_in_order(self, chat_id: str, commands: Sequence[Json]) -> list[Result]:
         """Up to the first that fails. Nothing else of ours comes between a card and its text."""
         turn = self._turns.setdefault(chat_id, asyncio.Lock())
         try:
             async with asyncio.timeout(RESULT_SECONDS):
                 await turn.acquire()
         except TimeoutError:
-            return [BUSY]
-        codes: list[Code] = []
+            return [Result(BUSY)]
+        results: list[Result] = []
         try:
             for each in commands:
-                codes.append(await self.call(each))
-                if codes[-1] != OK:
+                results.append(await self.call(each))
+                if results[-1].code != OK:
                     break
         finally:
             turn.release()
-        return codes
+        return results
 
-    async def call(self, frame: Json) -> Code:
+    async def call(self, frame: Json) -> Result:
         request_id = frame["headers"]["req_id"]
-        result = self._results[request_id] = asyncio.Future[Code]()
+        awaited = self._results[request_id] = asyncio.Future[Result]()
         try:
             async with asyncio.timeout(RESULT_SECONDS):
                 await self._socket.send(json.dumps(frame, ensure_ascii=False))
-                code = await result
+                result = await awaited
         except ConnectionClosed:
-            return NOT_CONNECTED
+            return Result(NOT_CONNECTED)
         except TimeoutError:
-            return None
+            return Result(None)
         finally:
             self._results.pop(request_id, None)
-        if code == NOT_CONNECTED:  # WeCom has forgotten this socket, so a new one is needed
+        if result.code == NOT_CONNECTED:  # WeCom has forgotten this socket, so a new one is needed
             await self._socket.close()
-        return code
+        return result
 
     def _receive(self, raw: str | bytes) -> None:
         try:
@@ -112,6 +114,13 @@ class Frames:
                 if code != OK:
                     log.warning("WeCom answered %d: %.200r", code, frame.get("errmsg"))
                 if (result := self._results.get(request_id)) and not result.done():
-                    result.set_result(code)
+                    result.set_result(Result(code, _id_in(frame)))
             case _:
                 log.warning("Dropped a WeCom frame that is neither a callback nor a result")
+
+
+def _id_in(result: Json) -> str:
+    match result.get("body"):
+        case {"media_id": str(given)} | {"upload_id": str(given)}:
+            return str(storable(given))
+    return ""

@@ -8,6 +8,7 @@ from psycopg import OperationalError
 from pydantic import ValidationError
 
 from bot.clients.attachments import AttachmentSource, FileHosts
+from bot.clients.chat.file_sender import FileSender
 from bot.clients.chat.platform import Platform, Posted, Transports
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.chat.wecom import files
@@ -28,7 +29,7 @@ from handlers.context import Context
 log = logging.getLogger(__name__)
 
 
-class WeCom(Platform, AttachmentSource):
+class WeCom(Platform, AttachmentSource, FileSender):
     title, settings_type = "WeCom", WeComSettings
     if_no_click = (
         "Check that you are inside the robot's visible range (可见范围), and that no other"
@@ -66,6 +67,9 @@ class WeCom(Platform, AttachmentSource):
             )
             await self._posting.post_text(to, f"{content}\n{names}".strip(), key)
         return Posted(key)
+
+    async def post_file(self, to: Thread, name: str, content: bytes, key: str) -> None:
+        await self._posting.post_file(to, name, content)
 
     def messages_for(self, card: Card) -> int:
         return len(messages_of(card, self._context.config().say, key="any")[0])

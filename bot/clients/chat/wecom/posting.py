@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from bot.clients.chat.rate_limit import RateLimiter
+from bot.clients.chat.wecom import files
 from bot.clients.chat.wecom.connection import SharedConnection
 from bot.clients.chat.wecom.errors import CANNOT_REPLY, OK, TASK_ID_REFUSED, Code, failure
 from bot.clients.chat.wecom.frames import Json, command
@@ -68,6 +69,15 @@ class Posting:
         await self.remember(key, shown if is_certain else Shown())
         if await self._send_the_rest(to, key, messages, earlier) and not is_certain:
             await self.remember(key, shown)
+
+    async def post_file(self, to: Thread, name: str, content: bytes) -> None:
+        """Its turn is taken first, so that waiting for one never wastes an upload."""
+        await self._wait_for_turns(to, 1)
+        media_id = await files.upload(self.connection, name, content)
+        message = {"msgtype": "file", "file": {"media_id": media_id}}
+        (result,) = await self.connection.send(to.chat_id, [push(to.chat_id, message)])
+        if result.code != OK:
+            raise failure(result.code)
 
     async def update(self, post_id: str, card: Card) -> bool:
         """False if only a new card will do: it has a new button, or more for a signer to read."""
@@ -136,16 +146,20 @@ class Posting:
             raise failure(codes[-1])
         return not was_there
 
-    async def _send(self, to: Thread, messages: Sequence[Json]) -> list[Code]:
+    async def _wait_for_turns(self, to: Thread, count: int) -> None:
         if self.most_a_minute:
-            chat, count = f"wecom:{to.chat_id}", len(messages)
+            chat = f"wecom:{to.chat_id}"
             # In this order, so that being turned away never spends the hour's turns.
             await self.limiter.wait(f"{chat}:minute", self.most_a_minute, 60, count)
             await self.limiter.wait(f"{chat}:hour", _MOST_AN_HOUR, 3600, count)
+
+    async def _send(self, to: Thread, messages: Sequence[Json]) -> list[Code]:
+        await self._wait_for_turns(to, len(messages))
         is_fresh = to.reply_until is not None and to.reply_until > datetime.now(UTC)
         if to.reply_url and is_fresh and len(messages) == 1:
             reply = command("aibot_respond_msg", messages[0], answering=to.reply_url)
-            codes = await self.connection.send(to.chat_id, [reply])
-            if codes[0] not in CANNOT_REPLY:
-                return codes
-        return await self.connection.send(to.chat_id, [push(to.chat_id, each) for each in messages])
+            (result,) = await self.connection.send(to.chat_id, [reply])
+            if result.code not in CANNOT_REPLY:
+                return [result.code]
+        pushes = [push(to.chat_id, each) for each in messages]
+        return [result.code for result in await self.connection.send(to.chat_id, pushes)]

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from bot.clients.chat.wecom.errors import NOT_CONNECTED, OTHER_SECRET, Code
+from bot.clients.chat.wecom.errors import NOT_CONNECTED, OTHER_SECRET
 from bot.clients.chat.wecom.frames import RESULT_SECONDS, Frames, Json
 from bot.clients.errors import TryLater
 from db.core.connection import Database
 from db.queue import connection_leases, relay
+from db.queue.relay import Result
 
 POLL_SECONDS = 0.1
 _TAKEN_WITHIN = 3  # seconds; a holder that takes longer has died
@@ -26,7 +27,7 @@ class Relay:
         key = hashlib.sha256(f"relay:{secret}".encode()).digest()
         self._cipher = Fernet(base64.urlsafe_b64encode(key))
 
-    async def send(self, chat_id: str, commands: Sequence[Json]) -> list[Code]:
+    async def send(self, chat_id: str, commands: Sequence[Json]) -> list[Result]:
         sealed = self._cipher.encrypt(json.dumps([chat_id, commands]).encode())
         async with self._db.connection() as conn:
             standing = await connection_leases.standing(conn, self._name)
@@ -40,8 +41,8 @@ class Relay:
             async with self._db.connection() as conn:
                 progress = await relay.end(conn, request_id)
         if progress and not progress.is_taken:
-            return [NOT_CONNECTED]
-        return (progress and progress.codes) or [None]
+            return [Result(NOT_CONNECTED)]
+        return (progress and progress.results) or [Result(None)]
 
     async def waiting(self) -> list[relay.Request]:
         async with self._db.connection() as conn:
@@ -49,11 +50,11 @@ class Relay:
 
     async def pass_on(self, request: relay.Request, frames: Frames) -> None:
         try:
-            codes = await frames.call_in_order(*json.loads(self._cipher.decrypt(request.sealed)))
+            results = await frames.call_in_order(*json.loads(self._cipher.decrypt(request.sealed)))
         except InvalidToken:
-            codes = [OTHER_SECRET]
+            results = [Result(OTHER_SECRET)]
         async with self._db.connection() as conn:
-            await relay.answer(conn, request.id, codes)
+            await relay.answer(conn, request.id, results)
 
     async def _wait_for(self, request_id: int, seconds: float) -> None:
         began = time.monotonic()
@@ -61,7 +62,7 @@ class Relay:
             await asyncio.sleep(POLL_SECONDS)
             async with self._db.connection() as conn:
                 progress = await relay.progress(conn, request_id)
-            if progress is None or progress.codes:
+            if progress is None or progress.results:
                 return
             if time.monotonic() - began > (seconds if progress.is_taken else _TAKEN_WITHIN):
                 return
