@@ -181,6 +181,7 @@ async def running_sandbox(
         app.include_router(wecom_gateway.gateway(wecom))
         app.post("/ticket-system/replies")(tickets.receive_reply)
         app.post("/billing-system/refunds")(billing.receive_payout)
+        app.post("/billing-system/actions")(billing.receive_action)
         with listen(port=port) as listener:
             url = address_of(listener)
             async with serving(app, listener):

@@ -13,7 +13,9 @@ from db.core.connection import Connection, Database
 from db.outbox import deliveries
 from db.outbox.deliveries import Delivery
 from db.outbox.payloads import (
+    ActionCard,
     BurstCard,
+    FileMessage,
     Handover,
     HelpdeskNote,
     InteractionCard,
@@ -89,6 +91,10 @@ async def _tell_staff(
             what = say("notice.a_note")
         case RefundCard():
             what, subject = say("notice.a_card", refund=payload.refund_id), payload.refund_id
+        case ActionCard():
+            what, subject = say("action.a_card", id=payload.action_id), payload.action_id
+        case FileMessage():
+            what = say("action.a_file", id=payload.file_id)
         case Handover():
             what, to_finance = say("notice.a_notice", text=payload.reason), True
         case Notice() if payload.to is None and not payload.reports_failure:
