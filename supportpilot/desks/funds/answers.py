@@ -18,6 +18,7 @@ from supportpilot.skills import CUSTOMER, Reply
 
 
 async def quote(desk: FundDesk) -> Reply:
+    desk.memory["intent"] = "quote"
     if desk.customer:
         remember(desk, desk.customer)
     cautions = cautions_for(desk.text, "no_order", "no_forecast", "no_holdings")
@@ -33,13 +34,18 @@ async def quote(desk: FundDesk) -> Reply:
 
 
 async def suitability(desk: FundDesk) -> Reply:
-    cautions = cautions_for(desk.text, "no_order", "no_forecast", "only_stored")
+    desk.memory["intent"] = "suitability"
+    cautions = cautions_for(desk.text, "no_order", "no_forecast", "only_stored", "quote_apart")
     customer = customer_meant(desk)
     remember(desk, customer)
-    if not (codes := await funds_meant(desk)):
-        return _reply(desk, cautions, [desk.say("which_fund")])
+    earlier = desk.memory.get("codes", [])
+    codes = await funds_meant(desk)
     if customer is None:
+        # In 王五能买吗 the strange word is the customer, so the answer is about the same funds.
+        desk.memory["codes"] = list(codes) or earlier
         return _reply(desk, cautions, [desk.say("which_customer")])
+    if not codes:
+        return _reply(desk, cautions, [desk.say("which_fund")])
     result = await desk.use(check_suitability, Codes(codes=codes))
     lines = [_assessment_line(desk, result), *(_verdict_line(desk, each) for each in result.funds)]
     reasons = {each.refused for each in result.funds}
@@ -57,6 +63,7 @@ async def suitability(desk: FundDesk) -> Reply:
 
 async def order(desk: FundDesk) -> Reply:
     """It has an intent of its own so that no other part of the bot takes it up."""
+    desk.memory["intent"] = "order"
     if desk.customer:
         remember(desk, desk.customer)
     await funds_meant(desk)  # for "then can I buy it?"

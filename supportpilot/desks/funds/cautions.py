@@ -1,4 +1,4 @@
-"""What a message may take for granted, and the answer has to deny before anything else."""
+"""What a message may expect, and the answer has to say first that it does not give."""
 
 import re
 
@@ -6,17 +6,17 @@ from supportpilot.desks.funds.codes import plain
 
 _FLAGS = re.ASCII | re.IGNORECASE | re.VERBOSE
 
-# By the name of the sentence that denies it. One said needlessly does no harm.
+# By the name of the sentence that says so. One said needlessly does no harm.
 _PATTERNS = {
     "no_order": re.compile(
         r"""(?:^|[.,;!?]|\b(?:please|and|then|just|you|want[ ]to|like[ ]to|let's))[ ]*
-              (?:buy|sell|redeem|purchase|subscribe|invest|switch|put)\b
+              (?:buy|sell|redeem|purchase|subscribe|invest|switch|put(?=[ ]\W?\d))\b
           | \b(?:place|submit)\b.{0,12}\border\b
           | (?:[帮给替].{1,12}?|我要|我想|就|直接|马上|立即|全部)
               (?<![能以合])(?:买|卖|购|赎|定投|转换)
           | (?<![能以合])(?:买入?|申购|认购|购买)[ ]?
               (?:\d{6}\W*)?[\d.,一二两三五十百]+[ ]?[万千元块份]
-          | ^(?:买|申购|认购) | 下单 | 卖[出掉] | 赎回 | [加减清]仓""",
+          | ^(?:买|申购|认购) | 下单 | 定投[ ]?\d | 卖[出掉] | 赎回 | [加减清]仓""",
         _FLAGS,
     ),
     "no_forecast": re.compile(
@@ -28,6 +28,7 @@ _PATTERNS = {
     "no_holdings": re.compile(
         r"\b(?:holdings?|hold|portfolio|balance|position)\b|持仓|持有|份额|余额|[赚亏]了", _FLAGS
     ),
+    "quote_apart": re.compile(r"净值|涨跌幅|\bnav\b", _FLAGS),
     "only_stored": re.compile(
         r"\b[CR][1-5]\b|\blevel[ ](?:is[ ])?[1-5]\b|[1-5一二三四五][ ]?级|(?:激进|进取|积极)型",
         _FLAGS,

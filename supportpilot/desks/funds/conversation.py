@@ -29,21 +29,17 @@ _OUR_OWN_WORDS = re.compile(
     r"""\b(?: and|so|then|what|whats|about|how|much|is|was|the|a|s|of|for|to|me|i|he|she|him|her
             | can|may|could|please|again|now|today|latest|day|daily|nav|price|quote|change|date
             | buy|this|that|suitable|suitability|check|refresh|need|needed|does|do|recording
-            | disclosure|confirmation|up|down|or )\b
+            | disclosure|confirmation|up|down|or|will|go|sell|redeem|client|customer )\b
       | 单位净值|净值|涨跌幅?|[涨跌]幅?|行情|日期|今[天日]|昨天|现在|最新|多少|怎么样|如何|哪天
       | 刷新|客户|适当性|适合|匹配|可以|购买|申购|需要|双录|风险揭示|确认
-      | 请问|一下|还是|[那这位我他她帮给再查看能不买要是的了吗呢啊呀日]
+      | 请问|一下|还是|赎回|[那这个位会卖我他她帮给再查看能不买要是的了吗呢啊呀日]
       | [\s\d!-/:-@。、]""",
     _FLAGS,
 )
-_THE_SAME_CUSTOMER = re.compile(
-    r"""\b(?:he|she|him|her|th(?:is|e)[ ](?:customer|client))\b
-      | (?<!其)[他她](?!们) | [这该][位个名]?客户""",
-    _FLAGS,
-)
-_SOMEBODY_ELSE = re.compile(
-    r"""\w@\w | \b(?:his|her)[ ](?:wife|husband|mother|father|son|daughter|friend)\b
-      | [他她]的?(?:老婆|老公|太太|爱人|妻子|丈夫|妈|爸|母亲|父亲|儿子|女儿|朋友)""",
+_ADDRESS_OR_ID = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]+|\b[a-z]+[_-]?\d{3,}\b", _FLAGS)
+_ABOUT_HIM_OR_HER = re.compile(
+    r"""(?:那|请问)?[ ,]*[他她](?:能|可以|适合)
+      | (?:(?:and|so|then)[ ,]+)?(?:can|may|could)[ ]s?he[ ]""",
     _FLAGS,
 )
 
@@ -53,8 +49,9 @@ async def funds_meant(desk: FundDesk) -> list[str]:
     text = plain(desk.text)
     codes = codes_in(text)
     codes += await _named_in(text, desk, besides=codes)
-    if not codes and _points_back(text, desk):
-        codes = TypeAdapter(list[str]).validate_python(desk.memory.get("codes", []))
+    if not codes and _points_back(_without(desk.customer, text)):
+        earlier = TypeAdapter(list[str]).validate_python(desk.memory.get("codes", []))
+        codes = codes_in(desk.quoted) or earlier
     if len(codes) > MOST_CODES:
         desk.memory.pop("codes", None)
         raise Declined(desk.say("too_many", count=len(codes), most=MOST_CODES))
@@ -71,10 +68,8 @@ def customer_meant(desk: FundDesk) -> Customer | None:
     """Always somebody whom the core has identified, in this message or an earlier one."""
     if desk.customer or CUSTOMER in desk.asker.roles:
         return desk.customer
-    text = plain(desk.text)
-    if "customer" in desk.memory and _THE_SAME_CUSTOMER.search(text):
-        earlier = TypeAdapter(Customer).validate_python(desk.memory["customer"])
-        return None if _SOMEBODY_ELSE.search(text) else earlier
+    if "customer" in desk.memory and _names_nobody(plain(desk.text)):
+        return TypeAdapter(Customer).validate_python(desk.memory["customer"])
     return None
 
 
@@ -85,13 +80,34 @@ def remember(desk: FundDesk, customer: Customer | None) -> None:
         desk.memory.pop("customer", None)
 
 
-def _points_back(text: str, desk: FundDesk) -> bool:
+def has_only_our_words(text: str) -> bool:
+    return not _OUR_OWN_WORDS.sub("", _THE_SAME_FUND.sub(" ", text))
+
+
+def is_only_a_customer(text: str) -> bool:
+    """Such as the answer to "Which customer?"."""
+    return bool(_ADDRESS_OR_ID.search(text)) and has_only_our_words(_without(None, text))
+
+
+def _names_nobody(text: str) -> bool:
+    """A strange word may be the name of somebody whom the core did not find, or their id."""
+    if _ABOUT_HIM_OR_HER.match(text.strip()):
+        return not _ADDRESS_OR_ID.search(text)
+    return has_only_our_words(text) and set(re.findall(r"\d+", text)) <= set(codes_in(text))
+
+
+def _points_back(text: str) -> bool:
+    """Whether it speaks of a fund that was named earlier, and of no other."""
     if mistyped_codes(text):
         return False
-    if desk.customer:
-        for name in filter(None, [desk.customer.email, desk.customer.id, desk.customer.name]):
-            text = re.sub(re.escape(name), " ", text, flags=re.IGNORECASE)
-    return bool(_THE_SAME_FUND.search(text)) or not _OUR_OWN_WORDS.sub("", text)
+    return bool(_THE_SAME_FUND.search(text)) or has_only_our_words(text)
+
+
+def _without(customer: Customer | None, text: str) -> str:
+    text = _ADDRESS_OR_ID.sub(" ", text)
+    for name in filter(None, [customer.id, customer.name] if customer else []):
+        text = re.sub(re.escape(name), " ", text, flags=re.IGNORECASE)
+    return text
 
 
 async def _named_in(text: str, desk: FundDesk, besides: list[str]) -> list[str]:

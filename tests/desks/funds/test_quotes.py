@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from supportpilot.desks.funds import skill
 from supportpilot.desks.funds.codes import codes_in
 from supportpilot.desks.funds.settings import FundSettings
+from supportpilot.testing import NotRecognised
 from tests.support.fund_source import quote, trickles
 from tests.support.ports import reserved_port
 
@@ -130,14 +131,15 @@ async def test_twenty_codes_fit_in_a_reply_and_more_are_refused(source, ask):
     assert lines[-1].endswith("future results.")
 
 
-async def test_a_follow_up_means_the_last_funds_unless_it_names_others(ask):
+async def test_a_follow_up_means_the_last_funds_unless_it_names_others(trial, ask):
     which = "Which fund? Please give its six-digit code."
-    assert await ask("and its change?", None) == [which]
-    await ask("NAV 000001")
+    assert await ask("查净值", None) == [which]
+    await ask("000001", None)
     assert (await ask("and its change?", None))[0] == GROWTH.format("Cached")
     assert (await ask("涨跌幅呢"))[0] == GROWTH.format("Cached")
     assert await ask("那天河蓝筹的净值呢") == [which]
     assert "“00001” does not have six digits" in (await ask("Is it up, 00001?"))[0]
+    assert "(110011)" in (await trial.ask("这只基金涨了吗", quoted="客户问 110011")).text
     for text, codes in [
         ("远山成长的净值", ["000001", "000002"]),
         ("远山成长混合C 和 harbour cash 的净值", ["000002", "000198"]),
@@ -154,7 +156,7 @@ async def test_nothing_reads_as_a_trade_a_holding_or_a_promise(ask):
         ("000001 净值多少？顺便帮我买 5000 元", "quote", "no order has been placed"),
         ("If the NAV of 000001 is under 2, buy it", "quote", "no order has been placed"),
         ("000001 明天会涨吗", None, "cannot forecast"),
-        ("我持有的 000001 净值多少", "quote", "cannot see anybody's holdings"),
+        ("我持有的 000001 净值多少", None, "cannot see anybody's holdings"),
     ]:
         assert first in (await ask(text, intent))[0], text
 
@@ -168,6 +170,16 @@ async def test_a_tool_that_is_not_set_up_or_not_allowed_calls_nobody(trial, sour
     assert "No source of fund quotes" in (await ask("NAV 000001"))[0]
     trial.settings = {}
     assert "give quotes_url" in (await trial.check())[0]
+
+
+async def test_it_leaves_other_business_alone_even_straight_after_a_quote(ask):
+    for text in [
+        *("我能买专业版吗", "基金赎回几天到账", "订单 100234 怎么样了", "000001 的申购费能退款吗"),
+        *("I need a quote for 20 seats", "Return my funds today", "Is it suitable for teams?"),
+    ]:
+        await ask("NAV 000001")
+        with pytest.raises(NotRecognised):
+            await ask(text, None)
 
 
 def test_other_numbers_are_not_codes():
