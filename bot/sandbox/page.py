@@ -90,6 +90,7 @@ def mount(sandbox: Sandbox, context: Context) -> None:
                 if each.chat_id.startswith("user:")
             ],
             "payouts": list(sandbox.billing.payouts.values()),
+            "actions": list(sandbox.billing.actions.values()),
         }
 
     @routes.post("/tickets")

@@ -46,6 +46,7 @@ SAAS = Sample(
         ),
         "prorated": Example("wangfang@example.com", "公司要注销了，剩下几个月的年费请退给我们"),
         "two_signatures": Example("zhouting@example.com", "十月的账单重复扣款了，请退一笔"),
+        "renewal": Example("lina@example.com", "帮我取消自动续费，下个月别扣了"),
         "which": Example("zhulin@example.com", "我想退一个套餐，帮我办一下"),
         "declined": Example("chenjing@example.com", "这个月没怎么用，我要退款"),
         "english": Example(
@@ -68,6 +69,7 @@ SHOP = Sample(
         "unshipped": Example("13800001008", "还没发货吧？整单都不要了，退款"),
         "damaged": Example("13800001010", "花瓶到手就是碎的，请退款"),
         "two_signatures": Example("13800001032", "活动取消了，这单全部退掉，请退款"),
+        "address": Example("13800001008", "地址填错了，请帮我改一下"),
         "which_item": Example("13800001017", "我要退货"),
         "declined": Example("13800001012", "大闸蟹家里没人吃，我要退款"),
         "english": Example("13800001014", "I haven't used it. Please refund my order."),
@@ -86,6 +88,7 @@ GYM = Sample(
         "lessons_left": Example("13800002016", "算上送的，我私教还剩几节"),
         "closed": Example("13800002003", "你们门店停业了，储值卡请退款"),
         "two_signatures": Example("13800002005", "膝盖受伤练不了了，年卡请退款"),
+        "freeze": Example("13800002016", "要出差，帮我办理停卡"),
         "which_card": Example("13800002010", "你好，我要退卡"),
         "declined": Example("13800002009", "单车卡一直没去，我要退款"),
         "english": Example("13800002007", "I haven't started yet. Please refund my membership."),

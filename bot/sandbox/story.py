@@ -146,6 +146,28 @@ async def _saas(stage: _Stage) -> None:
     holds = paid == ["300.00 CNY for INV-202610-0026"]
     stage.step("Amy approves, and the lower amount is paid", holds, paid)
 
+    stage.console.print("\nA third customer wants something other than money.")
+    await _cancel_renewal(stage)
+
+
+async def _cancel_renewal(stage: _Stage) -> None:
+    sandbox, earlier = stage.sandbox, len(_cards(stage.sandbox))
+    ticket = await stage.write("renewal")
+    (card,) = await eventually(lambda: _cards(sandbox)[earlier:], "the action's card")
+    await eventually(lambda: ticket.replies, "the first reply")
+    said, reply = ticket.posts[:2]
+    is_waiting = card.buttons and not sandbox.billing.actions
+    title = "An action from the configuration waits behind the same kind of card"
+    stage.step(title, is_waiting, [f"> {said['text']}", reply["text"]])
+    stage.console.print(_panel(card))
+
+    await sandbox.click("ou_amy", card, next(iter(card.buttons)))
+    (outcome,) = await eventually(lambda: ticket.replies[1:], "the outcome")
+    is_done = len(sandbox.billing.actions) == 1
+    stage.step(
+        "Amy approves, and the billing system cancels the renewal", is_done, [outcome["text"]]
+    )
+
 
 async def _shop(stage: _Stage) -> None:
     sandbox = stage.sandbox

@@ -112,7 +112,7 @@ function drawTickets(tickets) {
 }
 
 async function refresh() {
-  const { tickets, support, finance, direct, payouts } = await (await fetch("sandbox/state")).json();
+  const { tickets, support, finance, direct, payouts, actions } = await (await fetch("sandbox/state")).json();
   // DingTalk has no toast, so a refused clicker is told in a direct message.
   for (const { content } of direct.slice(directSeen ?? direct.length)) toast({ type: "error", content: content.text });
   directSeen = direct.length;
@@ -120,6 +120,7 @@ async function refresh() {
   follow($("#support .feed"), (feed) => drawThreads(feed, support.map(asSeenByMe)));
   follow($("#finance .feed"), (feed) => sync(feed, finance.map(asSeenByMe), drawMessage));
   const paid = payouts.map(({ amount, currency, invoice_id }) => `✓ ${invoice_id} ${amount} ${currency}`);
+  paid.push(...actions.map(({ name, customer_id }) => `✓ ${name} ${customer_id}`));
   sync($("#payouts"), paid.length ? paid : [words.no_payouts], (line) => el("span", {}, line));
 }
 

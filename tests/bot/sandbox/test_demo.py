@@ -124,7 +124,7 @@ async def test_the_story_plays_on_wecom_and_the_page_draws_its_cards():
 
         async with open_page(sandbox.url) as page:
             await page.get_by_role("button", name="年付折算").click()
-            card = page.locator("#finance .card").nth(3)
+            card = page.locator("#finance .card").nth(4)
             await card.get_by_role("button", name="驳回").click()
             await expect(card).to_contain_text("没有执行：请填写驳回理由。")
             await page.get_by_label("何总").check()
