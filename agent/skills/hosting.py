@@ -57,7 +57,12 @@ class Host:
         async def ask(instructions: str, data: str) -> str | None:
             # A session for each call, since the intent has its own limits on time and on calls.
             session = ModelSession(
-                self.models, self.db, config, Trace(), ticket_id or None, is_for_staff=is_stored
+                self.models,
+                self.db,
+                _patient(config),
+                Trace(),
+                ticket_id or None,
+                is_for_staff=is_stored,
             )
             messages = [
                 {"role": "system", "content": instructions},
@@ -85,3 +90,10 @@ class Host:
     def memory_of(self, desk: GuardedDesk, conversation: str) -> Memory:
         customer_id = desk.customer.id if desk.customer else None
         return Memory(desk.skill.name, conversation, customer_id, json.dumps(desk.memory))
+
+
+def _patient(config: AgentConfig) -> AgentConfig:
+    """A skill may ask for a long answer, so one call has all the time of a message."""
+    seconds = max(config.model.seconds_per_call, config.model.seconds_per_message)
+    limits = config.model.model_copy(update={"seconds_per_call": seconds})
+    return config.model_copy(update={"model": limits})

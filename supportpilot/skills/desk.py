@@ -1,9 +1,9 @@
 """What the core gives a skill while it works on one message or one action."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import Field, dataclass
 from datetime import datetime
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel, JsonValue
 
@@ -42,6 +42,8 @@ class Tool(Generic[A, R]):
 
 
 class Desk(Protocol[S_co]):
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]  # so that LangGraph takes it as a context
+
     @property
     def settings(self) -> S_co:
         """As `supportpilot.toml` has them now."""

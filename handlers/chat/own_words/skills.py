@@ -1,5 +1,6 @@
 """A colleague's message that is for a skill."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -10,18 +11,22 @@ from agent.skills import running
 from agent.skills.desk import GuardedDesk
 from agent.skills.hosting import Host
 from agent.skills.loading import intent_named
+from cards.wording import Phrasebook
 from db.actions import actions, files, skill_memory
 from db.actions.actions import AlreadyOpen
 from db.billing.customers import Customer
+from db.core.connection import Database
 from db.outbox import deliveries
 from db.outbox.payloads import FileMessage
 from db.tickets.attachments import Downloaded, NotDownloaded
+from handlers.chat import threads
 from handlers.chat.events import Mention
 from handlers.chat.own_words.request import NotDone, Request
 from supportpilot.skills import Asker, File, Proposal, Reply
 
 # A chat has no end, so "it" must not mean what they asked about yesterday.
 MEMORY_LIFE = timedelta(hours=2)
+_SLOW_SECONDS = 10
 
 Download = Callable[[Mention], Awaitable[Sequence[Downloaded | NotDownloaded]]]  # its files
 Act = Callable[[Request], Awaitable[str]]
@@ -55,10 +60,13 @@ async def consult(
         desk.files = [*desk.files, File(each.name, each.content)]
     kept = request.setting.skill_memory
     desk.memory = next((each.values for each in kept if each.skill == skill.name), {})
+    saying_so = asyncio.create_task(_say_that_it_is_slow(host.db, mention, call.say))
     try:
         reply = await running.answer(desk, intent)
     except running.Broken:
         raise NotDone(call.say("skill.broken", skill=skill.name)) from None
+    finally:
+        saying_so.cancel()
 
     async def act(request: Request) -> str:
         await skill_memory.keep(request.call.conn, host.memory_of(desk, conversation_of(mention)))
@@ -70,6 +78,12 @@ async def consult(
         return "\n".join(filter(None, lines))
 
     return act
+
+
+async def _say_that_it_is_slow(db: Database, mention: Mention, say: Phrasebook) -> None:
+    await asyncio.sleep(_SLOW_SECONDS)
+    async with db.connection() as conn:
+        await threads.answer(conn, mention, say("skill.working"), f"working:{mention.key}")
 
 
 async def _propose(request: Request, desk: GuardedDesk, reply: Reply, wanted: Proposal) -> str:
