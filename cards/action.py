@@ -80,11 +80,14 @@ class ActionCards:
             case "rejected":
                 reason = say.again("reject_reason", note)
                 return [Fact(say("card.reject_reason"), reason, is_quote=True)]
+        state = say(f"action_state.{action.state}")
         lines = [
             say(f"action_failure.{action.reason}") if action.reason else "",
             note if action.state == "failed" else "",
             say("action.please_check") if action.state == "unknown" else "",
-            " · ".join(filter(None, [action.changed_by, local_time(action.changed_at, self.zone)])),
+            " · ".join(
+                filter(None, [state, action.changed_by, local_time(action.changed_at, self.zone)])
+            ),
         ]
         return [Fact(say("card.status"), "\n".join(filter(None, lines)), is_quote=bool(lines[1]))]
 

@@ -103,5 +103,6 @@ class Trial:
             env=self.secrets,
             customer=self.customer,
             memory=self.memory,
+            is_follow_up=self._has_just_answered,
             **given,
         )

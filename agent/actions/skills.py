@@ -31,7 +31,7 @@ async def answer(host: Host, situation: Situation, trace: Trace, request: Reques
     desk.text, conversation = situation.words, situation.conversation
     if situation.is_suspect:
         desk.model = None
-    desk.memory = next((e.values for e in situation.skill_memory if e.skill == skill.name), {})
+    desk.remember(situation.skill_memory)
     try:
         reply = await running.answer(desk, intent)
     except running.Broken:

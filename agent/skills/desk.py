@@ -13,6 +13,7 @@ from agent.language.text import LONGEST_READ, normalise
 from agent.llm.structured import read_json
 from agent.skills.loading import SwitchedOn, wording_in
 from cards.wording import Phrasebook, mask_numbers
+from db.actions.skill_memory import Memory
 from db.core import telemetry
 from db.core.languages import Language
 from db.queue import leases
@@ -45,6 +46,12 @@ class GuardedDesk:
     files: Sequence[File] = ()
     signed_by: Sequence[str] = ()
     memory: dict[str, JsonValue] = field(default_factory=dict)
+    is_follow_up: bool = False
+
+    def remember(self, memories: Sequence[Memory]) -> None:
+        for each in memories:
+            if each.skill == self.skill.name:
+                self.memory, self.is_follow_up = each.values, each.is_latest
 
     @property
     def settings(self) -> Settings:

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from agent.conversation.situation import Situation
-from agent.knowledge.terms import read, words
+from agent.knowledge.terms import is_chinese, is_everyday, read, words
+from agent.language.patterns import matches, without
+from agent.language.text import normalise
 from agent.sections.actions import ActionSettings
 from agent.settings import AgentConfig
 from agent.skills.loading import SwitchedOn, switched_on
@@ -121,22 +123,39 @@ def intents_of(skill: SwitchedOn, roles: Collection[str]) -> list[Ability]:
 
 
 def _closest(text: str, abilities: tuple[Ability, ...]) -> Match | None:
-    heard = read(text)
+    heard, said = read(text), naming_words(text)
+
+    def is_said(word: str) -> bool:
+        # In speech a Chinese word is often cut to its first character: 扣 for 扣款.
+        return heard.has(word) or (is_chinese(word) and word[0] in said)
+
+    def closeness(match: Match) -> tuple[bool, float]:
+        return forbids(text) == forbids(match.phrase), heard.likeness(read(match.phrase))
+
     spelt_out = [
         Match(ability, phrase)
         for ability in abilities
         for phrase in ability.phrases
-        if len(named := naming_words(phrase)) > 1 and all(map(heard.has, named))
+        if _is_telling(named := naming_words(phrase)) and all(map(is_said, named))
     ]
     if spelt_out:
-        return max(spelt_out, key=lambda match: heard.likeness(read(match.phrase)))
+        return max(spelt_out, key=closeness)
     chances = _classifier_for(abilities).classify(text)
     likely = (each for each in abilities if chances.of(each.name) >= LIKELY)
     return next(map(Match, likely), None)
 
 
 def naming_words(phrase: str) -> list[str]:
-    return [word for word in words(phrase) if not word[0].isdigit()]
+    """Without its numbers, and without a "don't", which is compared apart."""
+    return [word for word in words(without("forbids", normalise(phrase))) if not word[0].isdigit()]
+
+
+def forbids(text: str) -> bool:
+    return matches("forbids", normalise(text))
+
+
+def _is_telling(named: Sequence[str]) -> bool:
+    return len(named) > 1 or not all(map(is_everyday, named))
 
 
 @lru_cache(maxsize=8)

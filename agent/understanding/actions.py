@@ -8,8 +8,16 @@ from agent.knowledge.terms import is_everyday
 from agent.language.patterns import matches, speaks_of_returning, without
 from agent.language.text import clauses, normalise
 from agent.sections.actions import ActionSettings
-from agent.understanding.abilities import Ability, Match, closest, naming_words, open_in, recognised
-from agent.understanding.arguments import converted, heard_in
+from agent.understanding.abilities import (
+    Ability,
+    Match,
+    closest,
+    forbids,
+    naming_words,
+    open_in,
+    recognised,
+)
+from agent.understanding.arguments import converted, dictated_in, heard_in
 from agent.understanding.meaning import ABOUT_ABILITIES, Certainty, Kind, Request, Understanding
 from db.tickets.conversation import About, OpenQuestion
 
@@ -48,9 +56,9 @@ def certainty_of(clause: str, match: Match) -> Certainty | None:
         return None
     if not match.phrase:
         return Certainty.DOUBTFUL
-    if matches("forbids", clause) != matches("forbids", normalise(match.phrase)):
+    if forbids(clause) != forbids(match.phrase):
         return None
-    if any(matches(hedge, without("politeness", clause)) for hedge in _HEDGES):
+    if any(matches(hedge, without("politeness", clause).removeprefix("以后")) for hedge in _HEDGES):
         return Certainty.DOUBTFUL
     return Certainty.PLAIN
 
@@ -79,7 +87,9 @@ def _claimed_by_a_skill(
     situation: Situation, text: str, abilities: Sequence[Ability], read: Understanding
 ) -> str | None:
     """No skill can take a message that is about a refund, or that calls for a person."""
-    if speaks_of_returning(text) or read.of_kind(Kind.REFUND, Kind.WITHDRAW, Kind.PERSON):
+    # Without a refund's words, the local reader has only guessed at one, as from a sum.
+    is_read_as_one = read.reader == "model" and read.of_kind(Kind.REFUND, Kind.WITHDRAW)
+    if speaks_of_returning(text) or is_read_as_one or read.of_kind(Kind.PERSON):
         return None
     return recognised(situation.words, abilities, situation.skill_memory)
 
@@ -120,7 +130,9 @@ def _asked_in(said: Sequence[str], match: Match, situation: Situation) -> Reques
         return None
     takes_it_back = any(matches(name, each) for each in later for name in ("correction", "not_yet"))
     arguments = heard_in(", ".join(said), action)
-    is_in_other_units = bool(arguments) and matches("longer_unit", ", ".join(said))
+    if dictated := dictated_in(situation.words, action):  # which we read back to them
+        arguments, certainty = dictated, Certainty.DOUBTFUL
+    is_in_other_units = not dictated and bool(arguments) and matches("longer_unit", ", ".join(said))
     if takes_it_back or _subjects(clause, match) or not situation.mail.is_edge_clear:
         certainty = Certainty.DOUBTFUL
     return Request(
@@ -156,7 +168,8 @@ def _answer_to(
     )
     if is_free_text:  # which we read back to them
         value = converted(action, question.expects, situation.words)
-        return replace(answer, arguments={question.expects: value})
+        given = dictated_in(situation.words, action) or {question.expects: value}
+        return replace(answer, arguments=given)
     if heard := heard_in(text, action):
         if matches(
             "longer_unit", text

@@ -18,6 +18,8 @@ Arguments = dict[str, Any]
 _KEY = re.compile(r"""(?:^|[\s,，;；])(?P<key>\w+)\s*[=＝]\s*|"[^"]*"|“[^”]*”""")
 _NUMBER = re.compile(r"[+-]?\d{1,12}(?:\.\d{1,3})?", re.ASCII)
 _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
+_AFTER_A_COLON = re.compile(r"[:：]\s*([^\n。]+)")
+_AFTER_TO = re.compile(r"(?s).*(?:[改换換寄发發送][成为為到至]|\bto\s|\bis\s|是)([^\n。]+)")
 _LINE_BREAK = re.compile(r"\s*\n\s*")
 
 
@@ -66,6 +68,20 @@ def heard_in(written: str, action: ActionSettings) -> Arguments:
         if name not in numeric and len(named) == 1:
             heard[name] = named[0]
     return heard
+
+
+def dictated_in(written: str, action: ActionSettings) -> Arguments:
+    """Without a model: what follows a colon or "to", if the action takes one free text."""
+    free = [
+        name
+        for name, schema in action.arguments.items()
+        if action.type_of(name) == "string" and "enum" not in schema
+    ]
+    found = _AFTER_A_COLON.search(written) or _AFTER_TO.search(written)
+    if not (found and len(free) == 1):
+        return {}
+    given = {free[0]: converted(action, free[0], found[1].strip(" 。.!！"))}
+    return {} if first_unfit(action, given) == free[0] else given
 
 
 def from_a_model(

@@ -32,8 +32,8 @@ async def keep(conn: Connection, memory: Memory) -> None:
     await conn.execute(
         """INSERT INTO skill_memory VALUES (%s, %s, %s, %s::jsonb, %s)
            ON CONFLICT (conversation, skill) DO UPDATE
-           SET (customer_id, content, is_latest, updated_at)
-             = (excluded.customer_id, excluded.content, excluded.is_latest, now())""",
+           SET (content, is_latest, updated_at) = (excluded.content, excluded.is_latest, now()),
+               customer_id = coalesce(excluded.customer_id, skill_memory.customer_id)""",
         astuple(memory),
     )
 

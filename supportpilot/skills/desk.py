@@ -87,6 +87,10 @@ class Desk(Protocol[S_co]):
         """What this skill left here earlier in the same conversation. Change it freely."""
 
     @property
+    def is_follow_up(self) -> bool:
+        """Whether this skill also answered the message before."""
+
+    @property
     def has_model(self) -> bool: ...
 
     def say(self, name: str, /, **values: object) -> str:

@@ -262,7 +262,7 @@ async def test_staff_ask_in_their_own_words_and_what_is_less_than_plain_gets_a_b
     assert await world.refusals() == ["own_request"]
     assert await world.sql("SELECT customer_id, arguments FROM actions ORDER BY created_at") == [
         ("C0002", {"days": 14}),
-        ("C0001", {"days": 5}),
+        ("C0003", {"days": 5}),
     ]
 
 

@@ -58,8 +58,7 @@ async def consult(
             why = call.say(f"skill.file_{each.why}", most=running.LARGEST_FILE >> 20)
             raise NotDone(call.say("skill.no_file", why=why))
         desk.files = [*desk.files, File(each.name, each.content)]
-    kept = request.setting.skill_memory
-    desk.memory = next((each.values for each in kept if each.skill == skill.name), {})
+    desk.remember(request.setting.skill_memory)
     saying_so = asyncio.create_task(_say_that_it_is_slow(host.db, mention, call.say))
     try:
         reply = await running.answer(desk, intent)
