@@ -5,22 +5,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from supportpilot.desks.contracts.text import CELL_BREAK, Contract, Line, Span, plain_letter
+from supportpilot.desks.contracts.text import (
+    CELL_BREAK,
+    Contract,
+    Line,
+    Span,
+    is_chinese,
+    plain_letter,
+)
 
 _LONGEST_CLAUSE, _LONGEST_HEADING = 3000, 60  # characters
 _COUNT = r"[一二三四五六七八九十百零〇\d]{1,7}"
 _ENGLISH_COUNT = r"(?:\d+(?:\.\d+)*|[ivxl]+|[a-z])\b"
 # "第三条约定的…" and "Section 3 applies" refer to a clause, and "1.5 万元" is a quantity.
-_NO_REFERENCE = r"(?!约定|规定|所|的|第|中|之|项下|和|及|至|、第)"
+_NO_REFERENCE = r"(?!约定|规定|所[述列称规约]|的|第|中(?!止)|之|项下|和|及|至|、第)"
 _NO_QUANTITY = r"(?![\d.,]|\s*(?:[%‰万亿倍元]|个(?!人)|[天日月年][内后前的,]|million|times|days))"
 _NUMBERS = {
     kind: re.compile(pattern)
     for kind, pattern in {
         "annex": rf"(?:附件|附录|附表) ?(?:{_COUNT}|[a-z]\b){_NO_REFERENCE}"
         rf"|(?:annex|appendix|schedule|exhibit) {_ENGLISH_COUNT}",
-        "chapter": rf"第 ?{_COUNT} ?(?:章|部分){_NO_REFERENCE}|(?:part|chapter) {_ENGLISH_COUNT}",
-        "section": rf"第 ?{_COUNT} ?节{_NO_REFERENCE}",
-        "article": rf"第 ?{_COUNT} ?条{_NO_REFERENCE}"
+        "chapter": rf"第 *{_COUNT} *(?:章|部分){_NO_REFERENCE}|(?:part|chapter) {_ENGLISH_COUNT}",
+        "section": rf"第 *{_COUNT} *节{_NO_REFERENCE}",
+        "article": rf"第 *{_COUNT} *条{_NO_REFERENCE}"
         rf"|(?:article|section|clause) {_ENGLISH_COUNT}",
         "dotted": rf"\d{{1,3}}(?:\.\d{{1,2}})+(?:\.(?!\d))?{_NO_QUANTITY}",
         "chinese": r"[一二三四五六七八九十]{1,3} ?[、.,]",
@@ -119,7 +126,8 @@ def _number_in(text: str) -> _Number | None:
         if found := pattern.match(start):
             if found[0][:4].isalpha() and re.match(r",| [a-z(]", text[found.end() :]):
                 return None
-            return _Number(kind, text[: found.end()].rstrip(".、．,， "))
+            written = text[: found.end()].rstrip(".、．,， ")
+            return _Number(kind, written.replace(" ", "") if is_chinese(written) else written)
     return None
 
 

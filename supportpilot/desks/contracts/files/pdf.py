@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 
 import docx
@@ -21,9 +22,12 @@ from supportpilot.desks.contracts.text import CELL_BREAK, Note, Unreadable
 
 _MOST_PAGES, _SECONDS = 150, 45
 _PROGRAM = Path(__file__).with_name("pdf_process.py")
-_MARGIN = 0.1  # of a page's height
+_MARGIN, _TALLEST_ROW = 0.1, 0.15  # of a page's height
 _PAGE_NUMBER = re.compile(r"(?i)(?:page|of|[-–—/第页共,，\s]|\d{1,3}(?!\d))+")
 _WIDE = "[\u3000-\u9fff\uff00-\uffef]"
+_NO_SPACE_BETWEEN = re.compile(rf".?{_WIDE}|-|\d[,.]\d")
+# In the middle of a sentence, "第三条" may be a reference and "(30)" a count of days.
+_MID_SENTENCE = re.compile(r"第(?!.{1,6} \S)|[(（]|\d\S* [a-z]")
 # Fonts give some Chinese characters as the radicals that look like them, and "fi" as one sign.
 _STAND_INS = re.compile("[\u2f00-\u2fdf\ufb00-\ufb06]")
 _SIMPLIFIED_RADICALS = str.maketrans(
@@ -118,21 +122,36 @@ def _without_running_lines(pages: Sequence[_Page]) -> tuple[list[_Line], list[st
 
 
 def _paragraphs(lines: Sequence[_Line]) -> Iterator[str]:
-    text = ""
-    for at, line in enumerate(lines):
-        if text and not _carries_on(lines[at - 1], line, lines[max(at - 20, 0) : at + 20]):
+    text = lines[0].text if lines else ""
+    for at, (above, line) in enumerate(pairwise(lines)):
+        is_further_right = line.left > above.left + above.size * 2
+        rise = line.height - above.height
+        if is_further_right and 0 <= rise < _TALLEST_ROW:  # the next cell, after one that wrapped
+            text += f"\t{line.text}"
+        elif _is_rest_of_cell(text, above, line) or _carries_on(
+            above, line, lines[max(at - 20, 0) : at + 20]
+        ):
+            is_tight = _NO_SPACE_BETWEEN.match(text[-1] + line.text[:2])
+            text += line.text if is_tight else f" {line.text}"
+        else:
             yield text
-            text = ""
-        is_tight = not text or re.search(f"{_WIDE}|-", text[-1]) or re.match(_WIDE, line.text)
-        text += line.text if is_tight else f" {line.text}"
+            text = line.text
     yield text
 
 
+def _is_rest_of_cell(row: str, above: _Line, line: _Line) -> bool:
+    if "\t" not in row or CELL_BREAK not in _tidy(row) or starts_with_number(line.text):
+        return False
+    if "\t" in above.text:
+        return above.left + above.size * 2 < line.left < above.right
+    return abs(line.left - above.left) < above.size and line.height < above.height
+
+
 def _carries_on(above: _Line, line: _Line, nearby: Sequence[_Line]) -> bool:
-    if "\t" in line.text or "\t" in above.text[8:] or abs(above.size - line.size) > 1.5:
+    if CELL_BREAK in _tidy(above.text) + _tidy(line.text) or abs(above.size - line.size) > 1.5:
         return False
     has_ended = above.text.endswith(("。", "；", "：", ".", ";", ":"))
-    if starts_with_number(line.text) and (has_ended or not re.match(r"第|[\d(（]", line.text)):
+    if starts_with_number(line.text) and (has_ended or not _MID_SENTENCE.match(line.text)):
         return False
     # A line was wrapped if it left no room in its column for the next word.
     edge = max(each.right for each in nearby if abs(each.left - above.left) <= above.size * 6)
@@ -144,7 +163,7 @@ def _carries_on(above: _Line, line: _Line, nearby: Sequence[_Line]) -> bool:
 def _tidy(text: str) -> str:
     text = _STAND_INS.sub(lambda sign: unicodedata.normalize("NFKC", sign[0]), text)
     text = re.sub(
-        f"(?<={_WIDE}) (?={_WIDE})(?<![条章节] )", "", text.translate(_SIMPLIFIED_RADICALS)
+        f"(?<={_WIDE}) (?={_WIDE})(?<![条條章节節] )", "", text.translate(_SIMPLIFIED_RADICALS)
     )
     first, _, rest = text.partition("\t")
     if starts_with_number(f"{first} x") and len(first) < 12:

@@ -6,6 +6,7 @@ It imports nothing of ours, so that it starts quickly.
 
 import json
 import logging
+import re
 import resource
 import sys
 from collections.abc import Iterable, Iterator
@@ -23,8 +24,9 @@ from pdfminer.pdftypes import resolve1
 
 _MOST_MEMORY = 512 << 20
 _FEW_LETTERS = 200  # a scanned page may still have a header, a stamp or a page number in text
+_FIRST_CHINESE = "\u2e80"
 _MANY_CURVES = 300  # letters that were turned into outlines
-_WORD_GAP, _CELL_GAP = 0.15, 2  # in font sizes
+_WORD_GAP, _CHINESE_GAP, _CELL_GAP = 0.15, 0.6, 2  # in font sizes
 
 
 def read(content: bytes, most_pages: int, most_letters: int) -> dict[str, Any]:
@@ -93,11 +95,17 @@ def _line(row: list[LTChar], page: LTPage) -> dict[str, Any]:
     text, end = "", row[0].x0
     for letter in row:
         gap = (letter.x0 - end) / (letter.size or 1)
-        text += "\t" if gap > _CELL_GAP else " " if gap > _WORD_GAP else ""
+        # Chinese is set with a small gap beside figures, and that gap is no space.
+        is_between_words = max(text[-1:], letter.get_text()) < _FIRST_CHINESE or gap > _CHINESE_GAP
+        is_after_number = text.startswith("第") and len(text) < 8 and text[-1] in "条條章节節"
+        if gap > _CELL_GAP:
+            text += "\t"
+        elif gap > _WORD_GAP and (is_between_words or is_after_number):
+            text += " "
         text += letter.get_text()
         end = letter.x1
     return {
-        "text": text.strip(),
+        "text": re.sub(" +", " ", text.strip()),
         "left": row[0].x0,
         "right": end,
         "size": max(each.size for each in row),

@@ -21,7 +21,7 @@ _RIGHT_AFTER = re.compile(
 )
 # "If no notice is given it renews" denies the notice, and not the renewal.
 _CONDITION = re.compile(r"如|若|倘|除非|\b(?:if|unless|where|when|should|provided|in the event)\b")
-# After these, the denial is of something else: "不得拒绝自动续约", "not less than", "no notice and".
+# After these, the denial is of something else: "不得拒绝自动续约", "not less than".
 _TURN = re.compile(
     r"[则即就便的且并而但]|(?<![期满])时|拒绝|取消|异议|影响|阻止|反对|[少低晚迟]于|超过"
     r"|通知|同意|理由"

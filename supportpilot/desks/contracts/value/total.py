@@ -11,6 +11,8 @@ from supportpilot.desks.contracts.text import Contract, Plain, Span
 from supportpilot.desks.contracts.value import phrases
 from supportpilot.desks.contracts.value.amounts import Amount, amounts_in, currencies_in
 
+_NEAR = 200  # characters
+_MOST_SUMS = 3000
 _MOST_TAX = Decimal("1.25")
 
 
@@ -56,12 +58,13 @@ class _Sum:
 
     @property
     def before(self) -> str:
-        return self.sentence.text[: self.forms[0].start]
+        start = self.forms[0].start
+        return self.sentence.text[max(start - _NEAR, 0) : start]
 
     @property
     def phrase(self) -> str:
         """The words around it, as far as the commas on both sides."""
-        after = self.sentence.text[self.forms[-1].end :]
+        after = self.sentence.text[self.forms[-1].end :][:_NEAR]
         return re.split(r",(?!即?$)", self.before)[-1] + " " + after.split(",")[0]
 
     @property
@@ -84,6 +87,8 @@ def establish(
     spans = [each for clause in clauses for each in contract.sentences(clause.span)]
     sentences = [contract.plain(each) for each in spans]
     sums = [each for sentence in sentences for each in _sums(sentence)]
+    if len(sums) > _MOST_SUMS:
+        return Value(doubt=Doubt.UNCLEAR)
     totals = _totals(sums)
     for doubt, span in _doubts(sentences, sums, totals, currency, threshold):
         return Value(doubt=doubt, span=span)
@@ -123,7 +128,8 @@ def _doubts(
     threshold: Decimal,
 ) -> Iterator[tuple[Doubt, Span | None]]:
     """The most telling first."""
-    others = [x for x in sums if x not in totals and not phrases.NOT_THE_PRICE.search(x.phrase)]
+    rest = set(sums).difference(totals)
+    others = [x for x in sums if x in rest and not phrases.NOT_THE_PRICE.search(x.phrase)]
     for each in (*totals, *others):
         if any(form.value is None for form in each.forms):
             yield Doubt.UNCLEAR, each.span
