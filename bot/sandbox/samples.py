@@ -46,7 +46,7 @@ SAAS = Sample(
         ),
         "prorated": Example("wangfang@example.com", "公司要注销了，剩下几个月的年费请退给我们"),
         "two_signatures": Example("zhouting@example.com", "十月的账单重复扣款了，请退一笔"),
-        "renewal": Example("lina@example.com", "帮我取消自动续费，下个月别扣了"),
+        "renewal": Example("lina@example.com", "那下个月别扣了"),
         "which": Example("zhulin@example.com", "我想退一个套餐，帮我办一下"),
         "declined": Example("chenjing@example.com", "这个月没怎么用，我要退款"),
         "english": Example(
