@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from supportpilot.desks.funds.cautions import cautions_for
 from supportpilot.desks.funds.conversation import (
+    begin,
     customer_meant,
     funds_meant,
     mistyped_codes,
@@ -18,9 +19,7 @@ from supportpilot.skills import CUSTOMER, Reply
 
 
 async def quote(desk: FundDesk) -> Reply:
-    desk.memory["intent"] = "quote"
-    if desk.customer:
-        remember(desk, desk.customer)
+    begin(desk, "quote")
     cautions = cautions_for(desk.text, "no_order", "no_forecast", "no_holdings")
     if not (codes := await funds_meant(desk)):
         return _reply(desk, cautions, [desk.say("which_fund")])
@@ -34,7 +33,7 @@ async def quote(desk: FundDesk) -> Reply:
 
 
 async def suitability(desk: FundDesk) -> Reply:
-    desk.memory["intent"] = "suitability"
+    begin(desk, "suitability")
     cautions = cautions_for(desk.text, "no_order", "no_forecast", "only_stored", "quote_apart")
     customer = customer_meant(desk)
     remember(desk, customer)
@@ -63,9 +62,7 @@ async def suitability(desk: FundDesk) -> Reply:
 
 async def order(desk: FundDesk) -> Reply:
     """It has an intent of its own so that no other part of the bot takes it up."""
-    desk.memory["intent"] = "order"
-    if desk.customer:
-        remember(desk, desk.customer)
+    begin(desk, "order")
     await funds_meant(desk)  # for "then can I buy it?"
     return _reply(desk, ["no_order"], [desk.say("what_i_do")])
 

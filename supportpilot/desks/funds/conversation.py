@@ -65,7 +65,7 @@ def mistyped_codes(text: str) -> list[str]:
 
 
 def customer_meant(desk: FundDesk) -> Customer | None:
-    """Always somebody whom the core has identified, in this message or an earlier one."""
+    """Always somebody whom the core has identified, in this message or the last exchanges."""
     if desk.customer or CUSTOMER in desk.asker.roles:
         return desk.customer
     if "customer" in desk.memory and _names_nobody(plain(desk.text)):
@@ -78,6 +78,13 @@ def remember(desk: FundDesk, customer: Customer | None) -> None:
         desk.memory["customer"] = asdict(customer)
     else:
         desk.memory.pop("customer", None)
+
+
+def begin(desk: FundDesk, intent: str) -> None:
+    desk.memory["intent"] = intent
+    # If something else was spoken of in between, "he" may be somebody else by now.
+    if desk.customer or not desk.is_follow_up:
+        remember(desk, desk.customer)
 
 
 def has_only_our_words(text: str) -> bool:

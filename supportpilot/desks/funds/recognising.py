@@ -21,7 +21,9 @@ _LONGEST_READ = 4000  # characters, since every message passes through here
 
 # Not "funds", which is as often somebody's money.
 _A_FUND = re.compile(
-    r"基金|净值|淨值|适当性|\b(?:fund|navs?|net[ ]asset[ ]value|suitability)\b", _FLAGS
+    r"""基金|净值|淨值|适当性|(?:混合|债券|股票|联接)[A-E]\b
+      | \b(?:fund|navs?|net[ ]asset[ ]value|suitability|etf|qdii)\b""",
+    _FLAGS,
 )
 _THE_CORES = re.compile(
     r"退款|退钱|退费|扣[款费了]|发票|投诉|人工|\b(?:refund|charged|invoice|complain|human)", _FLAGS
@@ -46,7 +48,7 @@ _CAN_SOMEBODY_BUY_IT = re.compile(
     _FLAGS,
 )
 _QUOTE = re.compile(
-    r"""净值|淨值|行情|涨|跌|价格|多少钱|怎么样|表现|查.{0,3}基金
+    r"""净值|淨值|行情|涨|跌|价格|多少钱|怎么样|表现|保本|稳赚|收益|查.{0,3}基金
       | \b(?:navs?|net[ ]asset[ ]value|quotes?|price|doing|(?:do|at)[ ]today|perform\w*)\b
       | \b(?:its|their|the|daily|day's)[ ]change\b | \b(?:is|was|are|go)\b.{0,20}\b(?:up|down)\b""",
     _FLAGS,
