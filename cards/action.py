@@ -54,7 +54,7 @@ class ActionCards:
             facts.append(Fact(say("action.files"), say.listing(names), is_quote=True))
         if action.words:
             asked_by = say.listing(approval.requester_names)
-            label = say("card.staff_words", name=asked_by) if asked_by else say("card.words")
+            label = say("action.asked_by", name=asked_by) if asked_by else say("card.words")
             facts.append(Fact(label, action.words, is_quote=True))
         facts += [signatures(approval, candidates, say, self.zone), *self._status(case)]
         who = [customer.name, customer.company, customer.id] if customer else []

@@ -54,7 +54,8 @@ class Ability:
 @dataclass(frozen=True, slots=True)
 class Match:
     ability: Ability
-    phrase: str = ""  # of the ability's, if the text has every word of it
+    phrase: str  # the one of the ability's that is most like the text
+    is_spelt_out: bool = False  # the text has every word of that phrase
 
 
 def open_to(config: AgentConfig, roles: Collection[str]) -> list[Ability]:
@@ -130,21 +131,31 @@ def _closest(text: str, abilities: tuple[Ability, ...]) -> Match | None:
         return heard.has(word) or (is_chinese(word) and word[0] in said)
 
     def closeness(match: Match) -> tuple[bool, float]:
-        return forbids(text) == forbids(match.phrase), heard.likeness(read(match.phrase))
+        # "Don't cancel the renewal" is about "cancel the renewal", and not "don't renew".
+        return not forbids(match.phrase), heard.likeness(read(match.phrase))
 
-    spelt_out = [
-        Match(ability, phrase)
-        for ability in abilities
-        for phrase in ability.phrases
-        if _is_telling(named := naming_words(phrase)) and all(map(is_said, named))
+    def has_its_characters(named: list[str]) -> bool:
+        """As 把卡冻上 has those of 冻卡."""
+        characters = set("".join(named))
+        return all(map(is_chinese, named)) and len(characters) > 1 and characters <= heard.tokens
+
+    phrases = [
+        (each, phrase, naming_words(phrase)) for each in abilities for phrase in each.phrases
     ]
-    if spelt_out:
-        return max(spelt_out, key=closeness)
-    chances = _classifier_for(abilities).classify(text)
-    likely = (each for each in abilities if chances.of(each.name) >= LIKELY)
-    return next(map(Match, likely), None)
+    found = [
+        Match(a, p, True)
+        for a, p, named in phrases
+        if _is_telling(named) and all(map(is_said, named))
+    ]
+    found = found or [Match(a, p) for a, p, named in phrases if has_its_characters(named)]
+    if not found:
+        chances = _classifier_for(abilities).classify(text)
+        likely = [Match(a, p) for a, p, _ in phrases if chances.of(a.name) >= LIKELY]
+        return max(likely, key=lambda match: heard.likeness(read(match.phrase)), default=None)
+    return max(found, key=closeness)
 
 
+@lru_cache(maxsize=1024)
 def naming_words(phrase: str) -> list[str]:
     """Without its numbers, and without a "don't", which is compared apart."""
     return [word for word in words(without("forbids", normalise(phrase))) if not word[0].isdigit()]

@@ -49,18 +49,23 @@ async def with_abilities(situation: Situation, read: Understanding) -> Understan
 
 def certainty_of(clause: str, match: Match) -> Certainty | None:
     """How plainly a clause that speaks of an action asks for it. None if it does not."""
-    is_asked_of_us = matches("asks_us_to", clause)
-    if matches("how_to", clause) or (matches("question", clause) and not is_asked_of_us):
+    clause = without("can_or_cannot", clause)
+    is_an_order = matches("asks_us_to", clause) or clause.startswith("do not ")
+    if matches("how_to", clause) or (matches("question", clause) and not is_an_order):
         return None
     if matches("tells_of_it", clause) and not matches("tells_of_it", normalise(match.phrase)):
         return None
-    if not match.phrase:
-        return Certainty.DOUBTFUL
     if forbids(clause) != forbids(match.phrase):
         return None
-    if any(matches(hedge, without("politeness", clause).removeprefix("以后")) for hedge in _HEDGES):
-        return Certainty.DOUBTFUL
-    return Certainty.PLAIN
+    # One more word can turn a "don't" round: "don't stop renewing".
+    says_more = forbids(clause) and len(naming_words(clause)) > len(naming_words(match.phrase))
+    is_plain = match.is_spelt_out and not (says_more or _is_hedged(clause))
+    return Certainty.PLAIN if is_plain else Certainty.DOUBTFUL
+
+
+def _is_hedged(clause: str) -> bool:
+    stated = without("politeness", clause).removeprefix("以后")  # which there means "from now on"
+    return any(matches(hedge, stated) for hedge in _HEDGES)
 
 
 def _bare_answer(question: OpenQuestion, text: str, situation: Situation) -> Request | None:
@@ -106,7 +111,7 @@ async def _read(
     actions = [each for each in abilities if each.action]
     for place, clause in enumerate(said):
         match = await closest(clause, actions)
-        request = match and _asked_in(said[place:], match, situation)
+        request = match and _asked_in(said, place, match, situation)
         # Beside a refund, only what is plain is worth a second card or a second question.
         if request and (request.certainty is Certainty.PLAIN or not is_about_money):
             return request
@@ -118,9 +123,13 @@ async def _read(
     return _change_of_mind(text, actions, situation)
 
 
-def _asked_in(said: Sequence[str], match: Match, situation: Situation) -> Request | None:
-    """In the first of these clauses."""
-    clause, later, action = said[0], said[1:], match.ability.action
+def _asked_in(
+    said: Sequence[str], place: int, match: Match, situation: Situation
+) -> Request | None:
+    """In the clause at this place."""
+    clause, later, action = said[place], said[place + 1 :], match.ability.action
+    if matches("somebody_elses", clause):
+        return None
     certainty = certainty_of(clause, match)
     # In "don't renew next month. Where do I turn it off?", they mean to do it themselves.
     if action is None or certainty is None or any(_asks_how(each, match) for each in later):
@@ -133,7 +142,8 @@ def _asked_in(said: Sequence[str], match: Match, situation: Situation) -> Reques
     if dictated := dictated_in(situation.words, action):  # which we read back to them
         arguments, certainty = dictated, Certainty.DOUBTFUL
     is_in_other_units = not dictated and bool(arguments) and matches("longer_unit", ", ".join(said))
-    if takes_it_back or _subjects(clause, match) or not situation.mail.is_edge_clear:
+    is_a_threat = place > 0 and _is_hedged(said[place - 1])
+    if is_a_threat or takes_it_back or _subjects(clause, match) or not situation.mail.is_edge_clear:
         certainty = Certainty.DOUBTFUL
     return Request(
         Kind.ACTION,
@@ -152,7 +162,7 @@ def _subjects(clause: str, match: Match) -> list[str]:
 
 
 def _asks_how(clause: str, match: Match) -> bool:
-    return matches("how_to", clause) and not _subjects(clause, match)
+    return matches("how_to", clause) and len(_subjects(clause, match)) <= 1
 
 
 def _answer_to(

@@ -15,7 +15,7 @@ from db.core.text import storable
 
 Arguments = dict[str, Any]
 
-_KEY = re.compile(r"""(?:^|[\s,，;；])(?P<key>\w+)\s*[=＝]\s*|"[^"]*"|“[^”]*”""")
+_KEY = re.compile(r"""(?:^|[\s,，;；]{1,4})(?P<key>\w+)\s*[=＝]\s*|"[^"]*"|“[^”]*”""")
 _NUMBER = re.compile(r"[+-]?\d{1,12}(?:\.\d{1,3})?", re.ASCII)
 _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
 _AFTER_A_COLON = re.compile(r"[:：]\s*([^\n。]+)")

@@ -4,11 +4,13 @@ from datetime import timedelta
 
 from db.actions.records import Action, ActionCase
 from db.actions.transitions import move, show_card
-from db.approvals import approvals
+from db.approvals import approvals, posted_cards
 from db.approvals.posted_cards import AFTER_A_CLICK
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, many
+from db.outbox import deliveries
+from db.outbox.payloads import FileMessage
 
 _LOCKED = "ORDER BY id FOR NO KEY UPDATE OF actions SKIP LOCKED"
 
@@ -22,6 +24,16 @@ async def approve(
         await show_card(conn, case.action, delay=AFTER_A_CLICK)
     else:
         await move(conn, case.action, "approved", by=by)
+
+
+async def pass_to(conn: Connection, case: ActionCase, purpose: str) -> None:
+    """Its card and its files go on to another group."""
+    action = case.action
+    await conn.execute("UPDATE actions SET purpose = %s WHERE id = %s", [purpose, action.id])
+    await posted_cards.forget(conn, action.id)
+    for each in case.files:
+        message = FileMessage(file_id=each.id, to=purpose, language=action.language)
+        await deliveries.add(conn, message, cause=f"file:{each.id}:{purpose}", ticket_id=None)
 
 
 async def reject(

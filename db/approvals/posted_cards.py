@@ -36,6 +36,15 @@ async def record(conn: Connection, card: PostedCard) -> None:
     )
 
 
-async def forget_content(conn: Connection, subject_id: str) -> None:
-    """A click's answer replaces the card, so the next update must go even if it is the same."""
-    await conn.execute("UPDATE posted_cards SET digest = '' WHERE subject_id = %s", [subject_id])
+async def forget_content(conn: Connection, subject_id: str) -> bool:
+    """A click's answer replaces the card, so the next update must go even if it is the same.
+
+    False if the card has been forgotten altogether.
+    """
+    sql = "UPDATE posted_cards SET digest = '' WHERE subject_id = %s"
+    return bool((await conn.execute(sql, [subject_id])).rowcount)
+
+
+async def forget(conn: Connection, subject_id: str) -> None:
+    """That message no longer acts, and the card is next posted anew."""
+    await conn.execute("DELETE FROM posted_cards WHERE subject_id = %s", [subject_id])

@@ -42,6 +42,8 @@ class ActionSubject(Subject):
         match press.action:
             case "approve":
                 await decisions.approve(conn, case, by, on_behalf_of)
+                if purpose := _next_group(context.config(), case):
+                    await decisions.pass_to(conn, case, purpose)
             case "reject" if not press.reason:
                 raise Refusal("no_reason")
             case "reject":
@@ -52,3 +54,10 @@ class ActionSubject(Subject):
                 await transitions.move(conn, case.action, "done", by=by)
             case _:
                 await transitions.move(conn, case.action, "failed", by=by)
+
+
+def _next_group(config: Config, case: ActionCase) -> str | None:
+    """A skill's signers come from several departments, and finance is not in legal's group."""
+    later = case.approval.roles[case.approval.step :]
+    is_elsewhere = later and later[0] != case.action.purpose and config.has_group_for(later[0])
+    return later[0] if case.action.skill and is_elsewhere else None

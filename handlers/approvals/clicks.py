@@ -1,7 +1,7 @@
 """A click on any card. The platform has been verified; our token and the person are next."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -52,9 +52,11 @@ async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
             )
             tone: Literal["info", "error"] = "info" if refusal.why == "already_decided" else "error"
             return Toast(tone, refusal.worded(say)), None
-        await posted_cards.forget_content(conn, token.subject_id)
+        is_still_here = await posted_cards.forget_content(conn, token.subject_id)
         card = (await presses.load(conn, token.subject_id) or subject).card(context)
 
+    if not is_still_here:
+        card = replace(card, buttons=(), warnings=(*card.warnings, say("action.moved_on")))
     if posted and posted.is_plain:
         card = card.plainer(say("warning.moderated"))
     return Toast("success", say(f"toast.{token.action}")), card
