@@ -12,6 +12,7 @@ from supportpilot.skills import Action, File, Reply
 class Reviewed(BaseModel):
     file_name: str
     sha256: str  # of the file as it was sent, so that the signatures are for that version alone
+    needs_finance: bool  # so that an open card for legal alone does not stand in for this one
 
 
 async def _record(desk: ContractDesk, contract: Reviewed) -> Reply:

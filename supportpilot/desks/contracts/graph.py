@@ -1,8 +1,5 @@
 """The review, from a file to a reply. It only reads, so a run that breaks off is repeated."""
 
-# mypy: disable-error-code="type-var"
-# LangGraph's types want a context to be a dataclass, and `Desk` is a protocol.
-
 import asyncio
 import hashlib
 from dataclasses import replace
@@ -46,14 +43,15 @@ async def read(state: State, runtime: Runtime[ContractDesk]) -> State:
         raise Declined(desk.say("send_a_file"))
     if len({each.content for each in files}) > 1:
         raise Declined(desk.say("one_at_a_time", count=len(files)))
+    file = File(files[0].name or desk.say("fact_contract"), files[0].content)
     try:
-        contract = await opening.read(files[0].content)
+        contract = await opening.read(file.content)
     except Unreadable as error:
         await desk.audit("contract.unreadable", cause=error.note.name)
         cause = desk.say(error.note.name, **error.note.values)
-        raise Declined(desk.say("not_reviewed", name=files[0].name, cause=cause)) from None
+        raise Declined(desk.say("not_reviewed", name=file.name, cause=cause)) from None
     clauses = await asyncio.to_thread(split, contract)
-    return {"file": files[0], "contract": contract, "clauses": clauses}
+    return {"file": file, "contract": contract, "clauses": clauses}
 
 
 async def apply_rules(state: State, runtime: Runtime[ContractDesk]) -> State:
@@ -104,7 +102,11 @@ async def send_to_legal(state: State, runtime: Runtime[ContractDesk]) -> State:
     review = state["review"]
     proposal = Proposal(
         approve_contract.name,
-        Reviewed(file_name=review.file_name, sha256=_fingerprint(state["file"])),
+        Reviewed(
+            file_name=review.file_name,
+            sha256=_fingerprint(state["file"]),
+            needs_finance=review.needs_finance,
+        ),
         Report(runtime.context, review).facts(),
         also_signed_by=["finance"] if review.needs_finance else [],
     )

@@ -57,7 +57,7 @@ class Contract:
     lines: Sequence[Line]
     word_file: bytes = field(repr=False)  # the original, or the one made from a PDF
     notes: Sequence[Note] = ()
-    unread: Sequence[Note] = ()  # parts that may hold terms, and have no text
+    unread: Sequence[Note] = ()  # parts that we may not have read as people will
 
     def at(self, span: Span) -> str:
         return self.text[span.start : span.end]

@@ -101,6 +101,7 @@ async def test_a_word_file_keeps_its_formatting_and_gains_comments_on_the_very_w
     for runs in (
         "<w:r><w:rPr><w:b/></w:rPr><w:t>第二条 期限一年。期满后</w:t></w:r>"
         f"<w:del {change}><w:r><w:delText>不得</w:delText></w:r></w:del>"
+        "<w:r><w:rPr><w:strike/></w:rPr><w:t>不再</w:t></w:r>"
         f"<w:ins {change}><w:r><w:t>自\u200b动</w:t></w:r></w:ins>"
         "<w:r><w:rPr><w:i/></w:rPr><w:t>续约。其余</w:t><w:tab/><w:t>不变。</w:t></w:r>",
         '<w:r><w:t>第三条 见注。</w:t></w:r><w:r><w:footnoteReference w:id="2"/></w:r>'
@@ -120,7 +121,7 @@ async def test_a_word_file_keeps_its_formatting_and_gains_comments_on_the_very_w
 
     [result] = reply.files
     assert result.name == "contract (reviewed).docx"
-    assert words_under(result, "Medium risk: Automatic renewal") == ["期满后自\u200b动续约。"]
+    assert words_under(result, "Medium risk: Automatic renewal") == ["期满后不再自\u200b动续约。"]
     assert words_under(result, "High risk: Unlimited") == ["条款乙方承担无限责任。"]
     assert words_under(result, "High risk: One party may end") == ["甲方有权随时解除本合同。"]
     assert words_under(result, "Theirs") == ["第一条 合同总价为80万元。"]
@@ -129,6 +130,7 @@ async def test_a_word_file_keeps_its_formatting_and_gains_comments_on_the_very_w
         assert f"text box says: “{aside}”" in said
     assert "tracked changes" in reply.text
     assert "hidden text" in reply.text
+    assert reply.proposal.also_signed_by == ["finance"]
     assert (await read(result.content)).text == (await read(original.content)).text
     body = docx.Document(BytesIO(result.content)).element.body
     assert body.xpath(".//w:r[w:rPr/w:b]/w:t/text()") == ["第二条 期限一年。", "期满后"]
@@ -159,6 +161,15 @@ def archive(parts, declared=None):
             file.writestr(name, data)
     size = struct.pack("<I", len(data))
     return content.getvalue().replace(size, struct.pack("<I", declared or len(data)))
+
+
+async def test_a_link_that_wps_left_broken_is_passed_over():
+    with ZipFile(BytesIO(word("合同总价为80万元。").content)) as file:
+        parts = {name: file.read(name) for name in file.namelist()}
+    link = f'<Relationship Id="x" Type="{RELATIONSHIP_TYPE.IMAGE}" Target="../NULL"/></Rel'
+    links = parts["word/_rels/document.xml.rels"]
+    parts["word/_rels/document.xml.rels"] = links.replace(b"</Rel", link.encode())
+    assert "Value: CNY 800,000" in (await review(File("a.docx", archive(parts)))).text
 
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(512)

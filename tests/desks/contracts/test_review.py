@@ -1,6 +1,7 @@
 """What is found, by rules and by a model, and who then has to sign."""
 
 import json
+import tomllib
 
 import pytest
 
@@ -164,3 +165,11 @@ async def test_a_company_adds_changes_and_switches_off_rules():
     ]:
         [found] = await Trial(skill=skill, settings={"rules": rules}).check()
         assert problem in found
+
+
+async def test_the_guides_rules_work():
+    guide = (SAMPLES.parents[2] / "docs/contracts.md").read_text()
+    written = tomllib.loads(guide.split("```toml")[2].split("```")[0])
+    lines = [PRICE, "第二条 以商业承兑汇票在50日内支付。", "第三条 由甲方所在地法院管辖。"]
+    reply = await review(*lines, settings=written["skills"]["contracts"]["settings"])
+    assert "Risks: 2 high, 0 medium, 0 low" in reply.text

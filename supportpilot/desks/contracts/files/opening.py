@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from dataclasses import replace
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -13,6 +14,10 @@ log = logging.getLogger(__name__)
 
 _LARGEST_MIB = 15  # so that it can be sent back with its comments
 _LARGEST_UNPACKED, _LARGEST_XML, _MOST_PARTS = 80 << 20, 20 << 20, 2000
+# WPS leaves these behind. Word passes over them, and python-docx does if they are external.
+_LINK_TO_NO_PART = re.compile(
+    rb'<Relationship(?![^<>]*TargetMode)(?=[^<>]*Target="(?:(?:\.\./)?NULL"|#))'
+)
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 
@@ -61,5 +66,8 @@ def _unpacked(content: bytes) -> bytes:
             raise Unreadable("unpacks_too_large")
         for each in parts:
             with archive.open(each) as part:
-                copy.writestr(each.filename, part.read(each.file_size))
+                data = part.read(each.file_size)
+            if each.filename.endswith(".rels"):
+                data = _LINK_TO_NO_PART.sub(rb'\g<0> TargetMode="External"', data)
+            copy.writestr(each.filename, data)
     return result.getvalue()

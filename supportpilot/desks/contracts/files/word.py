@@ -11,7 +11,7 @@ from docx.oxml.ns import qn
 from docx.oxml.parser import parse_xml
 
 from supportpilot.desks.contracts.files.numbering import Numbering
-from supportpilot.desks.contracts.files.xml import Element, find, is_on, text_of
+from supportpilot.desks.contracts.files.xml import Element, find, is_on, setting, text_of
 from supportpilot.desks.contracts.text import CELL_BREAK, Contract, Line, Note, Span, Unreadable
 
 MOST_CHARACTERS, MOST_PARAGRAPHS = 200_000, 20_000
@@ -43,12 +43,13 @@ def read(content: bytes) -> Contract:
     embedded = sum(1 for _ in body.iter(qn("w:altChunk"), qn("w:object")))
     if not any(reader.text[each.span.start : each.span.end].strip() for each in reader.body):
         raise Unreadable("scan" if pictures or embedded else "empty")
-    notes = []
-    if next(body.iter(qn("w:ins"), *_DELETED), None) is not None:
-        notes.append(Note("tracked_changes"))
-    if reader.has_hidden_text:
-        notes.append(Note("hidden_text"))
+    is_tracked = next(body.iter(qn("w:ins"), *_DELETED), None) is not None
+    is_changed = is_tracked or any(map(_is_struck, body.iter(_RUN)))
+    notes = [Note("tracked_changes")] if is_changed else []
     unread = [Note("unread_objects", {"count": pictures + embedded})] if pictures + embedded else []
+    # A hidden 不得 or decimal point makes us read something else than people will sign.
+    if reader.has_hidden_text:
+        unread.append(Note("hidden_text"))
     return Contract(reader.text, reader.lines, content, notes, unread)
 
 
@@ -123,7 +124,7 @@ class Reader:
                 span = Span(self._length, self._length + len(text))
                 anchor = self._anchor if self._is_aside else run
                 self.pieces.append(Piece(span, anchor, not self._is_aside))
-                self.has_hidden_text |= is_on(run, "w:rPr", "w:vanish") and bool(text.strip())
+                self.has_hidden_text |= _is_hidden(run) and bool(text.strip())
                 self._add(text)
         if self._length > start:
             is_heading = self._numbering.is_heading(kept[0])
@@ -155,7 +156,16 @@ def _boxes(parent: Element) -> Iterator[Element]:
 
 
 def _text(run: Element) -> str:
-    return "".join(map(text_of, run))
+    return "" if _is_struck(run) else "".join(map(text_of, run))
+
+
+def _is_struck(run: Element) -> bool:
+    return is_on(run, "w:rPr", "w:strike") or is_on(run, "w:rPr", "w:dstrike")
+
+
+def _is_hidden(run: Element) -> bool:
+    is_tiny = setting(run, "w:rPr", "w:sz") in ("1", "2", "3", "4")  # in half points
+    return is_tiny or is_on(run, "w:rPr", "w:vanish")
 
 
 def _is_deleted(paragraph: Element) -> bool:
