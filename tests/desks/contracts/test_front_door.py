@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from bot.sandbox.world import LEGAL, SUPPORT
+from bot.sandbox.world import FINANCE, LEGAL, SUPPORT
 from tests.support.contracts import SAMPLES, comments_in, pdf, sample, word, words_under
 from tests.support.harness import AMY, APPROVE, LIN
 from tests.support.model_server import says, shown_in
@@ -47,8 +47,8 @@ def files_in(messages):
     return [each.file for each in messages if each.file]
 
 
-def card_in(world):
-    return [each for each in world.sandbox.chat(LEGAL) if each.buttons][-1]
+def card_in(world, chat=LEGAL):
+    return [each for each in world.sandbox.chat(chat) if each.buttons][-1]
 
 
 async def test_legal_and_then_finance_sign_across_a_restart(stopped_world):
@@ -75,7 +75,8 @@ async def test_legal_and_then_finance_sign_across_a_restart(stopped_world):
     await world.click(LAWYER, card, APPROVE)
     assert await world.sql("SELECT state FROM actions") == [("pending",)]
     await world.start()
-    await world.click(AMY, card_in(world), APPROVE)
+    assert files_in(world.sandbox.finance)
+    await world.click(AMY, card_in(world, FINANCE), APPROVE)
 
     assert await world.sql("SELECT state FROM actions") == [("done",)]
     approved = files_in(world.sandbox.support)[-1]
