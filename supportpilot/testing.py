@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from agent.language.text import language_of
 from agent.sections.skills import SkillSettings
 from agent.skills import running
 from agent.skills.desk import GuardedDesk
@@ -36,17 +37,19 @@ class Trial:
     secrets: Mapping[str, str] = field(default_factory=dict)
     roles: Sequence[str] = ("support",)
     customer: Customer | None = None
-    language: Language = "en"
+    language: Language | None = None  # by default, that of the latest message
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     model: Callable[[str, str], str | None] | None = None  # from instructions and data to JSON
     memory: dict[str, JsonValue] = field(default_factory=dict)
     audit: list[tuple[str, Mapping[str, Any]]] = field(default_factory=list)  # event and details
     _has_just_answered: bool = False
+    _language: Language = "en"
 
     async def ask(
         self, text: str, *files: File, quoted: str = "", intent: str | None = None
     ) -> Reply:
         """Name the `intent` to skip recognising it. Raises NotRecognised or Broken."""
+        self._language = language_of(text) or self._language
         desk = self._desk(text=text, quoted=quoted, files=files)
         allowed = desk.skill.intents_for(self.roles)
         name = intent or await self._recognise(desk)
@@ -96,7 +99,7 @@ class Trial:
         return GuardedDesk(
             skill=configured("trial", self.skill, section),
             asker=Asker("Tester", tuple(self.roles)),
-            language=self.language,
+            language=self.language or self._language,
             now=self.now,
             record=record,
             model=model if self.model else None,

@@ -2,9 +2,10 @@
 
 import asyncio
 import tomllib
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,15 @@ class Ability:
         return {word for phrase in self.phrases for word in naming_words(phrase)}
 
     @property
+    def subjects(self) -> set[str]:
+        """The words that it keeps coming back to, or that its title has."""
+        titles = self.action.title.values() if self.action else ()
+        uses = Counter(w for each in (*self.phrases, *titles) for w in set(naming_words(each)))
+        repeated = {word for word, count in uses.items() if count > 1 and not is_everyday(word)}
+        # A skill answers without asking back, so its word has to be one that is its alone.
+        return repeated if self.action else {w for w in repeated if not _is_talked_of(w)}
+
+    @property
     def for_a_model(self) -> dict[str, Any]:
         shown: dict[str, Any] = {"name": self.name, "description": self.description}
         if self.action and self.action.arguments:
@@ -56,6 +66,7 @@ class Match:
     ability: Ability
     phrase: str  # the one of the ability's that is most like the text
     is_spelt_out: bool = False  # the text has every word of that phrase
+    is_only_named: bool = False  # the text has no more than one of the ability's subjects
 
 
 def open_to(config: AgentConfig, roles: Collection[str]) -> list[Ability]:
@@ -124,35 +135,41 @@ def intents_of(skill: SwitchedOn, roles: Collection[str]) -> list[Ability]:
 
 
 def _closest(text: str, abilities: tuple[Ability, ...]) -> Match | None:
+    """By the strongest sign that there is."""
     heard, said = read(text), naming_words(text)
+    phrases = [Match(each, phrase) for each in abilities for phrase in each.phrases]
 
     def is_said(word: str) -> bool:
         # In speech a Chinese word is often cut to its first character: 扣 for 扣款.
         return heard.has(word) or (is_chinese(word) and word[0] in said)
 
-    def closeness(match: Match) -> tuple[bool, float]:
-        # "Don't cancel the renewal" is about "cancel the renewal", and not "don't renew".
-        return not forbids(match.phrase), heard.likeness(read(match.phrase))
+    def has_its_words(match: Match) -> bool:
+        named = naming_words(match.phrase)
+        # One word, as in "replace it", says little about a longer message.
+        is_enough = len(named) > 1 or (len(said) <= 2 and not all(map(is_everyday, named)))
+        return is_enough and all(map(is_said, named))
 
-    def has_its_characters(named: list[str]) -> bool:
+    def has_its_characters(match: Match) -> bool:
         """As 把卡冻上 has those of 冻卡."""
-        characters = set("".join(named))
-        return all(map(is_chinese, named)) and len(characters) > 1 and characters <= heard.tokens
+        characters = set("".join(naming_words(match.phrase)))
+        is_enough = len(characters) > 1 and all(map(is_chinese, characters))
+        return is_enough and characters <= heard.tokens
 
-    phrases = [
-        (each, phrase, naming_words(phrase)) for each in abilities for phrase in each.phrases
+    def likeness(match: Match) -> float:
+        return heard.likeness(read(match.phrase))
+
+    spelt_out = [replace(each, is_spelt_out=True) for each in phrases if has_its_words(each)]
+    if found := spelt_out or list(filter(has_its_characters, phrases)):
+        # "Don't cancel the renewal" is about "cancel the renewal", and not "don't renew".
+        return max(found, key=lambda match: (not forbids(match.phrase), likeness(match)))
+    chances = _classifier_for(abilities).classify(text)
+    likely = [each for each in phrases if chances.of(each.ability.name) >= LIKELY]
+    named = [
+        replace(each, is_only_named=True)
+        for each in phrases
+        if any(map(heard.has, each.ability.subjects & set(naming_words(each.phrase))))
     ]
-    found = [
-        Match(a, p, True)
-        for a, p, named in phrases
-        if _is_telling(named) and all(map(is_said, named))
-    ]
-    found = found or [Match(a, p) for a, p, named in phrases if has_its_characters(named)]
-    if not found:
-        chances = _classifier_for(abilities).classify(text)
-        likely = [Match(a, p) for a, p, _ in phrases if chances.of(a.name) >= LIKELY]
-        return max(likely, key=lambda match: heard.likeness(read(match.phrase)), default=None)
-    return max(found, key=closeness)
+    return max(likely or named, key=likeness, default=None)
 
 
 @lru_cache(maxsize=1024)
@@ -165,10 +182,6 @@ def forbids(text: str) -> bool:
     return matches("forbids", normalise(text))
 
 
-def _is_telling(named: Sequence[str]) -> bool:
-    return len(named) > 1 or not all(map(is_everyday, named))
-
-
 @lru_cache(maxsize=8)
 def _classifier_for(abilities: tuple[Ability, ...]) -> Classifier:
     examples = [(each, _SOMETHING_ELSE) for each in _other_messages()]
@@ -178,6 +191,12 @@ def _classifier_for(abilities: tuple[Ability, ...]) -> Classifier:
     return Classifier(examples, [_SOMETHING_ELSE, *(each.name for each in abilities)])
 
 
+@lru_cache(maxsize=1024)
+def _is_talked_of(word: str) -> bool:
+    return sum(word in each.lower() for each in _other_messages()) > 1
+
+
+@cache
 def _other_messages() -> list[str]:
     files = [*sorted(_AGENT.glob("understanding/examples/*.toml")), _AGENT / "staff/examples.toml"]
     lines = [

@@ -53,12 +53,15 @@ def certainty_of(clause: str, match: Match) -> Certainty | None:
     is_an_order = matches("asks_us_to", clause) or clause.startswith("do not ")
     if matches("how_to", clause) or (matches("question", clause) and not is_an_order):
         return None
+    if match.is_only_named and not matches("wants_it_done", clause):
+        return None
     if matches("tells_of_it", clause) and not matches("tells_of_it", normalise(match.phrase)):
         return None
     if forbids(clause) != forbids(match.phrase):
         return None
-    # One more word can turn a "don't" round: "don't stop renewing".
-    says_more = forbids(clause) and len(naming_words(clause)) > len(naming_words(match.phrase))
+    # One more word can turn a "don't" round, and two can make a story of an order.
+    spare = 0 if forbids(clause) else 4 if is_an_order else 1
+    says_more = len(naming_words(clause)) > len(naming_words(match.phrase)) + spare
     is_plain = match.is_spelt_out and not (says_more or _is_hedged(clause))
     return Certainty.PLAIN if is_plain else Certainty.DOUBTFUL
 
@@ -128,7 +131,8 @@ def _asked_in(
 ) -> Request | None:
     """In the clause at this place."""
     clause, later, action = said[place], said[place + 1 :], match.ability.action
-    if matches("somebody_elses", clause):
+    is_supposed = matches("supposing", clause) and any(matches("question", each) for each in later)
+    if is_supposed or matches("somebody_elses", clause):
         return None
     certainty = certainty_of(clause, match)
     # In "don't renew next month. Where do I turn it off?", they mean to do it themselves.
@@ -137,7 +141,9 @@ def _asked_in(
     is_waiting = any(each.name == action.name and each.is_open for each in situation.actions)
     if is_waiting and certainty is Certainty.DOUBTFUL:
         return None
-    takes_it_back = any(matches(name, each) for each in later for name in ("correction", "not_yet"))
+    takes_it_back = any(
+        matches(name, each) for each in later for name in ("correction", "not_yet", "tells_of_it")
+    )
     arguments = heard_in(", ".join(said), action)
     if dictated := dictated_in(situation.words, action):  # which we read back to them
         arguments, certainty = dictated, Certainty.DOUBTFUL

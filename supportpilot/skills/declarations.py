@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Generic
 
-from pydantic import AfterValidator, BaseModel, JsonValue, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, ValidationInfo
 
 from supportpilot.skills.desk import A, Desk, Language, R
 from supportpilot.skills.desk import Tool as Tool
@@ -30,8 +30,10 @@ def _beside_the_configuration(path: Path, info: ValidationInfo) -> Path:
 ConfigPath = Annotated[Path, AfterValidator(_beside_the_configuration)]
 
 
-class Settings(BaseModel, frozen=True, extra="forbid"):
+class Settings(BaseModel):
     """Subclass it for the keys under `[skills.NAME.settings]`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 def tool(

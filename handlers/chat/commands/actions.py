@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from agent.actions import outcome, proposal
 from agent.actions.proposal import RECENTLY, Unsignable
+from agent.language.text import language_of
 from agent.sections.actions import ActionSettings
+from agent.understanding.abilities import open_to
 from agent.understanding.arguments import Arguments, BadArguments, first_unfit, typed_in, wanted
 from cards.wording import excerpt
 from db.actions import actions
@@ -24,10 +26,18 @@ _LOOKS_LIKE_A_NAME = re.compile(r"[a-z]+_\w+|\S+\s.*\w[=＝]", re.IGNORECASE | r
 
 
 async def show_all(call: Call) -> str:
+    """The actions, and the skills' intents that are open to them."""
     forms = [
         f"{each.title[call.say.language]}{call.say('action.colon')}{form_of(call, each)}"
         for each in call.config.actions
     ]
+    person = call.config.person_named(call.staff.name)
+    for each in open_to(call.config, person.roles if person else ()):
+        if each.skill:
+            in_theirs = (p for p in each.phrases if language_of(p) == call.say.language)
+            forms.append(
+                call.say("action.such_as", name=each.name, words=next(in_theirs, each.phrases[0]))
+            )
     return "\n".join(forms) or call.say("action.none_declared")
 
 
