@@ -148,8 +148,15 @@ def _asked_in(
     if dictated := dictated_in(situation.words, action):  # which we read back to them
         arguments, certainty = dictated, Certainty.DOUBTFUL
     is_in_other_units = not dictated and bool(arguments) and matches("longer_unit", ", ".join(said))
-    is_a_threat = place > 0 and _is_hedged(said[place - 1])
-    if is_a_threat or takes_it_back or _subjects(clause, match) or not situation.mail.is_edge_clear:
+    # After another clause, a mere statement may be the second half of a threat.
+    before = [each for each in said[:place] if not matches("okay", each)]
+    may_be_a_threat = before and (_is_hedged(before[-1]) or not matches("asks_us_to", clause))
+    if (
+        may_be_a_threat
+        or takes_it_back
+        or _subjects(clause, match)
+        or not situation.mail.is_edge_clear
+    ):
         certainty = Certainty.DOUBTFUL
     return Request(
         Kind.ACTION,

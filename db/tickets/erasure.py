@@ -167,6 +167,7 @@ async def prune_events(conn: Connection, age: timedelta) -> None:
         "DELETE FROM question_vectors USING messages"
         " WHERE id = message_id AND received_at < now() - interval '91 days'",
         "DELETE FROM submitted_forms WHERE submitted_at < now() - interval '1 hour'",
+        "DELETE FROM rate_limits WHERE slots[cardinality(slots)] < now() - interval '1 day'",
         "DELETE FROM credentials WHERE expires_at < now()",
         # DingTalk's timestamp is good for an hour either way.
         "DELETE FROM signed_bodies WHERE seen_at < now() - interval '3 hours'",

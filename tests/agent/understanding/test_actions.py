@@ -1,5 +1,7 @@
 """Reading a request for an action, and its arguments, with no model."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +11,9 @@ from agent.sections.actions import ActionSettings
 from agent.understanding.arguments import BadArguments, first_unfit, typed_in
 from cards.wording import Phrasebook
 from handlers.settings import Config
+from tests.measure.actions import EXTEND_TRIAL, verdict
+from tests.support.harness import DATA
+from tests.support.model_server import says
 
 COUPON = {
     "name": "grant_coupon",
@@ -27,7 +32,7 @@ async def test_only_plain_words_propose_and_their_opposites_never_do(start_agent
     agent = await start_agent()
     expected = {
         "proposed": ["請幫我關掉自動續費", "以后别再扣钱了", "Do NOT renew my subscription."],
-        "asked": ["再这样我就取消续费", "不要停自动续费"],
+        "asked": ["再这样我就取消续费", "不要停自动续费", "再坏一回，明年不续了"],
     }
     never = [
         *("不要取消自动续费", "Don't cancel my subscription!", "怎么取消自动续费？"),
@@ -83,3 +88,14 @@ def test_a_declaration_that_cannot_work_is_refused_with_its_cause(change, cause)
 
     with pytest.raises(ValidationError, match=cause):
         Config.model_validate({"actions": [COUPON | change], "mcp_servers": [server]})
+
+
+async def test_recorded_readings_of_a_capable_model_find_every_request(model, start_agent):
+    agent = await start_agent(EXTEND_TRIAL)
+    lines = (DATA / "recorded-actions.jsonl").read_text().splitlines()
+    rows = [row for row in map(json.loads, lines) if row["company"] == "saas"][:36]
+
+    for row in rows:
+        model.will_write(says(""), reading=says(row["answer"]))
+        right = ("proposed", "asked") if row["action"] else ("left alone", "asked needlessly")
+        assert await verdict(agent, "lina@example.com", row) in right, row["id"]
