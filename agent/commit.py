@@ -157,6 +157,9 @@ async def _on_actions(
     if effect.proposal is None:
         return None, cause
     try:
-        return await submit(conn, *effect.proposal, effect.files), cause
+        action = await submit(conn, *effect.proposal, effect.files)
     except actions.AlreadyOpen:
         raise Overtaken from None
+    for ticket_id in filter(None, (old.ticket_id, *old.followers) if old else ()):
+        await actions.follow(conn, action.id, ticket_id)
+    return action, cause

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agent.actions.requests import left_out
 from agent.conversation import flood, memory, pictures
 from agent.conversation.answer import NO_EFFECT, Answer, hand_over, nothing_found
 from agent.conversation.situation import Situation
@@ -43,12 +44,15 @@ def to_be_sent(situation: Situation, answers: Sequence[Answer]) -> list[Answer]:
     return pictures.owning_up(situation, answers)
 
 
-def beside(on_money: Sequence[Answer], on_actions: list[Answer]) -> list[Answer]:
+def beside(
+    situation: Situation, on_money: Sequence[Answer], on_actions: list[Answer]
+) -> list[Answer]:
     """A turn has one question and one outcome, and a refund's come first."""
     if not on_money:
         return on_actions
     if any(each.question for each in on_money):  # their yes must not be taken for the other's
-        return [each for each in on_actions if not each.question]
+        named = (left_out(situation, a.question.ability) if a.question else a for a in on_actions)
+        return list(filter(None, named))
     return [replace(a, outcome="answered") if a.outcome == "proposed" else a for a in on_actions]
 
 

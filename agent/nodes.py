@@ -24,7 +24,7 @@ from agent.tools.tool import Scope
 from agent.tools.toolbox import Toolbox
 from agent.trace import Trace
 from agent.understanding import readers
-from agent.understanding.actions import with_abilities
+from agent.understanding.added import with_abilities
 from agent.understanding.meaning import Request, Understanding
 from cards.wording import mask_numbers
 from db.core import telemetry
@@ -32,6 +32,8 @@ from db.queue import leases
 from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
 from db.tickets.turns import Workings
+
+_MOST_ROUNDS = 10
 
 
 class State(TypedDict, total=False):
@@ -41,6 +43,7 @@ class State(TypedDict, total=False):
 
     ticket: Annotated[Ticket, UntrackedValue]
     message: Annotated[Message, UntrackedValue]
+    rounds: Annotated[int, UntrackedValue]  # of thinking, if the facts changed meanwhile
     trace: Annotated[Trace, UntrackedValue]
     situation: Annotated[Situation, UntrackedValue]
     model: Annotated[ModelSession, UntrackedValue]
@@ -130,8 +133,8 @@ async def answer(state: State, runtime: Runtime[Context]) -> State:
 
 @telemetry.traced
 async def act(state: State, runtime: Runtime[Context]) -> State:
-    host, first = runtime.context.skill_host, _for("act", state)[0]
-    return {"on_actions": [await routes.act(host, state["situation"], state["trace"], first)]}
+    answer_to = partial(routes.act, runtime.context.skill_host, state["situation"], state["trace"])
+    return {"on_actions": [await answer_to(each) for each in _for("act", state)]}
 
 
 @telemetry.traced
@@ -142,7 +145,9 @@ async def hand_over(state: State) -> State:
 
 async def compose(state: State) -> State:
     on_money = list(filter(None, state["on_refunds"] + state["on_progress"]))
-    on_actions = composing.beside(on_money, list(filter(None, state["on_actions"])))
+    on_actions = composing.beside(
+        state["situation"], on_money, list(filter(None, state["on_actions"]))
+    )
     rest = filter(None, state["on_questions"] + state["on_hand_over"])
     parts = composing.to_be_sent(state["situation"], [*on_money, *on_actions, *rest])
     return {"parts": parts, "reply": join(parts)}
@@ -166,7 +171,9 @@ async def commit(
             ),
         )
     except committing.Overtaken:
-        return Command(goto="recall")
+        if (rounds := state.get("rounds", 1)) >= _MOST_ROUNDS:
+            raise  # the job is tried again, and in the end goes to a person
+        return Command(goto="recall", update={"rounds": rounds + 1})
     if holds_back:
         return Command(goto="write", update=proposed)
     return Command(goto="wait" if proposed else "__end__", update=proposed)

@@ -69,6 +69,8 @@ async def answer(scope: Scope, trace: Trace, request: Request) -> Answer | None:
 
 
 async def act(host: Host, situation: Situation, trace: Trace, request: Request) -> Answer | None:
+    if request.is_aside:
+        return action_requests.left_out(situation, request.ability)
     if request.kind is not Kind.SKILL:
         return action_requests.answer(situation, request)
     is_unanswered = situation.is_silenced or situation.excess

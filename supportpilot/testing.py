@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from agent.language.text import language_of
+from agent.language.text import language_of, normalise
 from agent.sections.skills import SkillSettings
 from agent.skills import running
 from agent.skills.desk import GuardedDesk
@@ -79,10 +79,9 @@ class Trial:
     async def _recognise(self, desk: GuardedDesk) -> str:
         intents = abilities.intents_of(desk.skill, self.roles)
         memory = Memory(desk.skill.name, "", None, json.dumps(self.memory), self._has_just_answered)
-        match = await abilities.closest(desk.text, [e for e in intents if e.goes_by_examples])
         name = (
             abilities.recognised(desk.text, intents, [memory])
-            or (match and match.ability.name)
+            or await abilities.skill_for(normalise(desk.text), intents)
             or abilities.taking(intents, [each.name for each in desk.files])
         )
         return (name or "").partition(".")[2]

@@ -11,7 +11,7 @@ from db.actions.records import Action, ActionCase
 from db.core.connection import Connection
 from db.outbox import deliveries
 from db.outbox.payloads import FileMessage, Handover, Notice, Payload, Reply
-from db.tickets import tickets
+from db.tickets import tickets, turns
 from db.tickets.tickets import Ticket
 
 _SETTLED = ("done", "withdrawn")
@@ -26,7 +26,10 @@ async def report(conn: Connection, config: AgentConfig, action_id: str) -> Actio
     if action.is_open or action.reason == "replaced":
         return action
     for ticket_id in dict.fromkeys(filter(None, [action.ticket_id, *action.followers])):
-        for payload in _on_ticket(config, case, await tickets.ticket(conn, ticket_id)):
+        ticket, turn = await tickets.ticket(conn, ticket_id), await turns.last_turn(conn, ticket_id)
+        is_theirs = action.message_id and ticket_id == action.ticket_id
+        say = Phrasebook(action.language if is_theirs or turn is None else turn.language)
+        for payload in _on_ticket(config, say, case, ticket):
             its_cause = f"{cause}:{ticket_id}:{payload.kind}"
             await deliveries.add(conn, payload, cause=its_cause, ticket_id=ticket_id)
     if action.asked_in:
@@ -63,8 +66,10 @@ def for_staff(say: Phrasebook, case: ActionCase) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _on_ticket(config: AgentConfig, case: ActionCase, ticket: Ticket) -> Iterator[Payload]:
-    action, say = case.action, Phrasebook(case.action.language)
+def _on_ticket(
+    config: AgentConfig, say: Phrasebook, case: ActionCase, ticket: Ticket
+) -> Iterator[Payload]:
+    action = case.action
     # Of what a colleague asked for, the customer hears only that it has been done.
     has_asked = action.asked_in is None or ticket.id in action.followers
     told = ""

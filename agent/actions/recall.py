@@ -13,9 +13,8 @@ async def with_actions(conn: Connection, situation: Situation) -> Situation:
     if not (customer and situation.message.verified and (config.actions or config.skills)):
         return situation
     theirs = await actions.of_customer(conn, customer.id, RECENTLY)
-    # Of what only staff can ask for, the customer is not to hear.
-    names = {each.name for each in config.actions if each.customers_may_ask}
-    situation = replace(situation, actions=[a for a in theirs if a.name in names or a.message_id])
+    restored_at = await actions.restored_at(conn) if theirs else None
+    situation = replace(situation, actions=theirs, restored_at=restored_at)
     if not config.skills:
         return situation
     kept = await skill_memory.recall(conn, situation.conversation, QUESTION_LIFE)

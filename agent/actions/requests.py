@@ -40,6 +40,15 @@ def answer(situation: Situation, request: Request) -> Answer:
     return status(situation, latest)
 
 
+def left_out(situation: Situation, name: str) -> Answer | None:
+    """For a request that this turn has no room for."""
+    if situation.customer is None or not situation.message.verified:
+        return None
+    if (action := situation.config.action_named(name)) is None:
+        return hand_over(situation, "further_request", name=name)
+    return Answer("answered", situation.voice.say("action_reply.left_out", action=action.title))
+
+
 def for_a_stranger(situation: Situation) -> Answer | None:
     """Money can go back only to its payer. An action could serve whoever typed the address."""
     if situation.customer is None:
@@ -82,7 +91,10 @@ def _asked_for(
     given = {**(json.loads(question.arguments) if question else {}), **request.arguments}
     given = {name: each for name, each in given.items() if name in action.arguments}
     waiting = latest if latest and latest.is_open else None
-    if waiting and (given.items() <= waiting.values.items() or not _may_change(situation, waiting)):
+    for each in situation.actions:
+        if each.is_open and each.name == action.name and given.items() <= each.values.items():
+            return status(situation, each)
+    if waiting and not _may_change(situation, waiting):
         return status(situation, waiting)
     if latest and latest.state == "rejected" and not situation.message.staff:
         return hand_over(situation, "action_was_rejected", action=action.title, id=latest.id)
@@ -127,6 +139,8 @@ def _asked_for(
 
 def _withdrawal(situation: Situation, request: Request, action: Action) -> Answer:
     say, terms = situation.voice.say, in_words(situation.voice.say, action)
+    if not action.is_open and action.state != "done":
+        return status(situation, action)
     if not _may_change(situation, action):
         return hand_over(situation, "action_too_late", action=action.title, id=action.id)
     if request.certainty is Certainty.DOUBTFUL:
@@ -139,7 +153,9 @@ def _withdrawal(situation: Situation, request: Request, action: Action) -> Answe
 def _may_change(situation: Situation, action: Action) -> bool:
     """What a colleague asked for is not the customer's to take back."""
     is_theirs = action.asked_in is None or situation.message.staff is not None
-    return action.state == "pending" and is_theirs
+    # One that was open in a backup may have been done since.
+    is_restored = situation.restored_at is not None and action.created_at < situation.restored_at
+    return action.state == "pending" and is_theirs and not is_restored
 
 
 def _our_question(situation: Situation, about: About, name: str) -> OpenQuestion | None:

@@ -1,7 +1,7 @@
 """Everything that is known when a message is read: who wrote, their account, the ticket so far."""
 
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Literal
 
 from agent.conversation.voice import Voice
@@ -47,6 +47,7 @@ class Situation:
     refunds: list[Refund] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)  # by refund
     actions: list[Action] = field(default_factory=list)  # the customer's open and recent ones
+    restored_at: datetime | None = None  # known only if they have any
     skill_memory: list[Memory] = field(default_factory=list)
     history: History = field(default_factory=list)
     reissues: Refund | None = None
@@ -91,8 +92,12 @@ class Situation:
 
     @property
     def actions_here(self) -> list[Action]:
+        """Those that were asked for or asked after on this ticket, by way of the agent."""
         return [
-            each for each in self.actions if self.ticket.id in (each.ticket_id, *each.followers)
+            each
+            for each in self.actions
+            if (each.ticket_id == self.ticket.id and each.message_id)
+            or self.ticket.id in each.followers
         ]
 
     @property

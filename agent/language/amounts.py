@@ -74,9 +74,9 @@ def amounts_in(text: str) -> list[Amount]:
     return amounts
 
 
-def numbers_in(text: str) -> list[Decimal]:
+def numbers_in(text: str) -> list[Amount]:
     """Any number, whatever it counts, except one that is a part of an id, a date or a word."""
-    return [_value_of(found[0]) for found in _ANY_NUMBER.finditer(text)]
+    return [Amount(_value_of(at[0]), *at.span(), None) for at in _ANY_NUMBER.finditer(text)]
 
 
 def _value_of(number: str) -> Decimal:

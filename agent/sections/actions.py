@@ -48,6 +48,9 @@ class ActionSettings(Section):
         labels: Translation = _translated(title)
         return labels
 
+    def is_a_number(self, argument: str) -> bool:
+        return self.type_of(argument) in ("integer", "number")
+
     def type_of(self, argument: str) -> str:
         return str(self.arguments[argument].get("type", "string"))
 

@@ -34,6 +34,7 @@ class Kind(StrEnum):
 
     # These are the company's own.
     ACTION = "action"
+    ACTION_STATUS = "action_status"  # speaks of one that has been asked for
     SKILL = "skill"
 
     # These are for the customer's agent.

@@ -69,6 +69,7 @@ _ABOUT_ABILITIES = """
 
 `abilities` are further things that the bot can do. These kinds take "name", which is one of theirs:
 action: do it for a customer, now. Add "arguments" with the values that they give, and no others.
+action_status: they ask after one that was asked for, or want it withdrawn, approved or rejected.
 skill: they ask for one whose name has a dot in it."""
 
 _WHAT_IT_IS = {"tkt": "ticket", "rfd": "refund", "chg": "charge", "cst": "customer"}
@@ -106,7 +107,7 @@ async def read(
         said = read_json((await model.complete("triage", messages)).text, _Read)
     except (ModelFailed, StepLimit):
         return None
-    if said and said.kind in (Kind.ACTION, Kind.SKILL):
+    if said and said.kind in (Kind.ACTION, Kind.ACTION_STATUS, Kind.SKILL):
         meant = (each for each in abilities if each.name == said.name)
         return next((_of_an_ability(said, each, written) for each in meant), None)
     return _checked(said, written, named) if said else None
@@ -116,6 +117,8 @@ def _of_an_ability(said: _Read, ability: Ability, written: str) -> Reading:
     reading = Reading(Kind.SKILL, about=as_written(said.about, written), ability=ability.name)
     if ability.action is None:
         return reading
+    if said.kind is Kind.ACTION_STATUS:
+        return replace(reading, kind=said.kind)
     values, are_theirs = from_a_model(said.arguments or {}, written, ability.action)
     is_plain = are_theirs and not said.doubt
     return replace(reading, kind=Kind.ACTION, is_plain=is_plain, arguments=values)

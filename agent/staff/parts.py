@@ -41,7 +41,7 @@ def left_out(written: str, named: Named, reading: Reading) -> list[str]:
         return []
     asked = [_part(each, named) for each in pieces if not _is_dictated(each, reading)]
     asked = [each for each in asked if each.kind is not Kind.NOTHING]
-    if reading.kind is Kind.ACTION:  # whose own words the local reader may take for anything
+    if reading.ability:  # whose own words the local reader may take for anything
         return [
             each.words
             for each in asked

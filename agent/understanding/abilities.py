@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agent.conversation.situation import Situation
-from agent.knowledge.terms import is_chinese, is_everyday, read, words
+from agent.knowledge.terms import is_chinese, is_everyday, is_guessed, read, words
 from agent.language.patterns import matches, without
 from agent.language.text import normalise
 from agent.sections.actions import ActionSettings
@@ -103,6 +103,13 @@ async def prepare(config: AgentConfig) -> None:
     await closest("?", [each for each in abilities if each.action])
 
 
+async def skill_for(text: str, abilities: Sequence[Ability]) -> str | None:
+    """By the examples of the skills that go by them. "Don't write it off" asks for nothing."""
+    match = await closest(text, [each for each in abilities if each.goes_by_examples])
+    is_meant = match and (forbids(match.phrase) or matches("question", text) or not forbids(text))
+    return match.ability.name if match and is_meant else None
+
+
 def recognised(text: str, abilities: Sequence[Ability], memories: Sequence[Memory]) -> str | None:
     """By a skill that reads messages for itself."""
     names = {each.name for each in abilities}
@@ -141,7 +148,7 @@ def _closest(text: str, abilities: tuple[Ability, ...]) -> Match | None:
 
     def is_said(word: str) -> bool:
         # In speech a Chinese word is often cut to its first character: 扣 for 扣款.
-        return heard.has(word) or (is_chinese(word) and word[0] in said)
+        return heard.has(word) or (is_chinese(word) and not is_guessed(word) and word[0] in said)
 
     def has_its_words(match: Match) -> bool:
         named = naming_words(match.phrase)
@@ -163,7 +170,12 @@ def _closest(text: str, abilities: tuple[Ability, ...]) -> Match | None:
         # "Don't cancel the renewal" is about "cancel the renewal", and not "don't renew".
         return max(found, key=lambda match: (not forbids(match.phrase), likeness(match)))
     chances = _classifier_for(abilities).classify(text)
-    likely = [each for each in phrases if chances.of(each.ability.name) >= LIKELY]
+    # Text that is unlike anything comes out even, so it also has to share a word.
+    likely = [
+        each
+        for each in phrases
+        if chances.of(each.ability.name) > LIKELY and any(map(is_said, naming_words(each.phrase)))
+    ]
     named = [
         replace(each, is_only_named=True)
         for each in phrases

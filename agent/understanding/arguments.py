@@ -15,8 +15,16 @@ from db.core.text import storable
 
 Arguments = dict[str, Any]
 
-_KEY = re.compile(r"""(?:^|[\s,，;；]{1,4})(?P<key>\w+)\s*[=＝]\s*|"[^"]*"|“[^”]*”""")
+_KEY = re.compile(r"""(?:^|[\s,，;；]{1,4})(?P<key>\w+)\s*(?P<sign>[=＝:：])\s*|"[^"]*"|“[^”]*”""")
 _NUMBER = re.compile(r"[+-]?\d{1,12}(?:\.\d{1,3})?", re.ASCII)
+# From what an argument is called, to what follows a number that is meant for it.
+_UNITS = {
+    "day|天": "天|day",
+    "week|周": "周|个?星期|个?礼拜|week",
+    "month|月": "个月|month",
+    "seat|席": "个?席|个?人|seat|user",
+    "amount|value|price|金额|面[额值]": "元|块|yuan|dollar",
+}
 _TRUTH = {"true": True, "yes": True, "是": True, "false": False, "no": False, "否": False}
 _AFTER_A_COLON = re.compile(r"[:：]\s*([^\n。]+)")
 _AFTER_TO = re.compile(r"(?s).*(?:[改换換寄发發送][成为為到至]|\bto\s|\bis\s|是)([^\n。]+)")
@@ -31,6 +39,8 @@ def typed_in(text: str, action: ActionSettings, say: Phrasebook) -> Arguments:
     """From `name=value …`, where a name may be the argument's title. Raises BadArguments."""
     names = {label.lower(): name for name in action.arguments for label in _names_of(action, name)}
     keys = [each for each in _KEY.finditer(text) if each["key"]]
+    # A colon is common inside a value, so only a known name may stand before one.
+    keys = [each for each in keys if each["sign"] in "=＝" or each["key"].lower() in names]
     if stray := text[: keys[0].start() if keys else None].strip():
         raise BadArguments(say("action.not_an_argument", text=excerpt(stray, 40)))
     given: Arguments = {}
@@ -38,7 +48,10 @@ def typed_in(text: str, action: ActionSettings, say: Phrasebook) -> Arguments:
         name = names.get(key["key"].lower())
         if name is None or name in given:
             raise BadArguments(say("action.not_an_argument", text=excerpt(key[0].strip(), 40)))
-        given[name] = converted(action, name, text[key.end() : end].strip().strip('"“”'))
+        value = text[key.end() : end].strip().strip('"“”')
+        if action.is_a_number(name):
+            value = re.sub(rf"(?:{_unit_of(action, name).pattern})s?$", "", value)
+        given[name] = converted(action, name, value)
     return given
 
 
@@ -57,17 +70,31 @@ def converted(action: ActionSettings, name: str, value: object) -> object:
     return next((each for each in choices if str(each).lower() == plain), one_line)
 
 
-def heard_in(written: str, action: ActionSettings) -> Arguments:
-    """Without a model: the one number for the one numeric argument, and choices that are named."""
-    text, heard = normalise(written), {}
-    numeric = [name for name in action.arguments if action.type_of(name) in ("integer", "number")]
-    if len(numeric) == 1 and len(numbers := numbers_in(text)) == 1:
-        heard[numeric[0]] = converted(action, numeric[0], float(numbers[0]))
+def heard_in(written: str, action: ActionSettings) -> tuple[Arguments, bool]:
+    """Without a model: the choices that are named, and the value of a sole numeric argument.
+
+    And whether that is sure, which a number is only with the argument's own unit after it.
+    """
+    text, heard, is_sure = normalise(written), {}, True
+    numeric = list(filter(action.is_a_number, action.arguments))
     for name, schema in action.arguments.items():
         named = [each for each in schema.get("enum", ()) if _is_named(each, text)]
         if name not in numeric and len(named) == 1:
             heard[name] = named[0]
-    return heard
+    if len(numeric) == 1:
+        (name,), numbers = numeric, numbers_in(text)
+        unit = _unit_of(action, name)
+        in_its_unit = [each for each in numbers if unit.match(text, each.end)]
+        bare = [each for each in numbers if not text[each.end :].lstrip()[:1].isalpha()]
+        if len(fitting := in_its_unit or bare) == 1:
+            heard[name], is_sure = _plainly(fitting[0].value), bool(in_its_unit)
+    return heard, is_sure
+
+
+def _unit_of(action: ActionSettings, name: str) -> re.Pattern[str]:
+    called = " ".join(_names_of(action, name)).lower()
+    units = [unit for word, unit in _UNITS.items() if re.search(word, called)]
+    return re.compile(rf"\s?(?:more |extra )?(?:{'|'.join([*units, re.escape(name)])})")
 
 
 def dictated_in(written: str, action: ActionSettings) -> Arguments:
@@ -99,7 +126,9 @@ def from_a_model(
             are_theirs &= quoted is not None
         else:
             given[name] = value
-            are_theirs &= str(value) in map(str, map(_plainly, numbers_in(normalise(written))))
+            are_theirs &= str(value) in [
+                str(_plainly(n.value)) for n in numbers_in(normalise(written))
+            ]
     return given, are_theirs
 
 

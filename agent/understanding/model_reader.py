@@ -201,7 +201,9 @@ def _account(situation: Situation) -> dict[str, Any]:
 def _abilities(situation: Situation, abilities: dict[str, Ability]) -> dict[str, Any]:
     shown: dict[str, Any] = {
         "abilities": [each.for_a_model for each in abilities.values()],
-        "open_actions": [each.name for each in situation.actions if each.is_open],
+        "open_actions": [
+            each.name for each in situation.actions if each.is_open and each.name in abilities
+        ],
     }
     question = situation.open_question
     if question and question.about in (About.ACTION, About.ACTION_WITHDRAWAL):

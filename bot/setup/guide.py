@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import aclosing
-from typing import get_args
 
 import typer
 
@@ -84,7 +83,7 @@ async def _steps(terminal: Terminal, app: ChatApp, db: Database) -> None:
 
 
 async def _groups_and_people(terminal: Terminal, app: ChatApp, scanner: str) -> None:
-    purposes: list[Purpose] = [each for each in get_args(Purpose) if not files.group_of(each)]
+    purposes: list[Purpose] = [each for each in ("support", "finance") if not files.group_of(each)]
     roles = []
     for role in people.roles():
         if names := people.holders(app.name, role):

@@ -19,7 +19,9 @@ _MYSELF = re.compile(
 
 def roles() -> list[str]:
     """Support, then those that sign."""
-    signing = (role for tier in files.config().approval.tiers for role in tier.roles)
+    config = files.config()
+    signing = [role for tier in config.approval.tiers for role in tier.roles]
+    signing += [role for action in config.actions for role in action.roles]
     return list(dict.fromkeys(["support", *signing]))
 
 

@@ -1,7 +1,7 @@
 """Reading, proposing and withdrawing actions: all that the agent may do with them."""
 
 from dataclasses import fields
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from db.actions import transitions
 from db.actions.records import Action, ActionCase, ActionRequest, Reason
@@ -65,7 +65,10 @@ async def propose(conn: Connection, request: ActionRequest, signers: Signers) ->
         action_id=row["id"],
         name=request.name,
         customer_id=request.customer_id,
-        personal="; ".join(f"{each.label['en']}: {each.text}" for each in request.details) or None,
+        personal="; ".join(
+            f"{each.label[request.language]}: {each.text}" for each in request.details
+        )
+        or None,
     )
     action = Action.just_proposed(row["id"], request)
     await transitions.show_card(conn, action)
@@ -129,6 +132,7 @@ async def of_customer(conn: Connection, customer_id: str, within: timedelta) -> 
     return await many(conn, Action, sql, [customer_id, within])
 
 
-async def came_from_a_backup(conn: Connection, action: Action) -> bool:
-    sql = "SELECT restored_at > %s FROM payout_switch"
-    return bool(await value(conn, sql, [action.created_at]))
+async def restored_at(conn: Connection) -> datetime | None:
+    """An action that is older came from a backup."""
+    moment: datetime | None = await value(conn, "SELECT restored_at FROM payout_switch")
+    return moment

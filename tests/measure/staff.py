@@ -127,7 +127,7 @@ async def set_up(world, named):
     for label in sorted({"T1043", *refunded, *re.findall(r"(?<![0-9A-Z])T1\d{3}", named)}):
         before = len(world.sandbox.support)
         words, refund_id = refunded.get(label, (HANDED_OVER, ""))
-        with mock.patch("db.refunds.refunds.secrets") as chance:
+        with mock.patch("db.approvals.approvals.secrets") as chance:
             chance.choice.side_effect = refund_id
             await world.sandbox.tickets.write(*words, label)
             await world.settle()

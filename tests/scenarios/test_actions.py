@@ -333,3 +333,51 @@ async def test_it_has_a_refunds_reminders_expiry_console_and_api(world):
     assert (await world.cli("erase", LINA, "--yes")).exit_code == 0
     assert await world.sql("SELECT DISTINCT arguments, words FROM actions") == [({}, "")]
     assert (await world.cli("audit", "verify")).exit_code == 0
+
+
+async def talk(world, email, *texts, ticket=None):
+    for text in texts:
+        ticket = await world.write(email, text, ticket)
+    return ticket
+
+
+async def test_words_about_a_request_make_none_and_do_is_read_as_people_type_it(world):
+    declare(world)
+    await talk(world, "wangfang@example.com", "转人工")
+    await world.mention(LIN, "给赵六六取消自动续费", world.sandbox.support[-1])
+    for text in (
+        "撤回李娜的取消自动续费",
+        "驳回李娜的取消自动续费申请",
+        "查一下李娜取消自动续费的申请",
+    ):
+        assert "没有做任何改动" in await answer_to(world, LIN, text)
+    assert await states(world) == []
+
+    for text in (f"do cancel_renewal for <{LINA}>.", "执行 延长试用 李娜 days：14天。"):
+        await world.mention(LIN, text)
+    (first,), _ = await world.sql("SELECT id FROM actions ORDER BY created_at")
+    assert first in await answer_to(world, LIN, "撤回李娜的取消自动续费")
+    objection = await talk(world, LINA, "Please don't cancel my subscription")
+    await world.mention(LIN, f"撤回 {first}")
+
+    assert objection.replies[-1]["outcome"] == "escalated"
+    assert await states(world) == ["withdrawn", "pending"]
+
+
+async def test_a_changed_request_keeps_its_tickets_and_never_doubles_a_colleagues(world):
+    declare(world)
+    first = await talk(world, LINA, "请延长试用7天")
+    await world.mention(LIN, f"do extend_trial {LINA} days=20")
+    second = await talk(world, LINA, "请延长试用20天")
+    assert "正在等待审批" in second.replies[-1]["text"]
+    await talk(world, LINA, "请延长试用9天", "是", ticket=second)
+
+    await world.click(AMY, world.sandbox.finance[-1], APPROVE)
+    assert await states(world) == ["withdrawn", "pending", "done"]
+    assert "已为您办好" in first.replies[-1]["text"]
+
+    third = await talk(world, LINA, "请取消自动续费", "我改主意了，还是继续用吧")
+    assert third.replies[-1]["outcome"] == "asked"
+    await world.sql("UPDATE payout_switch SET stopped = true, restored_at = now()")
+    await talk(world, LINA, "是", ticket=third)
+    assert third.replies[-1]["outcome"] == "escalated"  # it may have run after the backup

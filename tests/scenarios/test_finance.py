@@ -122,7 +122,7 @@ async def test_a_stand_in_signs_on_the_absent_persons_authority_and_only_once(wo
     assert re.findall(r"RF\w{10}", listed) == list(map(id_on, (small, large, his_own)))
     assert listed.startswith("等你审批（1）")
     assert f"{world.url}/console/tickets/1" in listed
-    assert "No refund" in await said(world, LIN, "my approvals")
+    assert "Nothing is waiting" in await said(world, LIN, "my approvals")
 
     for user, command, why in [
         (LIN, "代签 Amy 3天", "只有审批人"),

@@ -20,7 +20,7 @@ from handlers.chat.commands.call import Call, NotACommand
 DO = re.compile(r"(?is)/?(?:do(?=\s|$)|[执執]行)\s*(.*)")
 LIST = re.compile(r"(?i)/?(?:actions|操作|可[执執]行的?操作)[\s?？.。]*")
 
-_WHO = re.compile(r"(?!\w+\s*[=＝])\S+")
+_WHO = re.compile(r"(?:for\s|[给为]\s?)?(?!\w+\s*[=＝:：])(\S+)", re.IGNORECASE)
 _MAIL_LINK = re.compile(r"\[([^\]]+)\]\(mailto:[^)]*\)")
 _LOOKS_LIKE_A_NAME = re.compile(r"[a-z]+_\w+|\S+\s.*\w[=＝]", re.IGNORECASE | re.DOTALL)
 
@@ -42,7 +42,7 @@ async def show_all(call: Call) -> str:
 
 
 async def do(call: Call) -> str:
-    say, written = call.say, _MAIL_LINK.sub(r"\1", call.argument).strip()
+    say, written = call.say, _MAIL_LINK.sub(r"\1", call.argument).strip().rstrip(".。!！")
     if not written:
         return await show_all(call)
     action, rest = _action_at_start(call, written)
@@ -56,7 +56,7 @@ async def do(call: Call) -> str:
         arguments = typed_in(rest[who.end() if who else 0 :], action, say)
     except BadArguments as fault:
         return f"{fault}\n{form_of(call, action)}"
-    found = await _customers(call, who[0] if who else "")
+    found = await _customers(call, who[1] if who else "")
     if len(found) != 1:
         return say("action.which_customer", form=form_of(call, action))
     return await propose(call, action, found[0], arguments)
@@ -120,7 +120,7 @@ def _action_at_start(call: Call, written: str) -> tuple[ActionSettings | None, s
 
 async def _customers(call: Call, who: str) -> list[Customer]:
     if who:
-        name = who.lower().strip(",，;；")
+        name = who.lower().strip(",，;；<>")
         named = await customers.customers_named(call.conn, [name, name.removeprefix("#")])
         return named or await short_names.customers_called(call.conn, [name])
     ticket = call.thread_ticket

@@ -4,12 +4,14 @@ import json
 
 from agent.actions import proposal
 from agent.conversation.voice import customer_line
+from db.actions import actions as stored
 from db.approvals.interactions import Option
 from db.billing import customers
 from handlers.chat.commands import actions
 from handlers.chat.commands.call import Call
 from handlers.chat.own_words import cards
 from handlers.chat.own_words.request import NotDone, Request
+from handlers.chat.summaries import action_line
 
 
 async def ask_for(request: Request) -> str:
@@ -39,6 +41,17 @@ async def ask_for(request: Request) -> str:
             )
         )
     return await cards.offer(request, options)
+
+
+async def show(request: Request) -> str:
+    """Deciding one takes its card, and withdrawing one its id."""
+    call, lines = request.call, []
+    for customer in await request.customers():
+        for each in await stored.of_customer(call.conn, customer.id, proposal.RECENTLY):
+            if each.name == request.reading.ability:
+                case = await stored.case_of(call.conn, each.id)
+                lines.append(action_line(call.config, call.say, case))
+    return "\n".join([*lines[-5:], call.say("action.only_shown" if lines else "action.none_found")])
 
 
 async def confirmed(call: Call) -> str:

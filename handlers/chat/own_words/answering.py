@@ -51,6 +51,7 @@ _AT_ONCE: dict[Kind, Callable[[Request], Awaitable[str]]] = {
     Kind.HAND_BACK: offering.hand_back,
     Kind.REPLY: offering.reply,
     Kind.ACTION: actions.ask_for,
+    Kind.ACTION_STATUS: actions.show,
     Kind.PASS_ON: offering.pass_on,
     Kind.ANSWER: offering.pass_on,
 }

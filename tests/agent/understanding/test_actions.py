@@ -99,3 +99,18 @@ async def test_recorded_readings_of_a_capable_model_find_every_request(model, st
         model.will_write(says(""), reading=says(row["answer"]))
         right = ("proposed", "asked") if row["action"] else ("left alone", "asked needlessly")
         assert await verdict(agent, "lina@example.com", row) in right, row["id"]
+
+
+async def test_an_action_hides_no_other_request_and_takes_no_stray_number(start_agent):
+    agent = await start_agent(EXTEND_TRIAL)
+    for customer, text, *expected in [
+        ("liuyang", "Please stop charging me twice", "INV-"),
+        ("lina", "取消订阅，950块转回我卡里", "INV-", "这次没有提交"),
+        ("lina", "请取消自动续费，另外帮我延长试用7天", "已为您提交", "“延长试用”这次没有提交"),
+        ("lina", "请取消自动续费。另外怎么开发票？", "已为您提交", "发票"),
+        ("lina", "请延长试用到10号", "请告诉我"),
+        ("lina", "我们有5个人，请延长试用", "请告诉我"),
+        ("lina", "Please extend my trial by 2 weeks", "What should"),
+    ]:
+        reply = (await agent.ask(text, f"{customer}@example.com")).reply
+        assert all(each in reply for each in expected), (text, reply)

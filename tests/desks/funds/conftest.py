@@ -25,6 +25,7 @@ def folder(tmp_path):
 def trial(folder):
     return Trial(
         skill=skill,
+        language="en",
         settings={"assessments": "assessments.csv", "products": "products.csv"},
         folder=folder,
         secrets={"FUND_QUOTES_TOKEN": TOKEN},

@@ -177,7 +177,7 @@ async def test_no_route_serves_anyone_without_a_live_token_and_a_role(world, api
         for path, methods in spec["paths"].items()
         for method in methods
     ]
-    assert len(routes) == 9
+    assert len(routes) == 12
     lin, amy, zhou, he = [await api(name) for name in ("小林", "Amy", "老周", "何总")]
     assert fault(await lin.get("/audit")) == (403, "forbidden")
     secret = amy.headers["authorization"].split("_")[1]
