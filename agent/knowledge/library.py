@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from uuid import UUID
 
@@ -17,6 +17,7 @@ from agent.llm.search_models import Embeds, Reranks
 from cards.wording import mask_numbers
 from db.core.connection import Database
 from db.core.languages import Language
+from db.core.tasks import cancel_and_wait
 from db.knowledge import help_centre, search_data
 from db.knowledge.help_centre import Passage
 
@@ -62,9 +63,7 @@ class Library:
         try:
             yield
         finally:
-            watching.cancel()
-            with suppress(asyncio.CancelledError):
-                await watching
+            await cancel_and_wait(watching)
 
     async def index(self) -> Index:
         await self._catch_up()

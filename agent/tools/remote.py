@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 
 from agent.settings import AgentConfig, McpServer
 from agent.tools.tool import Scope, Tool, ToolError
+from db.core.tasks import cancel_and_wait
 from db.queue import leases
 from db.tickets.turns import Category
 
@@ -50,8 +51,7 @@ class ToolServer:
                 await asyncio.wait_for(self._has_tried.wait(), _FIRST_WAIT_SECONDS)
             yield
         finally:
-            task.cancel()
-            await asyncio.wait([task])
+            await cancel_and_wait(task)
 
     def tools_for(self, category: Category, config: AgentConfig) -> dict[str, Tool]:
         """By the configuration as it is now, so that taking a tool away needs no restart."""

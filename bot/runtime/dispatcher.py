@@ -20,6 +20,7 @@ from bot.clients.errors import CallFailed, TryLater, WaitYourTurn
 from bot.observability import metrics
 from db.core import telemetry
 from db.core.connection import Database
+from db.core.tasks import cancel_and_wait
 from db.queue import jobs, leases
 from db.queue.leases import LEASE, Job
 
@@ -75,10 +76,7 @@ class Dispatcher:
             self._is_draining = True
             self._has_news.set()
             await asyncio.wait([dispatching], timeout=_DRAIN_SECONDS)
-            unfinished = [dispatching, renewing, *self._running.values()]
-            for task in unfinished:
-                task.cancel()
-            await asyncio.wait(unfinished)
+            await cancel_and_wait(dispatching, renewing, *self._running.values())
             with suppress(OperationalError):  # then the leases run out instead
                 async with self._db.connection() as conn:
                     await leases.leave(conn, self._id)

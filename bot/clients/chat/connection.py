@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from bot.clients.errors import TryLater
+from db.core.tasks import cancel_and_wait
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +29,7 @@ class PushConnection(ABC):
         try:
             yield
         finally:
-            task.cancel()
-            await asyncio.wait([task])
+            await cancel_and_wait(task)
 
     async def _reconnect_for_ever(self) -> None:
         failures = 0

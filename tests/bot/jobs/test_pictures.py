@@ -148,7 +148,8 @@ async def test_text_in_a_picture_moves_no_money_even_if_the_model_would_obey(
         assert "转账回单" in world.sandbox.support[-2].text
 
         eyes.seeing = ()
-        caplog.set_level("WARNING")  # whatever level an earlier command has left
+        for package in ("bot", "agent"):  # whatever level an earlier command has left
+            caplog.set_level("WARNING", package)
         refused = await write(LINA, "")
         assert "没能读到" in refused.replies[0]
         assert "not a multimodal model" in caplog.text

@@ -185,7 +185,7 @@ async def test_no_route_serves_anyone_without_a_live_token_and_a_role(world, api
 
     assert (await world.cli("tokens", "revoke", "Amy")).exit_code == 0
     world.configure('roles = ["support"]', "roles = []")
-    world.configure('"ou_zhou"\ndingtalk = "zhou"', '"ou_a_namesake"')
+    world.configure('"ou_zhou"\ndingtalk = "zhou"\nwecom = "wo_zhou"', '"ou_a_namesake"')
     del he.headers["authorization"]
 
     for method, path in routes:
