@@ -36,6 +36,7 @@ _SLOTS = {
 }
 _KEPT_FOR_THE_URGENT = 16  # more in all, for when a slow service has every other job waiting
 _POLL_SECONDS = 0.05  # and not NOTIFY, which makes every commit that queues a job take turns
+_BUSY_SECONDS = 10  # after its last job, until a worker counts as idle
 _RENEW_SECONDS = 3
 _SAFE_SECONDS = LEASE.total_seconds() - 1
 _DRAIN_SECONDS = 20
@@ -50,9 +51,13 @@ class Task:
 
 
 class Dispatcher:
-    def __init__(self, db: Database, tasks: Mapping[str, Task]) -> None:
+    def __init__(
+        self, db: Database, tasks: Mapping[str, Task], idle_poll_seconds: float = _POLL_SECONDS
+    ) -> None:
         self._db = db
         self._tasks = tasks
+        self._idle_poll_seconds = idle_poll_seconds
+        self._busy_until = 0.0
         self._id = uuid4()
         self._running: dict[int, asyncio.Task[None]] = {}
         self._fences: dict[asyncio.Task[None], asyncio.TimerHandle] = {}
@@ -81,6 +86,10 @@ class Dispatcher:
                 async with self._db.connection() as conn:
                     await leases.leave(conn, self._id)
 
+    def wake(self) -> None:
+        """Something in this process may have queued a job."""
+        self._has_news.set()
+
     async def _dispatch(self) -> None:
         while self._running or self._done or not self._is_draining:
             self._has_news.clear()
@@ -91,8 +100,9 @@ class Dispatcher:
             except DatabaseError as error:
                 log.warning("Cannot reach the queue: %r", error)
                 await asyncio.sleep(0.5)
+            is_idle = time.monotonic() > self._busy_until
             with suppress(TimeoutError):
-                async with asyncio.timeout(_POLL_SECONDS):
+                async with asyncio.timeout(self._idle_poll_seconds if is_idle else _POLL_SECONDS):
                     await self._has_news.wait()
 
     async def _exchange(self) -> None:
@@ -104,9 +114,11 @@ class Dispatcher:
         if not (done or room):
             return
         async with self._db.connection() as conn:
-            jobs = await leases.exchange(conn, self._id, done, room, urgent_room)
+            taken = await leases.exchange(conn, self._id, done, room, urgent_room)
         del self._done[: len(done)]
-        for job in jobs:
+        if any(job.queue != jobs.CLOCK for job in taken):
+            self._busy_until = asked_at + _BUSY_SECONDS
+        for job in taken:
             if job.id not in self._running:  # it is, if this process was stalled past its lease
                 self._in_all[job.queue] += 1
                 task = self._running[job.id] = asyncio.create_task(self._run(job))
