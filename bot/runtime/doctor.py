@@ -31,9 +31,11 @@ from bot.runtime.doctor_of_abilities import examine_abilities
 from bot.runtime.findings import Finding
 from bot.runtime.pictures import check_vision
 from bot.runtime.services import Services, open_services, open_transports, platform_type
+from bot.runtime.storage import NEEDS_A_DIRECT_CONNECTION
 from db.approvals import interactions
 from db.approvals.interactions import SetupTest
 from db.core.errors import SetupError
+from db.core.poolers import shares_sessions
 from db.reporting import health
 from db.tickets.tickets import Thread
 from handlers.settings import Config, Group
@@ -122,6 +124,8 @@ async def _data(services: Services) -> AsyncIterator[Finding]:
     async with services.db.connection() as conn:
         stock, pulse = await health.stock(conn), await health.pulse(conn)
     yield Finding("ok", "database", f"PostgreSQL {stock.version}, migrated.")
+    if await shares_sessions(services.db.url):
+        yield Finding("note", "database", NEEDS_A_DIRECT_CONNECTION)
     for topic, count, noun, remedy in (
         ("billing data", stock.charges, "charges", "supportpilot import"),
         ("help centre", stock.passages, "passages", "supportpilot kb load DIR"),

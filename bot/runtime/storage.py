@@ -10,7 +10,13 @@ from psycopg.errors import InsufficientPrivilege
 from bot.config.environment import Environment, StorageSettings
 from db.core.connection import Database, open_database
 from db.core.errors import SetupError
+from db.core.poolers import shares_sessions
 from db.postgres.cluster import private_cluster
+
+NEEDS_A_DIRECT_CONNECTION = (
+    "DATABASE_URL leads to a pooler in transaction mode. Only `backup` and `restore` need a direct"
+    " connection: run them with DATABASE_URL set to the database's own address."
+)
 
 
 @asynccontextmanager
@@ -36,6 +42,12 @@ def database_url(env: Environment) -> Iterator[str]:
                 "DATABASE_URL should look like postgresql://user:password@host/name."
             ) from None
         yield url
+
+
+async def refuse_a_pooler(url: str) -> None:
+    """pg_dump and psql empty their session's search path, which would break its next user."""
+    if await shares_sessions(url):
+        raise SetupError(NEEDS_A_DIRECT_CONNECTION)
 
 
 @contextmanager

@@ -3,29 +3,32 @@
 import json
 import re
 import select
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import fields
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from psycopg import AsyncConnection
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import DictRow, dict_row, scalar_row
 from psycopg.types.json import Jsonb, set_json_loads
-from psycopg_pool import AsyncConnectionPool
+from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from db.core.migrate import migrate
 from db.core.money import Money
+from db.core.poolers import may_be_pooled
 
 Connection = AsyncConnection[DictRow]
 Params = Sequence[object] | Mapping[str, object]
 Record = TypeVar("Record")
 
 _STAR = re.compile(r"(?<=^SELECT )(?P<table>\w+\.)?\*|(?<=RETURNING )\*$")
+_DECODER = json.JSONDecoder(parse_float=Decimal)
 _NOTICE_A_DEAD_SERVER: dict[str, Any] = {
     "connect_timeout": 5,
     "keepalives_idle": 10,
@@ -39,11 +42,16 @@ class Database:
     def __init__(self, url: str, pool: AsyncConnectionPool[Connection]) -> None:
         self.url = url
         self.pool = pool
+        self.on_commit: list[Callable[[], None]] = []  # so a worker here takes new jobs at once
+
+    def tell_of_commit(self) -> None:
+        for listener in self.on_commit:
+            listener()
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
         """A connection on which each statement commits by itself."""
-        while _was_dropped(conn := await self.pool.getconn()):
+        while _was_dropped(conn := await self._take()):
             await conn.close()
             await self.pool.putconn(conn)
         try:
@@ -55,32 +63,56 @@ class Database:
     async def transaction(self) -> AsyncIterator[Connection]:
         async with self.connection() as conn, conn.transaction():
             yield conn
+        self.tell_of_commit()
+
+    async def _take(self) -> Connection:
+        return await self.pool.getconn()
+
+
+class _FrugalDatabase(Database):
+    """For one company of many. It has one connection, and more only while that is too few."""
+
+    _PATIENCE_SECONDS, _MOST = 0.05, 8
+    _grew_at = 0.0
+
+    async def _take(self) -> Connection:
+        if self.pool.max_size > 1 and time.monotonic() > self._grew_at + 1:
+            await self.pool.resize(1, 1)  # it keeps those it has for as long as they are used
+        if self.pool.max_size == 1:
+            with suppress(PoolTimeout):
+                return await self.pool.getconn(self._PATIENCE_SECONDS)
+            self._grew_at = time.monotonic()
+            await self.pool.resize(1, self._MOST)
+        return await self.pool.getconn()
 
 
 @asynccontextmanager
-async def open_database(url: str) -> AsyncIterator[Database]:
+async def open_database(url: str, *, is_frugal: bool = False) -> AsyncIterator[Database]:
     """Bring the schema up to date and open a pool."""
     await migrate(url)
     async with AsyncConnectionPool(
         make_conninfo("", **_NOTICE_A_DEAD_SERVER | conninfo_to_dict(url)),
         connection_class=Connection,
         kwargs={"autocommit": True, "row_factory": dict_row},
-        configure=_read_json_exactly,
+        configure=_configure,
         min_size=1,
-        max_size=16,
+        max_size=1 if is_frugal else 16,
+        max_idle=2 if is_frugal else 600,
         timeout=3,
         reconnect_timeout=2,  # or its back-off would outlast an outage by minutes
         open=False,
     ) as pool:
-        yield Database(url, pool)
+        yield (_FrugalDatabase if is_frugal else Database)(url, pool)
 
 
-async def _read_json_exactly(conn: Connection) -> None:
+async def _configure(conn: Connection) -> None:
     set_json_loads(_with_decimals, conn)
+    if await may_be_pooled(conn):
+        conn.prepare_threshold = None  # the next transaction may be in another session
 
 
 def _with_decimals(raw: str | bytes) -> Any:
-    return json.loads(raw, parse_float=Decimal)
+    return _DECODER.decode(raw if isinstance(raw, str) else raw.decode())
 
 
 def _was_dropped(conn: Connection) -> bool:
@@ -145,10 +177,11 @@ def columns(record: type, table: str = "") -> str:
     )
 
 
-def _spelt_out(record: type, sql: str) -> str:
+def _spell_out(record: type, sql: str) -> str:
     return _STAR.sub(lambda star: _columns(record, star["table"] or ""), sql.strip())
 
 
+_spelt_out: Callable[[type, str], str] = lru_cache(1024)(_spell_out)
 _columns: Callable[[type, str], str] = cache(columns)
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 
-from psycopg import AsyncConnection
+from psycopg import AsyncConnection, IsolationLevel
 
 from db.core.errors import SetupError
 
@@ -17,21 +17,29 @@ _ONLY_ADDS = ".adds.sql"
 
 @asynccontextmanager
 async def schema_lock(url: str) -> AsyncIterator[AsyncConnection[Any]]:
-    """A connection of its own, held by the only process that may change the schema."""
-    async with await AsyncConnection.connect(url, autocommit=True, connect_timeout=10) as conn:
-        # Polled, because a session blocked on the lock would deadlock CREATE INDEX CONCURRENTLY.
+    """A transaction of its own, held by the only process that may change the schema.
+
+    The lock is the transaction's, since a pooler would lend a session and its locks to others.
+    While it waits and while it holds, it has no snapshot: CREATE INDEX CONCURRENTLY would wait for
+    one. So the lock is polled, by a statement without parameters.
+    """
+    async with await AsyncConnection.connect(
+        url, autocommit=True, connect_timeout=10, prepare_threshold=None
+    ) as conn:
+        await conn.set_isolation_level(IsolationLevel.READ_COMMITTED)
         while True:
-            cursor = await conn.execute("SELECT pg_try_advisory_lock(%s)", [_SCHEMA_LOCK])
-            if await cursor.fetchone() == (True,):
-                break
+            async with conn.transaction():
+                cursor = await conn.execute(f"SELECT pg_try_advisory_xact_lock({_SCHEMA_LOCK})")
+                if await cursor.fetchone() == (True,):
+                    yield conn
+                    return
             await asyncio.sleep(0.05)
-        yield conn
 
 
 async def migrate(url: str) -> None:
     folder = files("db.core") / "migrations"
     scripts = {each.name: each for each in folder.iterdir() if each.name.endswith(".sql")}
-    async with schema_lock(url) as conn, conn.transaction():
+    async with schema_lock(url) as conn:
         await conn.execute(
             "CREATE TABLE IF NOT EXISTS schema_migrations"
             " (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"

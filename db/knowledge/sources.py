@@ -1,13 +1,12 @@
 """The sources that are kept in step, and what is remembered of their articles."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from psycopg.rows import dict_row
-
-from db.core.connection import Connection, Database, as_jsonb, many, maybe, one, value
+from db.core.connection import Connection, Database, as_jsonb, many, maybe, one
+from db.core.locks import sole_connection
 from db.knowledge import help_centre
 
 
@@ -62,17 +61,9 @@ class Counts:
     readable: int  # of those: all that were not left out
 
 
-@asynccontextmanager
-async def claimed(db: Database, name: str) -> AsyncIterator[Connection | None]:
-    """The one connection that may walk this source, or None if another process has it.
-
-    It is not the pool's, since a walk is long. The lock goes with the connection, so a walker
-    that has lost the lock cannot write either.
-    """
-    connecting = Connection.connect(str(db.pool.conninfo), autocommit=True, row_factory=dict_row)
-    async with await connecting as conn:
-        lock = "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))"
-        yield conn if await value(conn, lock, [f"source:{name}"]) else None
+def claimed(db: Database, name: str) -> AbstractAsyncContextManager[Connection | None]:
+    """The one connection that may walk this source, or None if another process has it."""
+    return sole_connection(db, f"source:{name}")
 
 
 async def everything(conn: Connection) -> list[Progress]:
