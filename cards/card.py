@@ -12,7 +12,6 @@ class Fact:
     text: str
     is_quote: bool = False  # somebody's own words, which moderation may object to
     is_vital: bool = False  # nobody should act on the card without reading all of it
-    label_in_words: str = ""  # if the label has an id, which not every platform can show
 
 
 @dataclass(frozen=True, slots=True)

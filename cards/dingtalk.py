@@ -92,7 +92,7 @@ def _choices(card: Card) -> Iterator[tuple[str, str, str]]:
 
 def _markdown(card: Card) -> str:
     lines = [_inert(line) for line in (card.subtitle, *card.warnings) if line]
-    lines += [f"**{_inert(_label(fact))}** {_inert(fact.text)}" for fact in card.facts]
+    lines += [f"**{_inert(fact.label)}** {_inert(fact.text)}" for fact in card.facts]
     return "\n\n".join([*lines, card.link.markdown] if card.link else lines)
 
 
@@ -150,7 +150,7 @@ def _form(card: Card, say: Phrasebook, commands: str) -> dict[str, str]:
 
 
 def _plain(card: Card) -> str:
-    lines = [f"{_label(fact)}: {' '.join(fact.text.split())}" for fact in card.facts]
+    lines = [f"{fact.label}: {' '.join(fact.text.split())}" for fact in card.facts]
     return "\n".join([*card.warnings, *lines])
 
 
@@ -168,10 +168,6 @@ def _fitted(card: Card, draw: Callable[[Card], str]) -> Card:
             )
         card = replace(card, rows=tuple((fact,) for fact in facts))
     return card
-
-
-def _label(fact: Fact) -> str:
-    return fact.label_in_words or fact.label
 
 
 def _inert(content: str) -> str:

@@ -107,9 +107,11 @@ class RefundCards:
         rows += self._latest_exchange(case.remarks)
         if status := self._status(case, heading):
             rows.append((status,))
+        awaits_goods = refund.state == "held" and refund.reason is Reason.AWAITING_RETURN
+        title = say("card_title.awaiting_return" if awaits_goods else f"card_title.{heading}")
         return Card(
-            tone="working" if refund.reason is Reason.AWAITING_RETURN else _TONES[refund.state],
-            title=f"{say(f'card_title.{heading}')} · {refund.amount}",
+            tone="working" if awaits_goods else _TONES[refund.state],
+            title=f"{title} · {refund.amount}",
             subtitle=excerpt(" · ".join(filter(None, customer)), 80),
             warnings=tuple(say(f"warning.{warning}") for warning in warnings),
             rows=tuple(rows),
@@ -120,9 +122,8 @@ class RefundCards:
     def _rule(self, refund: Refund) -> Fact:
         say = self.say
         return Fact(
-            say("card.rule", rule=refund.rule),
+            say("card.rule", rule=say.rule(refund.rule)),
             say.retold(refund.grounds, refund.translations),
-            label_in_words=say("card.rule", rule=say.rule(refund.rule)),
         )
 
     def _lowering(self, case: Case) -> list[tuple[Fact, ...]]:

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from cards.card import Button, Card, Fact
@@ -32,7 +32,7 @@ def facts_of(card: Card, say: Phrasebook) -> list[Fact]:
     """All that there is to read under its title."""
     return [
         *(Fact(_WARNING, each.lstrip(f"{_WARNING} "), is_vital=True) for each in card.warnings),
-        *(replace(fact, label=fact.label_in_words or fact.label) for fact in card.facts),
+        *card.facts,
         *buttons.explained(card, say),
         *([Fact("", card.footnote)] if card.footnote else []),
     ]

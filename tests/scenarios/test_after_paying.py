@@ -46,7 +46,7 @@ async def test_an_unknown_payout_offers_no_way_to_pay_until_finance_has_checked(
     await world.sandbox.click(AMY, card, APPROVE)
     await world.until("SELECT state = 'unknown' FROM refunds")
     await world.until("SELECT bool_and(state = 'sent') FROM outbox")
-    assert set(card.buttons) == {"已核对：已退出", "已核对：未转出"}
+    assert set(card.buttons) == {"已核对：已退款", "已核对：未转出"}
 
     await world.click(AMY, card, "已核对：未转出")
 

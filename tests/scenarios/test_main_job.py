@@ -22,7 +22,7 @@ async def test_an_approved_refund_is_paid_and_everyone_is_told(world):
         "INV-202605-0005",
         "2026-05-20 支付",
         "专业版 ¥950.00",
-        "依据 · annual_prorated",
+        "依据 · 年付按月折算",
         "年付账单；剩余 7 个整月",
         "客户原话",
         "剩下的年费请退给我们",

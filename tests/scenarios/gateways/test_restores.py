@@ -75,7 +75,7 @@ async def test_rejecting_what_was_paid_since_turns_nobody_down(stopped_world, ga
     assert "客户还在等结果" in world.sandbox.finance[-1].text
     assert len(unpaid[0].replies) == 1
 
-    await world.click(AMY, by_webhook[1], "已核对：已退出")
+    await world.click(AMY, by_webhook[1], "已核对：已退款")
     await world.click(AMY, unpaid[1], "已核对：未转出")
     told = [
         {reply["refund_state"] for reply in ticket.replies[1:]}
