@@ -112,5 +112,5 @@ def _endpoint(stack: AsyncExitStack, base_url: object, api_key: str | None) -> "
     from agent.llm.endpoint import Endpoint
 
     endpoint = Endpoint(str(base_url), api_key)
-    stack.push_async_callback(endpoint.client.close)
+    stack.push_async_exit(endpoint.client)
     return endpoint

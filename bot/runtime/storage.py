@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextma
 
 from psycopg import OperationalError, ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.errors import InsufficientPrivilege
+from psycopg.errors import DiskFull, InsufficientPrivilege
 
 from bot.config.environment import Environment, StorageSettings
 from db.core.connection import Database, open_database
@@ -20,12 +20,12 @@ NEEDS_A_DIRECT_CONNECTION = (
 
 
 @asynccontextmanager
-async def open_storage(env: Environment) -> AsyncIterator[Database]:
+async def open_storage(env: Environment, *, is_frugal: bool = False) -> AsyncIterator[Database]:
     async with AsyncExitStack() as stack:
         url = stack.enter_context(database_url(env))
         with explaining_failure():
-            db = await stack.enter_async_context(open_database(url))
-        yield db
+            db = await stack.enter_async_context(open_database(url, is_frugal=is_frugal))
+            yield db
 
 
 @contextmanager
@@ -54,6 +54,8 @@ async def refuse_a_pooler(url: str) -> None:
 def explaining_failure() -> Iterator[None]:
     try:
         yield
+    except DiskFull:
+        raise SetupError("The database's disk is full. Make room, and run it again.") from None
     except (OperationalError, InsufficientPrivilege) as error:
         cause = str(error).splitlines()[0]
         raise SetupError(f"Cannot use the database ({cause}). Check DATABASE_URL.") from None

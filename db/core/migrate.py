@@ -1,14 +1,18 @@
 """Applies the migrations, safely when several processes start at once."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 
 from psycopg import AsyncConnection, IsolationLevel
+from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from db.core.errors import SetupError
+
+log = logging.getLogger(__name__)
 
 _SCHEMA_LOCK = 0x5350_0001
 # A migration of this name only adds, so an older release can still start on the database.
@@ -37,9 +41,20 @@ async def schema_lock(url: str) -> AsyncIterator[AsyncConnection[Any]]:
 
 
 async def migrate(url: str) -> None:
+    """Running processes queue behind a migration that waits for a table, so it gives way."""
+    while True:
+        try:
+            return await _apply_new(url)
+        except (DeadlockDetected, LockNotAvailable):
+            log.info("The migration is waiting for tables that are in use")
+            await asyncio.sleep(1)
+
+
+async def _apply_new(url: str) -> None:
     folder = files("db.core") / "migrations"
     scripts = {each.name: each for each in folder.iterdir() if each.name.endswith(".sql")}
     async with schema_lock(url) as conn:
+        await conn.execute("SET LOCAL lock_timeout = '400ms'")  # sooner than a deadlock is noticed
         await conn.execute(
             "CREATE TABLE IF NOT EXISTS schema_migrations"
             " (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"

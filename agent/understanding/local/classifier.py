@@ -18,7 +18,6 @@ from types import MappingProxyType
 from typing import Self
 
 import numpy as np
-from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from agent.knowledge.terms import is_everyday, usual_spelling, words
@@ -61,13 +60,12 @@ class Classifier:
 
     def __init__(self, examples: Sequence[Example], labels: Iterable[str] = LABELS) -> None:
         self._labels = list(labels)
-        found = [_features(text) for text, _ in examples]
-        counts = Counter(feature for features in found for feature in features)
-        self._places = {feature: place for place, feature in enumerate(counts)}
-        rarity = np.log((1 + len(found)) / (1 + np.array(list(counts.values())))) + 1
+        self._places: dict[str, int] = {}
+        found = [self._learn_places(_features(text)) for text, _ in examples]
+        rarity = np.log((1 + len(found)) / (1 + np.bincount(np.concatenate(found)))) + 1
         self._rarity: Floats = rarity.astype(np.float32)
         self._weights = self._train(
-            [self._encode(features) for features in found],
+            [self._weigh(places) for places in found],
             np.array([self._labels.index(label) for _, label in examples]),
         )
         self._known = {word for text, _ in examples for word in words(text)}
@@ -99,10 +97,15 @@ class Classifier:
         """The segmenter takes some rare names for everyday words, but no example has them."""
         return is_everyday(word) and (word in self._known or bool(amounts_in(word)))
 
+    def _learn_places(self, features: list[str]) -> NDArray[np.intp]:
+        known = self._places
+        return np.array([known.setdefault(each, len(known)) for each in features], np.intp)
+
     def _encode(self, features: list[str]) -> Encoded:
-        places = np.array(
-            [self._places[each] for each in features if each in self._places], np.intp
-        )
+        places = [self._places[each] for each in features if each in self._places]
+        return self._weigh(np.array(places, np.intp))
+
+    def _weigh(self, places: NDArray[np.intp]) -> Encoded:
         values = self._rarity[places]
         return places, values / np.float32(math.hypot(*values) or 1)
 
@@ -111,25 +114,30 @@ class Classifier:
         order = np.random.default_rng(0).permutation(len(rows))
         batches, one_hot = [], np.eye(len(self._labels), dtype=np.float32)
         for chosen in np.array_split(order, math.ceil(len(rows) / _BATCH)):
-            used = np.unique(np.concatenate([rows[row][0] for row in chosen]))
-            inputs = np.zeros((len(chosen), len(used)), np.float32)
-            for line, (places, values) in zip(inputs, (rows[row] for row in chosen), strict=True):
-                line[np.searchsorted(used, places)] = values
-            batches.append((used, inputs, one_hot[labels[chosen]]))
+            places, values = zip(*(rows[row] for row in chosen), strict=True)
+            used, columns = np.unique(np.concatenate(places), return_inverse=True)
+            lines = np.repeat(np.arange(len(chosen)), list(map(len, places)))
+            batches.append(
+                (used, (lines, columns), np.concatenate(values), one_hot[labels[chosen]])
+            )
         weights = np.zeros((len(self._places), len(self._labels)), np.float32)
-        for used, inputs, wanted in batches * _PASSES:
+        for used, cells, amounts, wanted in batches * _PASSES:
+            # Made anew on each pass, since all of them together would take 40 MB.
+            inputs = np.zeros((len(wanted), len(used)), np.float32)
+            inputs[cells] = amounts
             weights[used] -= _RATE * inputs.T @ (_softmax(inputs @ weights[used]) - wanted)
         return weights
 
 
-_trained: LRUCache[object, Classifier] = LRUCache(maxsize=2)
+# The latest for each file of examples, so that no company's pushes out another's.
+_trained: dict[Path | None, tuple[object, Classifier]] = {}
 _training = threading.Lock()
 
 
 async def classifier_for(extra: Path | None) -> Classifier:
     """Trained again when the company's own examples change."""
     version = _version_of(extra)
-    return _trained.get(version) or await asyncio.to_thread(_train_once, extra, version)
+    return _kept(extra, version) or await asyncio.to_thread(_train_once, extra, version)
 
 
 @cache
@@ -143,14 +151,19 @@ def _version_of(extra: Path | None) -> object:
     return (extra, extra.stat().st_mtime_ns) if extra and extra.exists() else None
 
 
+def _kept(extra: Path | None, version: object) -> Classifier | None:
+    kept = _trained.get(extra)
+    return kept[1] if kept and kept[0] == version else None
+
+
 def _train_once(extra: Path | None, version: object) -> Classifier:
     with _training:  # the first tickets arrive together
-        if version not in _trained:
+        if _kept(extra, version) is None:
             ours = [each for file in sorted(_OURS.glob("*.toml")) for each in read_examples(file)]
             theirs = read_examples(extra) if extra and version else []
             # They count three times, so that a few are enough to overrule ours.
-            _trained[version] = Classifier(ours + theirs * 3)
-        return _trained[version]
+            _trained[extra] = version, Classifier(ours + theirs * 3)
+        return _trained[extra][1]
 
 
 def _features(text: str) -> list[str]:
