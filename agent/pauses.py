@@ -15,6 +15,13 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
 from db.core.connection import Database
 
+# What the stock saver does in three statements.
+_DROP = """
+    WITH blobs AS (DELETE FROM checkpoint_blobs WHERE thread_id = %(thread_id)s),
+    writes AS (DELETE FROM checkpoint_writes WHERE thread_id = %(thread_id)s)
+    DELETE FROM checkpoints WHERE thread_id = %(thread_id)s
+"""
+
 
 class Pause(BaseCheckpointSaver[str]):
     """The saver of one run. It holds back what the graph writes, since most runs never pause."""
@@ -41,7 +48,7 @@ class Pause(BaseCheckpointSaver[str]):
 
     async def drop(self) -> None:
         async with self._db.connection() as conn:
-            await AsyncPostgresSaver(conn).adelete_thread(self.config["configurable"]["thread_id"])
+            await conn.execute(_DROP, self.config["configurable"])
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self._loaded

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote, urljoin
 
-from agent.knowledge.markup import Block, Document
+from agent.knowledge.reading.document import Block, Document
 from agent.language.text import language_of
 from db.core.languages import Language
 from db.knowledge.help_centre import Passage

@@ -53,7 +53,7 @@ class Payer:
             is_first = refund.state == "approved" and not is_restored
             if refund.state == "approved":
                 refund = await payouts.begin(conn, refund, self.config().controls(self.gateways))
-            is_stopped = await payouts.is_stopped(conn)
+            is_stopped = not is_first and await payouts.is_stopped(conn)  # `begin` has looked
         if refund.state not in ("paying", "unknown"):
             return
 

@@ -14,7 +14,8 @@ from uuid import uuid4
 
 from psycopg import Error as DatabaseError
 from psycopg import OperationalError
-from psycopg.errors import UniqueViolation
+from psycopg.errors import DiskFull, UniqueViolation
+from psycopg_pool import PoolTimeout
 
 from bot.clients.errors import CallFailed, TryLater, WaitYourTurn
 from bot.observability import metrics
@@ -74,10 +75,12 @@ class Dispatcher:
             await leases.add_chores(
                 conn, [name for name, task in self._tasks.items() if task.every]
             )
+        self._db.on_commit.append(self.wake)
         dispatching, renewing = map(asyncio.create_task, (self._dispatch(), self._keep_leases()))
         try:
             yield
         finally:
+            self._db.on_commit.remove(self.wake)
             self._is_draining = True
             self._has_news.set()
             await asyncio.wait([dispatching], timeout=_DRAIN_SECONDS)
@@ -190,6 +193,10 @@ async def _attempt(job: Job, task: Task | None) -> timedelta | None:
     except WaitYourTurn:
         raise
     except Exception as error:
+        # Only for a ticket: `pay` has to know of every attempt that may have reached a gateway.
+        if job.queue == jobs.TICKETS and isinstance(error, DiskFull | PoolTimeout):
+            log.warning("%s waits for the database: %s", job.task, error)
+            raise WaitYourTurn("the database is out of service", 3) from None
         wait, is_expected = _back_off(job, error), isinstance(error, CallFailed | OperationalError)
         log.warning(
             "%s will run again in %d s: %s",

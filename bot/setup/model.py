@@ -89,6 +89,6 @@ async def _answers(terminal: Terminal, typed: Mapping[str, str]) -> bool:
         terminal.warn("model_failed", cause=cause)
         return False
     finally:
-        await endpoint.client.close()
+        await endpoint.client.aclose()
     terminal.done("model_answers", model=name)
     return True

@@ -6,7 +6,7 @@ from db.billing.charges import Charge
 from db.billing.invoices import Invoice
 from db.billing.orders import Order
 from db.billing.packages import Package
-from db.core.connection import Connection, many
+from db.core.connection import ANY_TEXT, Connection, many
 
 MOST_RECENT = 200
 _KINDS: dict[str, type[Charge]] = {"invoice": Invoice, "order": Order, "package": Package}
@@ -37,7 +37,9 @@ async def of_customer(
     found: list[Charge] = []
     for kind, record in _KINDS.items():
         if ids := [row["id"] for row in wanted if row["kind"] == kind]:
-            sql = f"SELECT * FROM {kind}_charges WHERE id = ANY(%s) AND customer_id = %s"
+            sql = (
+                f"SELECT * FROM {kind}_charges WHERE id = {ANY_TEXT} AND customer_id = (SELECT %s)"
+            )
             found += await many(conn, record, sql, [ids, customer_id])
     return sorted(found, key=in_order_of_payment)
 

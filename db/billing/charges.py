@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from db.core.connection import Connection, many
+from db.core.connection import ANY_TEXT, Connection, many
 from db.core.money import Money
 
 ChargeKind = Literal["invoice", "order", "package"]
@@ -72,5 +72,6 @@ class Charge:
 
 
 async def by_id(conn: Connection, *charge_ids: str | None) -> dict[str, Charge]:
-    found = await many(conn, Charge, "SELECT * FROM charges WHERE id = ANY(%s)", [list(charge_ids)])
+    sql = f"SELECT * FROM charges WHERE id = {ANY_TEXT}"
+    found = await many(conn, Charge, sql, [list(charge_ids)])
     return {charge.id: charge for charge in found}

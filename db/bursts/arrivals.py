@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Literal
 
 from db.core.connection import Connection, one, value
+from db.queue import jobs
 
 # That of the ticket's latest question, or else its first. "Any news?" says nothing of the trouble.
 _ITS_MESSAGE = """
@@ -46,13 +47,15 @@ async def count_as(conn: Connection, arrival: Arrival, messages: int) -> None:
     await conn.execute("UPDATE arrivals SET messages = %s WHERE id = %s", [messages, arrival.id])
 
 
-async def are_more_than(conn: Connection, most: int, within: timedelta) -> bool:
-    """Folded ones count too, so a burst lasts until the tickets slow down."""
-    sql = """SELECT coalesce(sum(messages), 0) > %(most)s FROM (
-                 SELECT messages FROM arrivals WHERE at > now() - %(within)s
-                 ORDER BY at DESC LIMIT %(most)s + 1) latest"""
-    return bool(await value(conn, sql, {"most": most, "within": within}))
-
-
-async def fold(conn: Connection, arrival: Arrival) -> None:
-    await conn.execute("UPDATE arrivals SET state = 'folded' WHERE id = %s", [arrival.id])
+async def fold_if_over(conn: Connection, arrival: Arrival, most: int, within: timedelta) -> bool:
+    """Whether it was folded. Folded ones count too, so a burst lasts until tickets slow down."""
+    sql = f"""
+        WITH latest AS (SELECT messages FROM arrivals WHERE at > now() - %(within)s
+                        ORDER BY at DESC LIMIT %(most)s + 1),
+        folded AS (UPDATE arrivals SET state = 'folded'
+                   WHERE id = %(id)s AND (SELECT sum(messages) FROM latest) > %(most)s
+                   RETURNING id),
+        job AS ({jobs.bundle_soon_if("EXISTS (TABLE folded)")})
+        SELECT EXISTS (TABLE folded)
+    """
+    return bool(await value(conn, sql, {"id": arrival.id, "most": most, "within": within}))

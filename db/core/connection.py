@@ -19,6 +19,7 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from db.core.batches import Batches
 from db.core.migrate import migrate
 from db.core.money import Money
 from db.core.poolers import may_be_pooled
@@ -26,6 +27,9 @@ from db.core.poolers import may_be_pooled
 Connection = AsyncConnection[DictRow]
 Params = Sequence[object] | Mapping[str, object]
 Record = TypeVar("Record")
+
+# Like ANY(%s), but the planner cannot count the list, and so keeps one plan for every length.
+ANY_TEXT = "ANY((SELECT %s::text[])::text[])"
 
 _STAR = re.compile(r"(?<=^SELECT )(?P<table>\w+\.)?\*|(?<=RETURNING )\*$")
 _DECODER = json.JSONDecoder(parse_float=Decimal)
@@ -42,6 +46,7 @@ class Database:
     def __init__(self, url: str, pool: AsyncConnectionPool[Connection]) -> None:
         self.url = url
         self.pool = pool
+        self.batches = Batches(self.connection)
         self.on_commit: list[Callable[[], None]] = []  # so a worker here takes new jobs at once
 
     def tell_of_commit(self) -> None:
@@ -107,8 +112,9 @@ async def open_database(url: str, *, is_frugal: bool = False) -> AsyncIterator[D
 
 async def _configure(conn: Connection) -> None:
     set_json_loads(_with_decimals, conn)
-    if await may_be_pooled(conn):
-        conn.prepare_threshold = None  # the next transaction may be in another session
+    conn.prepared_max = 300  # a refund and the chores alone are more than the usual 100
+    # Behind a pooler, the next transaction may be in another session.
+    conn.prepare_threshold = None if await may_be_pooled(conn) else 1
 
 
 def _with_decimals(raw: str | bytes) -> Any:

@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 
 from db.audit import audit_log
 from db.core import telemetry
-from db.core.connection import Connection, as_jsonb, lock_until_commit, many, one, value
+from db.core.connection import Connection, as_jsonb, lock_until_commit, many, value
 from db.outbox.outdated import is_outdated
 from db.outbox.payloads import (
     ActionCard,
@@ -100,11 +100,15 @@ async def redraw(
     await conn.execute(_REDRAW, _row(card, f"card:{uuid4()}", ticket_id, delay, uuid4()))
 
 
-async def with_its_ticket(conn: Connection, outbox_id: int) -> tuple[Delivery, Ticket | None]:
-    sql = """SELECT to_json(outbox) AS delivery, to_json(tickets) AS ticket
-             FROM outbox LEFT JOIN tickets ON tickets.id = ticket_id WHERE outbox.id = %s"""
-    found = await one(conn, _Addressed, sql, [outbox_id])
-    return found.delivery, found.ticket
+async def with_their_tickets(
+    conn: Connection, outbox_ids: list[int]
+) -> list[tuple[Delivery, Ticket | None]]:
+    sql = """SELECT (SELECT to_json(outbox) FROM outbox WHERE id = wanted) AS delivery,
+                    (SELECT to_json(tickets) FROM tickets
+                     WHERE id = (SELECT ticket_id FROM outbox WHERE id = wanted)) AS ticket
+             FROM unnest((SELECT %s::bigint[])) wanted"""
+    found = await many(conn, _Addressed, sql, [outbox_ids])
+    return [(each.delivery, each.ticket) for each in found]
 
 
 async def is_first(conn: Connection, cause: str) -> bool:
@@ -126,11 +130,13 @@ async def unsent(conn: Connection) -> list[Delivery]:
     return await _read(conn, "SELECT * FROM outbox WHERE state <> 'sent' ORDER BY id")
 
 
-async def mark_sent(conn: Connection, delivery: Delivery) -> None:
+async def mark_sent(conn: Connection, outbox_ids: list[int]) -> list[int]:
     await conn.execute(
-        "UPDATE outbox SET state = 'sent', sent_at = now(), attempts = attempts + 1 WHERE id = %s",
-        [delivery.id],
+        "UPDATE outbox SET state = 'sent', sent_at = now(), attempts = attempts + 1"
+        " WHERE id = ANY(%s::bigint[])",
+        [outbox_ids],
     )
+    return outbox_ids
 
 
 async def mark_reached(conn: Connection, reply: Reply, ticket_id: int) -> None:

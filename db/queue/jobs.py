@@ -99,14 +99,18 @@ async def carry_out(conn: Connection, interaction_id: str, place: int, account: 
     await _enqueue(conn, MONEY, "carry_out", interaction_id, is_urgent=True, **arguments)
 
 
+def bundle_soon_if(condition: str) -> str:
+    """A statement. A job that waits will do: we lock it, so it cannot begin before we commit."""
+    return f"""
+        {INSERT} SELECT '{DELIVERIES}', 'bundle', 'bundle', '{{}}', NULL,
+                        now() + interval '{_BUNDLE_EVERY.seconds} s', true
+        WHERE {condition}
+          AND NOT EXISTS (SELECT FROM jobs WHERE lane = 'bundle' AND worker IS NULL FOR SHARE)
+    """
+
+
 async def bundle_soon(conn: Connection) -> None:
-    """One that is waiting will do. We lock it until we commit, so it cannot begin without us."""
-    await conn.execute(
-        f"""{INSERT} SELECT %s, 'bundle', 'bundle', '{{}}', NULL, now() + %s, true
-            WHERE NOT EXISTS (SELECT FROM jobs WHERE lane = 'bundle' AND worker IS NULL
-                              FOR SHARE)""",
-        [DELIVERIES, _BUNDLE_EVERY],
-    )
+    await conn.execute(bundle_soon_if("true"))
 
 
 async def send_mass_reply(conn: Connection, reply_id: str) -> None:

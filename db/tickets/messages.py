@@ -1,7 +1,7 @@
 """Messages coming in. Each is committed together with the job that will answer it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from db.audit.actors import Actor
@@ -43,44 +43,60 @@ class Message:
         return Actor(name, account) if name and account else None
 
 
-async def receive_from_customer(
-    conn: Connection,
-    *,
-    source: str,
-    delivery_id: str,
-    external_id: str,
-    subject: str,
-    body: str,
-    email: str | None,
-    verified: bool,
-    goes_first: bool = False,
-    pictures: Sequence[Picture] = (),
-) -> bool:
-    """Commit a message with its job. False if this delivery was seen before."""
-    # The upsert locks the ticket, so its jobs are queued in the order of its messages.
-    # A helpdesk's ticket exists by now, so only the webhook's can be new.
-    ticket = """
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FromCustomer:
+    source: str
+    delivery_id: str
+    external_id: str
+    subject: str
+    body: str
+    email: str | None
+    verified: bool
+    goes_first: bool = False
+    pictures: Sequence[Picture] = ()
+    trace: str | None = field(default_factory=telemetry.traceparent)
+
+
+# The upsert locks each ticket, so its jobs are queued in the order of its messages.
+# A helpdesk's ticket exists by now, so only the webhook's can be new.
+_FROM_CUSTOMERS = f"""
+    WITH given AS (
+        SELECT *, source || ':' || delivery_id AS key, nullif(email, '') AS address
+        FROM jsonb_to_recordset(%s) given (
+            source text, delivery_id text, external_id text, subject text, body text,
+            email text, verified boolean, goes_first boolean, pictures jsonb, trace text)
+    ),
+    ticket AS (
         INSERT INTO tickets (origin, source, external_id, subject, email, verified)
-        SELECT 'webhook', %(source)s, %(external_id)s, %(subject)s, %(email)s, %(verified)s
-        WHERE NOT EXISTS (SELECT FROM messages WHERE delivery_key = %(key)s)
+        SELECT 'webhook', source, external_id, subject, address, verified FROM given
+        WHERE (SELECT true FROM messages WHERE delivery_key = key) IS NULL ORDER BY external_id
         ON CONFLICT (source, external_id) DO UPDATE SET
             updated_at = now(), email = coalesce(tickets.email, excluded.email),
             verified = CASE WHEN lower(tickets.email) <> lower(excluded.email)
                             THEN tickets.verified ELSE excluded.verified END
-        RETURNING id
-    """
-    given = {
-        "source": source,
-        "external_id": external_id,
-        "subject": subject,
-        "key": f"{source}:{delivery_id}",
-        "body": body,
-        "email": email or None,
-        "verified": verified,
-        "head_start": jobs.HEAD_START if goes_first else None,
-        "pictures": as_jsonb(pictures),
-    }
-    return await _append(conn, ticket, given) is not None
+        RETURNING id, source, external_id
+    ),
+    message AS (
+        INSERT INTO messages (ticket_id, delivery_key, body, email, verified, pictures)
+        SELECT id, key, body, address, verified, pictures
+        FROM ticket JOIN given USING (source, external_id)
+        ON CONFLICT (delivery_key) DO NOTHING RETURNING id, ticket_id, delivery_key AS key
+    ),
+    job AS (
+        {jobs.INSERT}
+        SELECT DISTINCT ON (id) '{jobs.TICKETS}', 'run_ticket', 'ticket:' || ticket_id,
+               jsonb_build_object('message_id', id, 'run_id', NULL), trace,
+               now() - CASE WHEN goes_first THEN %s ELSE interval '0' END, false
+        FROM message JOIN given USING (key) ORDER BY id
+    )
+    SELECT ARRAY(SELECT key FROM message)
+"""
+
+
+async def receive_from_customers(conn: Connection, given: list[FromCustomer]) -> list[bool]:
+    """Commit each, on a ticket of its own, with its job. False for one that was seen before."""
+    new = await value(conn, _FROM_CUSTOMERS, [as_jsonb(given), jobs.HEAD_START])
+    return [f"{each.source}:{each.delivery_id}" in new for each in given]
 
 
 async def receive_from_staff(
@@ -94,7 +110,7 @@ async def receive_from_staff(
     reissues: str | None = None,
     request: StaffRequest | None = None,
 ) -> Message | None:
-    """Like `receive_from_customer`. Without a ticket, the thread begins one."""
+    """Commit a message with its job. Without a ticket, the thread begins one."""
     # A fresh address for answering replaces the thread's old one.
     is_here = ticket and ticket.thread and ticket.thread.chat_id == thread.chat_id
     renewed = {"reply_url": thread.reply_url, "reply_until": thread.reply_until}
@@ -132,33 +148,28 @@ async def receive_from_api(
 
 
 def _written_by(staff: Actor, body: str) -> dict[str, object]:
-    return {"body": body, "verified": True, "name": staff.name, "account": staff.account}
+    return {"body": body, "name": staff.name, "account": staff.account}
 
 
 async def _append(conn: Connection, ticket: str, given: Mapping[str, object]) -> Message | None:
     """The message and its job, in one statement with the one that locks its ticket."""
-    unless_given = dict.fromkeys(
-        ("email", "name", "account", "reissues", "request", "run_id", "head_start", "pictures")
-    )
+    unless_given = dict.fromkeys(("reissues", "request", "run_id"))
     return await maybe(
         conn,
         Message,
         f"""
         WITH ticket AS ({ticket}),
         message AS (
-            INSERT INTO messages (ticket_id, delivery_key, body, email, verified,
-                                  staff_name, staff_account, reissues, request, pictures)
-            SELECT id, %(key)s, %(body)s, %(email)s, %(verified)s,
-                   %(name)s, %(account)s, %(reissues)s, %(request)s,
-                   coalesce(%(pictures)s::jsonb, '[]')
+            INSERT INTO messages (ticket_id, delivery_key, body, verified,
+                                  staff_name, staff_account, reissues, request)
+            SELECT id, %(key)s, %(body)s, true, %(name)s, %(account)s, %(reissues)s, %(request)s
             FROM ticket ON CONFLICT (delivery_key) DO NOTHING RETURNING *
         ),
         job AS (
             {jobs.INSERT}
             SELECT '{jobs.TICKETS}', 'run_ticket', 'ticket:' || ticket_id,
                    jsonb_build_object('message_id', id, 'run_id', %(run_id)s::text),
-                   %(trace)s, now() - coalesce(%(head_start)s::interval, '0'),
-                   staff_name IS NOT NULL
+                   %(trace)s, now(), true
             FROM message
         )
         SELECT {columns(Message)} FROM message

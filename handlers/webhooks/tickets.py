@@ -9,7 +9,7 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 from agent.language.patterns import may_want_money
 from db.billing import customers
 from db.billing.customers import address_of
-from db.core.connection import Connection, Database
+from db.core.connection import Database
 from db.tickets import messages
 from handlers.http.bodies import Text
 from handlers.http.errors import BadRequest, faults_in
@@ -51,24 +51,24 @@ def router(db: Database, secret: str) -> APIRouter:
             message = TicketEvent.model_validate(event).data
         except ValidationError as error:
             raise BadRequest(422, "invalid", faults_in(error)) from None
-        async with db.connection() as conn:
-            is_new = await messages.receive_from_customer(
-                conn,
-                source="webhook",
-                delivery_id=delivery_id,
-                external_id=message.ticket_id,
-                subject=message.subject or "",
-                body=message.body,
-                email=await _address_of(conn, message.requester),
-                verified=message.requester.verified,
-                goes_first=may_want_money(f"{message.subject or ''} {message.body}"),
-            )
+        received = messages.FromCustomer(
+            source="webhook",
+            delivery_id=delivery_id,
+            external_id=message.ticket_id,
+            subject=message.subject or "",
+            body=message.body,
+            email=await _address_of(db, message.requester),
+            verified=message.requester.verified,
+            goes_first=may_want_money(f"{message.subject or ''} {message.body}"),
+        )
+        is_new = await db.batches.call(messages.receive_from_customers, received, message.ticket_id)
+        db.tell_of_commit()
         return {"status": "accepted" if is_new else "duplicate"}
 
     return routes
 
 
-async def _address_of(conn: Connection, requester: Requester) -> str | None:
+async def _address_of(db: Database, requester: Requester) -> str | None:
     """Of several ways to name them, the first that names a customer."""
     ways = (
         address_of(requester.email),
@@ -77,6 +77,7 @@ async def _address_of(conn: Connection, requester: Requester) -> str | None:
     )
     given = list(filter(None, ways))
     for address in given if len(given) > 1 else ():
-        if len(await customers.customers_at(conn, address)) == 1:
-            return address
+        async with db.connection() as conn:
+            if len(await customers.customers_at(conn, address)) == 1:
+                return address
     return next(iter(given), None)

@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator
 
-from agent.knowledge.markup import Document, read_html
+from agent.knowledge.reading.document import Document
 from agent.sections import Section
 from bot.clients.chat.rate_limit import RateLimiter
 from bot.clients.errors import QuotaSpent, Refused, WaitYourTurn
@@ -69,10 +69,16 @@ class SourceSettings(Section):
         return self.model_dump_json(exclude={"given_name", "staff_only", "every"})
 
 
+def _read_html(text: str) -> Document:
+    from agent.knowledge.markup import read_html  # which is large, and most have no source
+
+    return read_html(text)
+
+
 @dataclass(frozen=True, slots=True)
 class Content:
     text: str = ""
-    reader: Callable[[str], Document] = read_html
+    reader: Callable[[str], Document] = _read_html
     validators: Mapping[str, str] = field(default_factory=dict)  # for the next `read`
     note: str = ""  # what is left out of it, and why
 

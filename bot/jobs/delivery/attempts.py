@@ -36,8 +36,7 @@ _GIVE_UP_AFTER = timedelta(hours=24)
 async def deliver(
     db: Database, config: Callable[[], Config], router: Router, outbox_id: int
 ) -> None:
-    async with db.connection() as conn:
-        delivery, ticket = await deliveries.with_its_ticket(conn, outbox_id)
+    delivery, ticket = await db.batches.call(deliveries.with_their_tickets, outbox_id)
     telemetry.about(delivery.ticket_id, getattr(delivery.payload, "refund_id", None))
     if delivery.state != "waiting":
         return
@@ -64,8 +63,7 @@ async def deliver(
             raise
         log.error("Gave up on delivery %s: %s", delivery.id, cause)
     else:
-        async with db.connection() as conn:
-            await deliveries.mark_sent(conn, delivery)
+        await db.batches.call(deliveries.mark_sent, outbox_id)
 
 
 async def _report_throttling(db: Database, say: Phrasebook, error: str) -> None:

@@ -11,7 +11,6 @@ from db.bursts.arrivals import Arrival
 from db.core.connection import Connection
 from db.outbox.deliveries import Delivery
 from db.outbox.payloads import Handover, Notice, Reply
-from db.queue import jobs
 from db.tickets.tickets import Ticket
 from handlers.approvals.interaction_cards import InteractionSubject
 
@@ -50,12 +49,7 @@ class Gate:
     async def _admits(self, conn: Connection, arrival: Arrival) -> bool:
         # Ours is committed before we count, so two workers cannot both take the last place.
         most = self.poster.context.config().rates.group_messages_per_minute
-        if not await arrivals.are_more_than(conn, most, timedelta(minutes=1)):
-            return True
-        async with conn.transaction():
-            await arrivals.fold(conn, arrival)
-            await jobs.bundle_soon(conn)
-        return False
+        return not await arrivals.fold_if_over(conn, arrival, most, timedelta(minutes=1))
 
     def _messages_for(self, subject: InteractionSubject) -> int:
         try:

@@ -69,4 +69,4 @@ class RobotNews:
             await robot.send(self.config().say("notice.moderated"), first.key.hex)
         async with self.db.transaction() as conn:
             for each in merged[1:]:
-                await deliveries.mark_sent(conn, each)
+                await deliveries.mark_sent(conn, [each.id])

@@ -6,7 +6,7 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from agent.knowledge.articles import passages_of
-from agent.knowledge.markup import Block
+from agent.knowledge.reading.document import Block
 from bot.clients.errors import Refused
 from bot.clients.sources.source import LARGEST_ARTICLE, Content, Entry
 from db.core.text import storable

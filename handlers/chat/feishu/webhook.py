@@ -8,8 +8,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from cryptography.hazmat.primitives.padding import PKCS7
 from fastapi import APIRouter, Request
 
 from db.audit import audit_log
@@ -80,6 +78,10 @@ def _open(keys: Keys, headers: Mapping[str, str], body: bytes) -> dict[str, Any]
 
 
 def _decrypt(encrypt_key: str, body: bytes) -> dict[str, Any]:
+    # Imported here, since the long connection needs none of it.
+    from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+    from cryptography.hazmat.primitives.padding import PKCS7
+
     try:
         sealed = base64.b64decode(json_object(body)["encrypt"], validate=True)
         key = hashlib.sha256(encrypt_key.encode()).digest()

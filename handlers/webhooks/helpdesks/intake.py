@@ -111,8 +111,7 @@ class _Intake:
         is_proven = post.proof == "signed_in" or (
             post.proof == "mail" and self.config.replies.trust_mail
         )
-        return await messages.receive_from_customer(
-            conn,
+        received = messages.FromCustomer(
             source=ticket.source,
             delivery_id=post.id,
             external_id=ticket.external_id,
@@ -124,6 +123,8 @@ class _Intake:
             email=address_of(post.email) if post.author == "requester" or ticket.email else None,
             verified=is_proven and post.author == "requester",
         )
+        (is_new,) = await messages.receive_from_customers(conn, [received])
+        return is_new
 
     async def _leave_to_a_person(self, name: str, post_id: str) -> Actor:
         by = Actor(name, f"{self.ticket.source}:{post_id}")
