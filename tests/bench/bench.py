@@ -1,13 +1,17 @@
-"""Prints each figure beside its baseline: `python -m tests.bench.bench [PART…]`.
+"""Prints each figure beside its baseline: `python -m tests.bench.bench [--scale 0.1] [PART…]`.
 
-For the two rates, rounds of the baseline, the empty database and the full one take turns, so that
-a machine whose speed drifts treats them alike, and the figure is the median of its rounds.
+The main figures are taken with a full database, and again with ten times its tickets and audit
+rows. For the two rates, rounds of the baseline and of each database take turns, so that a machine
+whose speed drifts treats them alike, and the figure is the median of its rounds.
 """
 
+import argparse
 import asyncio
 import subprocess
 import sys
 import time
+from contextlib import AsyncExitStack
+from functools import partial
 from statistics import median, quantiles
 
 import uvloop
@@ -18,6 +22,15 @@ from tests.support.rig import running_rig
 
 ROUNDS = 3
 missed = []
+parser = argparse.ArgumentParser()
+parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all of them")
+parser.add_argument("--scale", type=float, default=1, help="of the work: for a quick look only")
+parser.add_argument("--no-tenfold", action="store_true", help="leave out the larger database")
+options = parser.parse_args()
+
+
+def scaled(count):
+    return max(int(count * options.scale), 20)
 
 
 def report(what, figure, holds=None):
@@ -27,12 +40,9 @@ def report(what, figure, holds=None):
     missed.extend([what] * (holds is False))
 
 
-def report_full(slower, figure):
-    report(
-        "  with a full database",
-        f"{figure}: {slower:.2f} times slower (at most 1.3)",
-        slower <= 1.3,
-    )
+def report_tenfold(slower, figure):
+    figure += f": {slower:.2f} times slower (at most 1.3)"
+    report("  with ten times the tickets", figure, slower <= 1.3)
 
 
 async def in_turns(*measures):
@@ -40,62 +50,88 @@ async def in_turns(*measures):
     return map(median, zip(*rounds, strict=True))
 
 
-async def webhooks(empty, full):
-    async def rate(rig, **options):
-        async with rig.serving("--no-worker", **options):
+async def webhooks(rigs):
+    async def rate(rig, **settings):
+        async with rig.serving("--no-worker", **settings):
             await work.post_tickets(rig, 500)
-            per_second = await work.post_tickets(rig, 5000)
+            per_second = await work.post_tickets(rig, scaled(5000))
         await rig.drop_backlog()
         return per_second
 
-    bare, ours, later = await in_turns(
-        lambda: rate(empty, module="tests.bench.baselines"), lambda: rate(empty), lambda: rate(full)
+    bare, ours, *tenfold = await in_turns(
+        partial(rate, rigs[0], module="tests.bench.baselines"), *(partial(rate, e) for e in rigs)
     )
-    figure = f"{ours:.0f}/s, against {bare:.0f}/s: {ours / bare:.2f}× (must 0.5, aim 0.8)"
-    report("Webhooks acknowledged", figure, ours / bare >= 0.5)
-    report_full(ours / later, f"{later:.0f}/s")
+    figure = f"{ours:.0f}/s, against {bare:.0f}/s: {ours / bare:.2f}× (must 0.7)"
+    report("Webhooks committed", figure, ours / bare >= 0.7)
+    for later in tenfold:
+        report_tenfold(ours / later, f"{later:.0f}/s")
 
 
-async def refunds(empty, full):
+async def refunds(rigs):
     async def bare_graph():
-        answer = empty.home / "baseline"
-        await (await empty.spawn("graph", 400, answer, module="tests.bench.baselines")).wait()
+        answer = rigs[0].home / "baseline"
+        arguments = ("graph", scaled(400), answer)
+        await (await rigs[0].spawn(*arguments, module="tests.bench.baselines")).wait()
         return float(answer.read_text())
 
     async def rate(rig):
         async with rig.serving():
-            await work.whole_refunds(rig, 80)
-            return await work.whole_refunds(rig, 400)
+            await work.whole_refunds(rig, scaled(100))
+            return await work.whole_refunds(rig, scaled(300))
 
-    bare, ours, later = await in_turns(bare_graph, lambda: rate(empty), lambda: rate(full))
-    figure = f"{ours:.1f}/s, against {bare:.1f}/s: {ours / bare:.2f}× (must 0.5, aim 1)"
-    report("Whole refunds", figure, ours / bare >= 0.5)
-    report_full(ours / later, f"{later:.1f}/s")
+    bare, ours, *tenfold = await in_turns(bare_graph, *(partial(rate, rig) for rig in rigs))
+    figure = f"{ours:.1f}/s, against {bare:.1f}/s: {ours / bare:.2f}× (must 0.6, aim 1)"
+    report("Whole refunds", figure, ours / bare >= 0.6)
+    for later in tenfold:
+        report_tenfold(ours / later, f"{later:.1f}/s")
 
 
-async def latency(empty, full):
+async def card(rigs):
     async def measure(rig):
         rig.model.will(work.after(1, work.answer_well))
         async with rig.serving(**rig.with_model):
-            to_card, cards = await work.ticket_to_card(rig, 200)
-            answers, payouts = await work.clicks_under_load(rig, cards)
-            await rig.drop_backlog()
-        return to_card, quantiles(answers, n=100)[98], median(answers), max(payouts)
+            await work.ticket_to_card(rig, 10)
+            seconds, _ = await work.ticket_to_card(rig, scaled(80))
+            await rig.until_idle()
+        return seconds
 
-    loop = await work.plain_tool_loop(empty)
-    (to_card, p99, p50, payout), later = await measure(empty), await measure(full)
-    figure = f"{to_card * 1000:.0f} ms, against {loop:.2f} s: "
-    figure += f"{loop / to_card:.1f} times sooner (one model call, and no second)"
-    report("Ticket to card", figure, to_card < 1.5)
-    report_full(later[0] / to_card, f"{later[0] * 1000:.0f} ms")
-    figure = f"p99 {p99 * 1000:.0f} ms, median {p50 * 1000:.0f} ms, against 2 s (under 100 ms)"
-    report("A click, behind 5,000 tickets", figure, p99 < 0.1)
-    report_full(later[1] / p99, f"p99 {later[1] * 1000:.0f} ms")
-    report(
-        "  and its payout",
-        f"at most {payout * 1000:.0f} ms after the click (under one model call)",
-        payout < 2,
-    )
+    loop = await work.plain_tool_loop(rigs[0])
+    ours, *tenfold = [await measure(rig) for rig in rigs]
+    figure = f"mean {ours * 1000:.0f} ms, against {loop:.2f} s for a plain tool loop"
+    report("Ticket to card", f"{figure} (one call of 1 s, plus 150 ms)", ours <= 1.15)
+    for later in tenfold:
+        report_tenfold(later / ours, f"{later * 1000:.0f} ms")
+
+
+async def clicks(rigs):
+    async def measure(rig):
+        async with rig.serving():
+            _, cards = await work.ticket_to_card(rig, scaled(2000), every=0)
+            await rig.until_idle()
+        async with rig.serving(**rig.with_model) as server:
+            answers, payouts = await work.clicks_under_load(rig, cards)
+            size = megabytes(server)
+            await rig.drop_backlog()
+        p99 = quantiles(answers, n=100, method="inclusive")[98]
+        figure = f"p99 {p99 * 1000:.0f} ms, median {median(answers) * 1000:.0f} ms"
+        return p99, f"{figure} of {len(answers):,}, in {size:.0f} MB", max(payouts)
+
+    (p99, figure, payout), *tenfold = [await measure(rig) for rig in rigs]
+    report("A click, behind 5,000 tickets", f"{figure} (p99 60; DingTalk allows 2 s)", p99 <= 0.06)
+    for later, figure, _ in tenfold:
+        report_tenfold(later / p99, figure)
+    figure = f"at most {payout * 1000:.0f} ms after the click (under one model call)"
+    report("  and its payout", figure, payout < 2)
+
+
+async def rate_limits():
+    """What users meet: Feishu takes five messages a second for a group, and we send four."""
+    async with running_rig() as rig:
+        rig.sandbox.feishu.is_rate_limited = True
+        async with rig.serving(FEISHU_MESSAGES_PER_SECOND="4"):
+            ours = await work.whole_refunds(rig, scaled(120))
+    figure = f"{ours:.1f}/s, against the 4 cards a second that we send to one group (at least 3.5)"
+    report("Whole refunds, within Feishu's limit", figure, ours >= 3.5)
 
 
 async def large_customer():
@@ -148,16 +184,17 @@ async def memory():
         sizes = []
         rig.model.will(work.answer_well)
         for _ in range(6):
-            await work.whole_refunds(rig, 150)
+            await work.whole_refunds(rig, scaled(100))
             began = time.perf_counter()
-            await work.post_tickets(rig, 800, work.how_to)
+            await work.post_tickets(rig, scaled(400), work.how_to)
             await rig.until_idle()
             sizes.append(megabytes(server))
-        report("Tickets answered with a model", f"{800 / (time.perf_counter() - began):.0f}/s")
-    figure = (
-        " → ".join(f"{size:.0f}" for size in sizes) + " MB over 5,700 tickets (under 250, flat)"
-    )
-    report("Memory of serve", figure, max(sizes) < 250 and sizes[-1] - sizes[2] < 3)
+        report(
+            "Tickets answered with a model", f"{scaled(400) / (time.perf_counter() - began):.0f}/s"
+        )
+    figure = " → ".join(f"{size:.0f}" for size in sizes)
+    figure += f" MB over {6 * (scaled(100) + scaled(400)):,} tickets (at most 200, and flat)"
+    report("Memory of serve", figure, max(sizes) <= 200 and sizes[-1] - sizes[2] < 3)
 
 
 async def start_up():
@@ -188,21 +225,39 @@ async def importing():
     report("Importing a million invoices", figure, ours / bare <= 5)
 
 
+ON_FULL_DATABASES = (refunds, card, clicks, webhooks)
+ON_THEIR_OWN = (
+    rate_limits,
+    memory,
+    large_customer,
+    burst,
+    help_centre,
+    start_up,
+    long_messages,
+    importing,
+)
+
+
 async def main(wanted):
-    def chosen(*parts):
+    def chosen(parts):
         return [part for part in parts if not wanted or part.__name__ in wanted]
 
-    if compared := chosen(refunds, latency, webhooks):
-        async with running_rig() as empty, running_rig() as full:
-            await full_database.fill(full)
+    known = [part.__name__ for part in ON_FULL_DATABASES + ON_THEIR_OWN]
+    if set(wanted) - set(known):
+        parser.error(f"the parts are {', '.join(known)}")
+    if compared := chosen(ON_FULL_DATABASES):
+        async with AsyncExitStack() as stack:
+            sizes = (1,) if options.no_tenfold else (1, 10)
+            rigs = {times: await stack.enter_async_context(running_rig()) for times in sizes}
+            await asyncio.gather(
+                *(full_database.fill(rig, options.scale, times) for times, rig in rigs.items())
+            )
             for part in compared:
-                await part(empty, full)
-    for part in chosen(
-        large_customer, burst, help_centre, memory, start_up, long_messages, importing
-    ):
+                await part(list(rigs.values()))
+    for part in chosen(ON_THEIR_OWN):
         await part()
 
 
 if __name__ == "__main__":
-    uvloop.run(main(sys.argv[1:]))
+    uvloop.run(main(options.parts))
     sys.exit(f"Missed: {', '.join(map(str.strip, missed))}" if missed else 0)

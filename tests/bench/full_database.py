@@ -6,39 +6,44 @@ from tests.bench.work import ticket_to_card
 
 INVOICES, TICKETS, PAUSED = 1_000_000, 100_000, 10_000
 
-# For each table: how many copies, and what differs in copy n. Ids start well past the real ones.
+# For each table: what it has a row for, and what differs in copy n.
+# Ids start well past the real ones.
 _ID, _REFUND = "1000000000 + n", "'RFH' || n"
-_CUSTOMER = "'L' || (%(first)s + n)"
+_CUSTOMER = "'L' || (%(first)s + (n - 1) %% %(customers)s)"
 _THREAD = f"thread_id, 'message:' || ({_ID})"
 _COPIES = [
-    ("tickets", TICKETS, f"id, {_ID}; external_id, 'H' || n; customer_id, {_CUSTOMER}"),
+    ("tickets", "ticket", f"id, {_ID}; external_id, 'H' || n; customer_id, {_CUSTOMER}"),
     (
         "messages",
-        TICKETS,
+        "ticket",
         f"id, {_ID}; ticket_id, {_ID}; delivery_key, 'h' || n; email, {_CUSTOMER}",
     ),
-    ("approvals", PAUSED, f"id, {_REFUND}; terms, ARRAY[{_CUSTOMER} || '-2', '1', 'CNY']"),
+    ("approvals", "refund", f"id, {_REFUND}; terms, ARRAY[{_CUSTOMER} || '-2', '1', 'CNY']"),
     (
         "refunds",
-        PAUSED,
+        "refund",
         f"id, {_REFUND}; ticket_id, {_ID}; message_id, {_ID}; customer_id, {_CUSTOMER};"
         f" charge_id, {_CUSTOMER} || '-2'; twin_id, {_CUSTOMER} || '-1'; amount, 1",
     ),
-    ("turns", TICKETS, f"message_id, {_ID}; refund_id, NULL; customer_id, {_CUSTOMER}"),
-    ("posted_cards", PAUSED, f"subject_id, {_REFUND}; message_id, 'om_h' || n"),
-    ("chat_messages", TICKETS, f"ticket_id, {_ID}; message_id, 'om_h' || n"),
-    ("outbox", 2 * TICKETS, f"id, {_ID}; cause, 'h' || n; ticket_id, 1000000001 + n %% {TICKETS}"),
-    ("checkpoints", PAUSED, _THREAD),
-    ("checkpoint_writes", PAUSED, _THREAD),
+    ("turns", "ticket", f"message_id, {_ID}; refund_id, NULL; customer_id, {_CUSTOMER}"),
+    ("posted_cards", "refund", f"subject_id, {_REFUND}; message_id, 'om_h' || n"),
+    ("chat_messages", "ticket", f"ticket_id, {_ID}; message_id, 'om_h' || n"),
+    ("outbox", "delivery", f"id, {_ID}; cause, 'h' || n; ticket_id, 1000000000 + (n + 1) / 2"),
+    ("checkpoints", "refund", _THREAD),
+    ("checkpoint_writes", "refund", _THREAD),
 ]
 
 
-async def fill(rig):
+async def fill(rig, scale=1, times=1):
+    """`times` multiplies the tickets, with their messages, deliveries and audit rows."""
     async with rig.serving():
         await ticket_to_card(rig, 1)
         await rig.until_idle()
-    first = (await rig.add_customers(INVOICES // 10, invoices=10))[0] - 1
-    for table, count, changes in _COPIES:
+    customers, tickets = int(INVOICES * scale) // 10, int(TICKETS * scale) * times
+    counts = {"ticket": tickets, "delivery": 2 * tickets, "refund": int(PAUSED * scale)}
+    first = (await rig.add_customers(customers, invoices=10))[0]
+    await rig.sql("ANALYZE")
+    for table, of_each, changes in _COPIES:
         given = dict(change.strip().split(", ", 1) for change in changes.split(";"))
         columns = await rig.sql(
             "SELECT column_name FROM information_schema.columns"
@@ -49,8 +54,8 @@ async def fill(rig):
         values = ", ".join(given.get(name, f'real."{name}"') for name in names)
         await rig.sql(
             f"INSERT INTO {table} ({', '.join(names)}) OVERRIDING SYSTEM VALUE SELECT {values}"
-            f" FROM (TABLE {table} LIMIT 1) real, generate_series(1, {count}) n",
-            {"first": first},
+            f" FROM (TABLE {table} LIMIT 1) real, generate_series(1, {counts[of_each]}) n",
+            {"first": first, "customers": customers},
         )
     for table in ("tickets", "messages", "outbox"):
         await rig.sql(f"ALTER TABLE {table} ALTER id RESTART 2000000000")

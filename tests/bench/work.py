@@ -3,12 +3,11 @@
 import asyncio
 import json
 import secrets
-import statistics
 import time
 from datetime import UTC, datetime
 from itertools import islice
 
-import openai
+import httpx
 from standardwebhooks import Webhook
 
 from bot.sandbox.story import eventually
@@ -149,16 +148,16 @@ async def whole_refunds(rig, count, at_once=40):
     return count / seconds
 
 
-async def ticket_to_card(rig, count):
-    """The median seconds, one ticket at a time, and the cards."""
-    seconds, cards = [], []
-    for place, number in enumerate(await one_signature_customers(rig, count)):
-        await asyncio.sleep(0.1 + place % 10 * 0.007)  # to meet the worker's poll at any phase
-        arriving, began = await new_cards(rig, 1), time.time()
+async def ticket_to_card(rig, count, every=0.25):
+    """The mean seconds from the webhook to the card, and the cards."""
+    customers, arriving = await one_signature_customers(rig, count), await new_cards(rig, count)
+    written_at = []
+    for place, number in enumerate(customers):
+        await asyncio.sleep(every * (1 + place % 10 / 30))  # to meet the worker's poll at any phase
+        written_at.append(time.time())
         await rig.sandbox.tickets.write(address_of_customer(number), DUPLICATE, f"T{number}")
-        cards.append(await anext(arriving))
-        seconds.append(cards[-1].sent_at - began)
-    return statistics.median(seconds), cards
+    cards = [card async for card in arriving]
+    return (sum(card.sent_at for card in cards) - sum(written_at)) / count, cards
 
 
 async def plain_tool_loop(rig):
@@ -166,22 +165,24 @@ async def plain_tool_loop(rig):
     steps = ("list_invoices", "check_refund", "propose_refund")
     rig.model.will(*(after(1, calls(name, call_id=name)) for name in steps))
     messages, began = [{"role": "user", "content": DUPLICATE}], time.perf_counter()
-    async with openai.AsyncOpenAI(base_url=rig.model.url, api_key="none") as client:
+    async with httpx.AsyncClient(base_url=rig.model.url) as client:
         while messages[-1].get("tool_call_id") != steps[-1]:
-            answer = (
-                (await client.chat.completions.create(model="main", messages=messages))
-                .choices[0]
-                .message
-            )
-            result = {"role": "tool", "tool_call_id": answer.tool_calls[0].id, "content": "{}"}
-            messages += [answer.model_dump(exclude_none=True), result]
+            asked = {"model": "main", "messages": messages}
+            response = await client.post("chat/completions", json=asked)
+            answer = response.json()["choices"][0]["message"]
+            result = {
+                "role": "tool",
+                "tool_call_id": answer["tool_calls"][0]["id"],
+                "content": "{}",
+            }
+            messages += [answer, result]
     return time.perf_counter() - began
 
 
-async def clicks_under_load(rig, cards, queued=5000):
+async def clicks_under_load(rig, cards, queued=5000, per_second=12):
     """Each click's seconds and each payout's, with this many tickets waiting throughout."""
     rig.model.will(after(2, answer_well))
-    await post_tickets(rig, queued + 4000, how_to)
+    await post_tickets(rig, queued + 1000 + 60 * len(cards) // per_second, how_to)
     payouts, answers, paid = rig.sandbox.billing.payouts, [], []
     for card in cards:
         before, began = len(payouts), time.perf_counter()
@@ -190,6 +191,7 @@ async def clicks_under_load(rig, cards, queued=5000):
         while len(payouts) == before:
             await asyncio.sleep(0.002)
         paid.append(time.perf_counter() - began)
+        await asyncio.sleep(1 / per_second - paid[-1])
     ((waiting,),) = await rig.sql("SELECT count(*) FROM jobs WHERE queue = 'tickets'")
     assert waiting >= queued, f"only {waiting} tickets were still queued"
     return answers, paid
