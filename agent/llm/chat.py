@@ -57,7 +57,10 @@ class ChatModel:
         request: dict[str, Any] = {"model": self.name, "messages": messages}
         if tools:
             request["tools"] = tools
-        answer = await self.endpoint.request("chat/completions", request | self.extra_body, seconds)
+        create = self.endpoint.client.chat.completions.with_raw_response.create
+        answer = await self.endpoint.request(
+            lambda: create(**request, extra_body=self.extra_body), seconds
+        )
         return answer | {ANSWERED_BY: self._identity}
 
 

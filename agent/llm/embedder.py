@@ -1,15 +1,18 @@
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import openai
 from numpy.typing import NDArray
 
-from agent.llm.endpoint import Endpoint
+from agent.llm.endpoint import Endpoint, RawAnswer
 from agent.llm.errors import BadRequest, ModelFailed
 
 log = logging.getLogger(__name__)
 
+_TOO_LONG = re.compile(r"too (?:large|long)|context (?:length|size)", re.IGNORECASE)
 _NEVER_TOO_LONG = 64  # characters; a text this short is refused for another reason
 
 
@@ -20,8 +23,7 @@ class Embedder:
 
     async def embed(self, texts: Sequence[str], seconds: float) -> NDArray[np.float32]:
         """One row of unit length for each text."""
-        body = {"model": self.model, "input": list(texts), "encoding_format": "float"}
-        answer = await self.endpoint.request("embeddings", body, seconds)
+        answer = await self.endpoint.request(lambda: self._send(texts), seconds)
         try:
             items = sorted(answer["data"], key=lambda item: item.get("index", 0))
             vectors = np.array([item["embedding"] for item in items], dtype=np.float32)
@@ -50,3 +52,15 @@ class Embedder:
                     raise
                 text = text[: len(text) * 2 // 3]
                 log.info("The embedding model refused a text. Trying %d characters.", len(text))
+
+    async def _send(self, texts: Sequence[str]) -> RawAnswer:
+        try:
+            # The SDK's default is base64, which not every provider has.
+            return await self.endpoint.client.embeddings.with_raw_response.create(
+                model=self.model, input=list(texts), encoding_format="float"
+            )
+        except openai.InternalServerError as error:
+            # llama.cpp reports a long input as a fault of its own.
+            if error.status_code == 500 and _TOO_LONG.search(error.response.text):
+                raise BadRequest(error.response.text[:300]) from None
+            raise

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
-from agent.llm.endpoint import Endpoint
+from agent.llm.endpoint import Endpoint, RawAnswer
 from agent.llm.errors import ModelFailed
 
 _SUREST = 12  # in log-odds; beyond it a model is not surer, only less exact
@@ -27,7 +28,7 @@ class Reranker:
     model: str
 
     async def rerank(self, question: str, texts: Sequence[str], seconds: float) -> list[float]:
-        answer = await self.endpoint.request(*self._request_for(question, texts), seconds)
+        answer = await self.endpoint.request(lambda: self._send(question, texts), seconds)
         try:
             results = _RESULTS.validate_python(answer.get("results") or answer["output"]["results"])
         except (KeyError, TypeError, ValidationError):
@@ -37,7 +38,7 @@ class Reranker:
             raise ModelFailed("the answer does not hold one score for each text")
         return _as_log_odds([by_place[place] for place in range(len(texts))])
 
-    def _request_for(self, question: str, texts: Sequence[str]) -> tuple[str, dict[str, Any]]:
+    async def _send(self, question: str, texts: Sequence[str]) -> RawAnswer:
         # Providers name the path differently, so the setting may be the whole address.
         url = str(self.endpoint.client.base_url).rstrip("/")
         url += "" if url.endswith(("rerank", "reranks")) else "/rerank"
@@ -46,7 +47,8 @@ class Reranker:
         body: dict[str, Any] = (
             {"input": asked, "parameters": options} if is_dashscopes_own else asked | options
         )
-        return url, {"model": self.model, **body}
+        text = await self.endpoint.client.post(url, body={"model": self.model, **body}, cast_to=str)
+        return SimpleNamespace(text=text)
 
 
 def _as_log_odds(scores: list[float]) -> list[float]:

@@ -89,6 +89,6 @@ async def _answers(terminal: Terminal, typed: Mapping[str, str]) -> bool:
         terminal.warn("model_failed", cause=cause)
         return False
     finally:
-        await endpoint.client.aclose()
+        await endpoint.client.close()
     terminal.done("model_answers", model=name)
     return True
