@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --no-compile --quiet --disable-pip-versi
 unexport PYTHONDONTWRITEBYTECODE
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo test pytest browser bench chaos lint format postgres
+.PHONY: demo test pytest browser bench chaos fuzz lint format postgres
 
 demo: postgres
 	@exec $(BIN)/supportpilot demo $(ARGS)
@@ -29,10 +29,15 @@ bench: .venv/.dev
 	@$(BIN)/python -m db.postgres.binaries
 	$(BIN)/python -m tests.bench.bench $(ONLY)
 
+# By default, 10,000 tickets on each of three seeds. TICKETS=300 SEED=2 is a short run.
 chaos: .venv/.dev
 	@$(BIN)/python -m db.postgres.binaries
-	$(BIN)/python -m tests.chaos.chaos $(SEED)
+	$(BIN)/python -m tests.chaos.chaos $(if $(TICKETS),--tickets $(TICKETS)) $(SEED)
 	$(BIN)/pytest -q -s -m chaos
+
+# FUZZ_SECONDS=60 gives each parser longer.
+fuzz: .venv/.dev
+	$(BIN)/pytest -q -s tests/fuzz/fuzz_*.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
