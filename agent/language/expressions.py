@@ -6,7 +6,7 @@ A fact may be missing. Arithmetic on one is then missing too, and a comparison w
 import ast
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import lru_cache, partial
@@ -59,12 +59,20 @@ def check(text: str, facts: Mapping[str, Fact], wanted: Type) -> None:
         raise ValueError(f"it is over {_LONGEST} characters. Split the rule")
     try:
         tree = _parse(text)
-    except SyntaxError as error:
-        place = f"at character {error.offset or len(text)}"
+    except (SyntaxError, ValueError) as error:
+        place = f"at character {getattr(error, 'offset', None) or len(text)}"
         raise ValueError(
             f"{place}: it cannot be read. Use ==, and, or, and straight quotes"
         ) from None
-    _Checker(facts).expect(tree, wanted, depth=0)
+    _check_depth(tree)
+    _Checker(facts).expect(tree, wanted)
+
+
+def _check_depth(node: ast.AST, depth: int = 1) -> None:
+    if depth > _DEEPEST and isinstance(node, ast.expr):
+        raise _fault(node, f"it is nested over {_DEEPEST} deep")
+    for inner in ast.iter_child_nodes(node):
+        _check_depth(inner, depth + 1)
 
 
 def names_in(text: str) -> set[str]:
@@ -154,14 +162,19 @@ def _value_of(node: ast.expr, values: Mapping[str, Value]) -> Any:
 @dataclass(frozen=True, slots=True)
 class _Checker:
     facts: Mapping[str, Fact]
+    _known: dict[ast.expr, Type] = field(default_factory=dict)
 
-    def expect(self, node: ast.expr, wanted: Type, depth: int) -> None:
-        if (found := self._type_of(node, depth + 1)) != wanted:
+    def expect(self, node: ast.expr, wanted: Type) -> None:
+        if (found := self._type_of(node)) != wanted:
             raise _fault(node, f"{ast.unparse(node)} is {found}, where {wanted} is needed")
 
-    def _type_of(self, node: ast.expr, depth: int) -> Type:
-        if depth > _DEEPEST:
-            raise _fault(node, f"it is nested over {_DEEPEST} deep")
+    def _type_of(self, node: ast.expr) -> Type:
+        """Remembered, since each side of a comparison is asked about more than once."""
+        if node not in self._known:
+            self._known[node] = self._find_type_of(node)
+        return self._known[node]
+
+    def _find_type_of(self, node: ast.expr) -> Type:
         match node:
             case ast.Constant(value=bool()) | ast.Name(id="true" | "false"):
                 return "true or false"
@@ -176,52 +189,50 @@ class _Checker:
                     node, f"there is no fact {name}. The nearest is {_nearest(name, self.facts)}"
                 )
             case ast.BoolOp(values=parts):
-                return self._all(parts, "true or false", depth)
+                return self._all(parts, "true or false")
             case ast.UnaryOp(op=ast.Not(), operand=inner):
-                return self._all([inner], "true or false", depth)
+                return self._all([inner], "true or false")
             case ast.UnaryOp(op=ast.USub(), operand=inner):
-                return self._all([inner], "a number", depth)
+                return self._all([inner], "a number")
             case ast.BinOp(left=left, op=how, right=right) if type(how) in _ARITHMETIC:
-                return self._all([left, right], "a number", depth)
+                return self._all([left, right], "a number")
             case ast.Compare(ops=signs) if all(type(each) in _COMPARISONS for each in signs):
                 for sign, pair in zip(signs, pairwise([node.left, *node.comparators]), strict=True):
-                    self._check_comparison(sign, *pair, depth)
+                    self._check_comparison(sign, *pair)
                 return "true or false"
             case ast.Call(ast.Name("min" | "max"), [_, _, *_] as sides, []):
-                return self._all(sides, "a number", depth)
+                return self._all(sides, "a number")
             case ast.Call(ast.Name(name), [fact, ast.List(among)], []) if name in _OF_A_LIST:
-                self.expect(fact, "a list", depth)
-                self._all(among, "text", depth)
+                self.expect(fact, "a list")
+                self._all(among, "text")
                 return "a number" if name == "items_in" else "true or false"
         raise _fault(node, f"{ast.unparse(node)[:40]} is not allowed. {_ALLOWED}")
 
-    def _all(self, nodes: Sequence[ast.expr], wanted: Type, depth: int) -> Type:
+    def _all(self, nodes: Sequence[ast.expr], wanted: Type) -> Type:
         for node in nodes:
-            self.expect(node, wanted, depth)
+            self.expect(node, wanted)
         return wanted
 
-    def _check_comparison(
-        self, sign: ast.cmpop, left: ast.expr, right: ast.expr, depth: int
-    ) -> None:
+    def _check_comparison(self, sign: ast.cmpop, left: ast.expr, right: ast.expr) -> None:
         if not isinstance(sign, ast.In | ast.NotIn | ast.Eq | ast.NotEq):
-            self._all([left, right], "a number", depth)
+            self._all([left, right], "a number")
         elif isinstance(sign, ast.Eq | ast.NotEq):
-            self._check_alike(left, right, depth)
-            self._check_alike(right, left, depth)
+            self._check_alike(left, right)
+            self._check_alike(right, left)
         elif isinstance(right, ast.List | ast.Tuple):
-            if self._type_of(left, depth + 1) == "a list":
+            if self._type_of(left) == "a list":
                 given = f"({ast.unparse(left)}, [...])"
                 raise _fault(left, f"a list is never in a list. Use any_in{given} or all_in{given}")
             for item in right.elts:
-                self._check_alike(left, item, depth)
+                self._check_alike(left, item)
         else:  # one of a list, or a part of a text
-            self.expect(left, "text", depth)
-            if self._type_of(right, depth + 1) != "text":
-                self.expect(right, "a list", depth)
+            self.expect(left, "text")
+            if self._type_of(right) != "text":
+                self.expect(right, "a list")
 
-    def _check_alike(self, left: ast.expr, right: ast.expr, depth: int) -> None:
+    def _check_alike(self, left: ast.expr, right: ast.expr) -> None:
         """A misspelt status would never hold, and a later rule would pay in its place."""
-        self.expect(right, self._type_of(left, depth + 1), depth)
+        self.expect(right, self._type_of(left))
         if isinstance(left, ast.Name) and isinstance(right, ast.Constant) and left.id in self.facts:
             choices, given = self.facts[left.id].choices, str(right.value)
             if choices and given not in choices:

@@ -2,13 +2,13 @@
 
 import csv
 import re
-import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from bot.config.text_files import decoded
 from db.core.errors import SetupError
@@ -76,37 +76,43 @@ def _csv_rows(text: str, delimiter: str, **dialect: Any) -> Iterator[Row]:
         raise SetupError(f"row {number + 1}: {error}. Is a quotation mark left open?") from None
 
 
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    """zipfile and openpyxl pass on whatever their decompressors and XML readers raise."""
+    try:
+        yield
+    except SetupError:
+        raise
+    except Exception:
+        raise SetupError(
+            "it is not a whole .xlsx workbook or ZIP of CSV files. Save it again, or unpack it."
+        ) from None
+
+
 def _csv_files_in(path: Path) -> list[bytes]:
     """Alipay's bill comes as a ZIP of its detail and a summary."""
-    try:
-        with ZipFile(path) as packed:
-            parts = packed.infolist()
-            _check_size(sum(part.file_size for part in parts))
+    with _unless_damaged(), ZipFile(path) as packed:
+        parts = packed.infolist()
+        _check_size(sum(part.file_size for part in parts))
+        try:
             return [packed.read(part) for part in parts if part.filename.lower().endswith(".csv")]
-    except (BadZipFile, zlib.error):
-        raise SetupError("it is not a whole .xlsx workbook or ZIP. Save it again.") from None
-    except RuntimeError:
-        raise SetupError("it has a password, or is packed in a rare way. Unpack it.") from None
+        except RuntimeError:
+            raise SetupError("it has a password, or is packed in a rare way. Unpack it.") from None
 
 
 def _sheet_names(path: Path) -> list[str]:
     from openpyxl import load_workbook
 
-    try:
-        with path.open("rb") as file:
-            book = load_workbook(file, read_only=True)
-            return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    except (BadZipFile, KeyError, ValueError):
-        raise SetupError(
-            "it is not a whole .xlsx workbook. Save it again, or unpack it if it is a ZIP."
-        ) from None
+    with path.open("rb") as file, _unless_damaged():
+        book = load_workbook(file, read_only=True)
+        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
 def _sheet_rows(path: Path, name: str) -> Iterator[Row]:
     """An error such as #REF! has to stay one. python-calamine would read it as empty."""
     from openpyxl import load_workbook
 
-    with path.open("rb") as file:
+    with path.open("rb") as file, _unless_damaged():
         sheet = load_workbook(file, read_only=True, data_only=True)[name]
         sheet.reset_dimensions()  # which some programs write wrongly
         width = 0

@@ -4,7 +4,6 @@ import asyncio
 import io
 import secrets
 import zipfile
-import zlib
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
@@ -122,7 +121,9 @@ def _details_in(archive: bytes, day: date) -> list[bytes]:
             if sum(each.file_size for each in members) > LARGEST_BILL:
                 raise Refused(f"Alipay's bill of {day} is over {LARGEST_BILL >> 20} MiB unpacked")
             files = [bill.read(each) for each in members]  # which checks each one's CRC
-    except (zipfile.BadZipFile, zlib.error):
+    except Refused:
+        raise
+    except Exception:  # zipfile passes on whatever its decompressors raise
         raise TryLater(f"Alipay's bill of {day} is not a whole ZIP file") from None
     if details := [each for each in files if _ONLY_IN_THE_DETAIL in each]:
         return details
