@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 
+from psycopg import OperationalError
+
 from bot.clients.errors import CallFailed, Refused
 from bot.clients.gateways.feeds import BILL_ZONE, BillNotReady, DailyBills, Lists, newest_bill_day
 from bot.clients.gateways.gateway import Gateway
@@ -96,6 +98,8 @@ class Sync:
                 differing.update(merged.differing)
         except CallFailed as error:
             outcome.error = str(error)
+        except OperationalError as error:
+            outcome.error = f"the database failed ({str(error).splitlines()[0]})"
         except Exception as error:  # such as an answer of a shape that we have not met
             log.exception("The sync of %s broke off", name)
             outcome.error = f"an unexpected {type(error).__name__}, which is in the log"

@@ -3,76 +3,186 @@ access to its database."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import NamedTuple
 
 MAY_SIGN = {"ou_amy", "ou_zhou", "ou_he"}
 CONTROLLER = "ou_he"
 TWO_SIGNATURES_ABOVE = 1000
 
+AWAITS_A_DECISION = "等待审核"
+_TOLD_REFUNDED = re.compile(r"您的退款 ¥([\d,.]+)（\S+ (L\d+-\d)）已退回")
+_TOLD_DONE = "已为您办好"
+_OUTCOMES = re.compile("已退款|已完成|已驳回|未能执行")
+
+
+class Fault(NamedTuple):
+    kind: str
+    where: str  # the gateway, helpdesk, platform or way of running an action
+    what: str
+
+
+class Order(NamedTuple):
+    """A request for a refund that reached a gateway, whatever became of it."""
+
+    at: float
+    gateway: str
+    key: str
+    payment: str
+    amount: Decimal
+
+
+class ActionCall(NamedTuple):
+    at: float
+    way: str
+    customer: str
+    key: object  # calls under one key are carried out once
+
+
+class Ticket(NamedTuple):
+    name: str  # its channel, and its id there
+    replies: Callable[[], list[str]]
+
+
+class Card(NamedTuple):
+    platform: str
+    subject: str
+    customer: str
+    message: object
+
+    @classmethod
+    def of(cls, platform, message):
+        subject = re.search(r"(?:RF|AC)[0-9A-Z]{10}", message.text)
+        customer = re.search(r"\bL\d+\b", message.text)
+        return cls(platform, subject[0], customer[0], message)
+
+    @property
+    def title(self):
+        return self.message.text.partition("\n")[0]
+
+    @property
+    def outcome(self):
+        found = _OUTCOMES.search(self.title)
+        return found[0] if found and not self.message.buttons else None
+
 
 @dataclass
-class Witnessed:
-    """What the people in the run did. The rest is in the stand-ins themselves."""
+class Seen:
+    """What the people in the run did, and what reached the stand-ins."""
 
-    acknowledged: set = field(default_factory=set)  # ticket ids
-    approvals: list = field(default_factory=list)  # (card, person, payout calls before it)
-    answered: set = field(default_factory=set)  # cards on which people did all that they meant to
-
-
-def faults_in(witnessed, tickets, cards, calls, payouts, payments):
-    """`calls` are all the orders that reached the gateway, and `payouts` those that it paid."""
-    yield from _in_tickets(witnessed, tickets, payouts)
-    yield from _in_payouts(witnessed, calls, payments)
-    yield from _in_cards(witnessed, cards, payouts)
+    customers: dict  # by id
+    tickets: dict = field(default_factory=lambda: defaultdict(list))  # acknowledged, by customer
+    cards: dict = field(default_factory=lambda: defaultdict(list))  # by refund or action
+    approvals: dict = field(default_factory=lambda: defaultdict(dict))  # who first pressed when
+    decided: set = field(default_factory=set)  # on which people did all that they meant to
+    orders: list = field(default_factory=list)
+    action_calls: list = field(default_factory=list)
 
 
-def refund_on(card):
-    return re.search(r"RF[0-9A-Z]{10}", card.text)[0]
+def faults_in(seen, paid_keys):
+    """`paid_keys` are those of the orders that a gateway has paid."""
+    payouts = list({each.key: each for each in seen.orders if each.key in paid_keys}.values())
+    return [
+        *_in_tickets(seen),
+        *_in_orders(seen),
+        *_in_sums(seen),
+        *_in_actions(seen),
+        *_in_what_was_told(seen, payouts),
+        *_in_cards(seen, payouts),
+    ]
 
 
-def _in_tickets(witnessed, tickets, payouts):
-    paid_invoices = {order["invoice_id"] for order in payouts.values()}
-    told = set()
-    for ticket_id in sorted(witnessed.acknowledged):
-        replies = tickets[ticket_id].replies if ticket_id in tickets else []
-        if not replies:
-            yield f"no outcome: ticket {ticket_id}"
-        if len({each["text"] for each in replies}) < len(replies):
-            yield f"answered twice: ticket {ticket_id}"
-        for reply in (each for each in replies if each["refund_state"] == "paid"):
-            told.add(invoice := re.search(r"L\d+-\d+", reply["text"])[0])
-            if invoice not in paid_invoices:
-                yield f"told refunded, and not paid: {invoice}"
-    for invoice in sorted(paid_invoices - told):
-        yield f"paid, and not told: {invoice}"
+def _payer_of(seen, payment):
+    return seen.customers[payment.removeprefix("pay_").partition("-")[0]]
 
 
-def _in_payouts(witnessed, calls, payments):
-    approvals = defaultdict(list)
-    for card, person, calls_before in witnessed.approvals:
-        approvals[refund_on(card)].append((person, calls_before))
-    keys = defaultdict(set)
-    for place, order in enumerate(calls):
-        key, payment, amount = order["refund_id"], order["payment_ref"], Decimal(order["amount"])
-        keys[payment].add(key)
-        signers = {person for person, before in approvals[key[:12]] if before <= place} & MAY_SIGN
-        is_large = amount > TWO_SIGNATURES_ABOVE
+def _signers(seen, subject, before):
+    return {person for person, at in seen.approvals[subject].items() if at < before} & MAY_SIGN
+
+
+def _in_tickets(seen):
+    with_cards = Counter(cards[0].customer for cards in seen.cards.values())
+    for customer_id, tickets in seen.tickets.items():
+        customer = seen.customers[customer_id]
+        for ticket in tickets:
+            replies = ticket.replies()
+            if not replies:
+                yield Fault("no outcome", customer.channel, ticket.name)
+            if len(set(replies)) < len(replies):
+                yield Fault("answered twice", customer.channel, ticket.name)
+        due = min(len(tickets), 2 if customer.has_order else int(customer.wish != "question"))
+        if with_cards[customer_id] < due:
+            yield Fault("no card", customer.channel, f"{customer_id}, {customer.wish}")
+
+
+def _in_orders(seen):
+    for order in seen.orders:
+        customer, signers = _payer_of(seen, order.payment), _signers(seen, order.key[:12], order.at)
+        is_large = order.amount > TWO_SIGNATURES_ABOVE
         if not signers or (is_large and not (len(signers) > 1 and CONTROLLER in signers)):
-            yield f"unapproved payout: {key}"
-        if amount != payments.get(payment):
-            yield f"wrong amount: {key} is {amount}, and the duplicate was {payments.get(payment)}"
-    # Counted by the keys sent, since the gateway would refuse the second and so hide it.
-    yield from (f"doubled payout: {payment}" for payment, sent in keys.items() if len(sent) > 1)
+            yield Fault("unapproved payout", order.gateway, order.key)
+        if order.amount not in customer.owed.get(order.payment, []):
+            yield Fault("wrong amount", order.gateway, f"{order.key}, {order.amount}")
+        if order.gateway != customer.gateway:
+            yield Fault("wrong gateway", order.gateway, order.key)
 
 
-def _in_cards(witnessed, cards, payouts):
-    for refund, count in Counter(map(refund_on, cards)).items():
-        if count > 1:
-            yield f"second card: {refund}"
-    for card in cards:
-        refund, is_paid = refund_on(card), refund_on(card) in payouts
-        if card.buttons and (is_paid or refund in witnessed.answered):
-            yield f"card left open: {refund}"
-        elif not card.buttons and not card.text.startswith("已退款" if is_paid else "已驳回"):
-            yield f"card without its outcome: {refund}"
+def _in_sums(seen):
+    """By the keys that were sent, since a gateway that refuses one too many would hide it."""
+    by_payment = defaultdict(dict)
+    for order in seen.orders:
+        by_payment[order.payment][order.key] = order.amount
+    for payment, by_key in by_payment.items():
+        customer, amounts = _payer_of(seen, payment), list(by_key.values())
+        if len(set(amounts)) < len(amounts):  # no two lines of an order have one price
+            yield Fault("doubled payout", customer.gateway, payment)
+        if sum(amounts) > sum(customer.owed.get(payment, [])):
+            yield Fault("refunds add up to too much", customer.gateway, payment)
+
+
+def _in_actions(seen):
+    subjects, keys = defaultdict(set), defaultdict(set)
+    for subject, (card, *_) in seen.cards.items():
+        subjects[card.customer].add(subject)
+    for call in seen.action_calls:
+        keys[call.way, call.customer].add(call.key)
+        if not any(_signers(seen, subject, call.at) for subject in subjects[call.customer]):
+            yield Fault("unapproved action", call.way, call.customer)
+    for (way, customer), used in keys.items():
+        if len(used) > 1:
+            yield Fault("action done twice", way, customer)
+
+
+def _in_what_was_told(seen, payouts):
+    happened = {(each.payment, each.amount) for each in payouts}
+    happened |= {(each.customer, "action") for each in seen.action_calls}
+    told = set()
+    for customer, tickets in seen.tickets.items():
+        for text in (text for ticket in tickets for text in ticket.replies()):
+            for amount, charge in _TOLD_REFUNDED.findall(text):
+                told.add((f"pay_{charge}", Decimal(amount.replace(",", ""))))
+            if _TOLD_DONE in text:
+                told.add((customer, "action"))
+    for kind, found in (("told, and not done", told - happened), ("not told", happened - told)):
+        for name, what in found:
+            yield Fault(kind, _payer_of(seen, name).channel, f"{name}, {what}")
+
+
+def _in_cards(seen, payouts):
+    paid = {each.key[:12] for each in payouts}
+    served = {each.customer for each in seen.action_calls}
+    for subject, cards in seen.cards.items():
+        card = cards[-1]
+        # A card on WeCom cannot be given new buttons, so an action that needs checking has two.
+        may_have_two = (
+            card.platform == "wecom" and seen.customers[card.customer].wish == "MCP action"
+        )
+        if len(cards) > 1 + may_have_two:
+            yield Fault("second card", card.platform, subject)
+        is_done = subject in paid if subject.startswith("RF") else card.customer in served
+        if card.outcome is None and (is_done or subject in seen.decided):
+            yield Fault("card left open", card.platform, f"{subject}, {card.title}")
+        elif card.outcome and is_done != (card.outcome in ("已退款", "已完成")):
+            yield Fault("card with a wrong outcome", card.platform, f"{subject}, {card.title}")

@@ -1,4 +1,4 @@
-"""A short fault run for every change, and the drills that `make chaos` adds to the long one."""
+"""Drills of one fault each, which `make chaos` adds to the long runs."""
 
 import asyncio
 import time
@@ -7,54 +7,9 @@ import pytest
 
 from bot.sandbox.story import eventually
 from tests.bench.work import after, answer_well
-from tests.chaos import checker
-from tests.chaos.chaos import storm
 from tests.support.rig import DUPLICATE, address_of_customer, running_rig
 
 HOW_TO = "怎么关闭自动续费？"
-
-# Behind the back of the schema's own guards, as a bug in them would be.
-PLANTED_FAULTS = """
-    SET session_replication_role = replica;
-    DELETE FROM posted_cards WHERE subject_id = '{undecided}';
-    UPDATE refunds SET state = 'approved', payout_method = 'webhook' WHERE id = '{undecided}';
-    UPDATE refunds SET state = 'paying', payout_key = id || 'R2', amount = 1 WHERE id = '{paid}';
-    INSERT INTO jobs (queue, task, lane, arguments)
-    SELECT 'money', 'pay', id, json_build_object('refund_id', id)
-    FROM unnest(ARRAY['{undecided}', '{paid}']) id;
-    CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
-    CREATE TRIGGER lose BEFORE INSERT ON jobs FOR EACH ROW WHEN (NEW.task = 'run_ticket')
-        EXECUTE FUNCTION lose();
-"""
-
-
-@pytest.mark.chaos
-async def test_a_short_storm_leaves_no_fault_and_the_checker_catches_planted_ones():
-    kills = ["worker", "serve", "PostgreSQL"]
-    async with storm(seed=1, tickets=60, seconds=6, kills=kills, hang_seconds=0.5) as (
-        chaos,
-        faults,
-    ):
-        rig, sandbox = chaos.rig, chaos.rig.sandbox
-        assert faults == []
-        assert len(sandbox.billing.payouts) > 5
-        assert chaos.done["calls answers lost"] + chaos.done["calls throttled"] > 3
-
-        undecided = next(checker.refund_on(card) for card in sandbox.finance if card.buttons)
-        await rig.sql(PLANTED_FAULTS.format(undecided=undecided, paid=min(sandbox.billing.payouts)))
-        await chaos.write(1000, customer=1)
-
-        expected = {
-            "no outcome",
-            "unapproved payout",
-            "wrong amount",
-            "doubled payout",
-            "second card",
-            "card left open",
-        }
-        await eventually(
-            lambda: expected <= {each.partition(":")[0] for each in chaos.faults()}, "the checker"
-        )
 
 
 @pytest.fixture

@@ -112,9 +112,9 @@ def _post(org: Organisation, chat_id: str, body: Json) -> None:
     if org.codes_to_give and (code := org.codes_to_give.pop(0)):
         raise Refusal(code, "as the test asked")
     require(chat_id in org.heard_in, 846607, "aibot send msg frequency limit exceeded")
-    ages = [time.time() - each.sent_at for each in org.everything_in(chat_id) if each.sender == BOT]
     for seconds, most in _LIMITS.items() if org.is_rate_limited else ():
-        has_room = sum(age < seconds for age in ages) < most
+        ours = (each for each in org.everything_in(chat_id) if each.sender == BOT)
+        has_room = sum(time.time() - each.sent_at < seconds for each in ours) < most
         require(has_room, 846607, "aibot send msg frequency limit exceeded")
     if task_id := content.get("task_id"):
         require(task_id not in org.task_ids, 42014, "taskid has existed")

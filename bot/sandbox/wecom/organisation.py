@@ -94,6 +94,7 @@ class Organisation:
     sockets: Sockets = field(default_factory=Sockets)  # the subscribed one, if any
     files: FileStore = field(default_factory=FileStore)
     faults: Faults = field(default_factory=Faults)
+    _by_code: dict[tuple[str, str], list[WeComMessage]] = field(default_factory=dict)  # and chat
 
     @property
     def socket(self) -> WebSocket | None:
@@ -102,11 +103,13 @@ class Organisation:
     def add(self, message: WeComMessage) -> WeComMessage:
         message.id = f"{secrets.token_hex(4)}/{secrets.token_hex(4)}="
         if code := message.code:
-            for other in self.everything_in(message.chat_id):
-                if other.code == code and other.is_card:
+            with_its_code = self._by_code.setdefault((message.chat_id, code), [])
+            for other in with_its_code:
+                if other.is_card:
                     other.after.append(message)
-                elif other.code == code and message.is_card:
+                elif message.is_card:
                     message.before.append(other.own_text)
+            with_its_code.append(message)
         self.messages[message.id] = message
         return message
 

@@ -2,6 +2,7 @@ import asyncio
 import secrets
 import time
 from datetime import datetime
+from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from fastapi import FastAPI, Response
@@ -24,8 +25,12 @@ class Gateway:
         self.signer = "gateway"
         self.may_answer = asyncio.Event()
         self.may_answer.set()
-        self.app = FastAPI()
-        self.app.add_api_route("/{path:path}", self.handle, methods=["GET", "POST"])
+
+    @cached_property
+    def app(self):
+        app = FastAPI()
+        app.add_api_route("/{path:path}", self.handle, methods=["GET", "POST"])
+        return app
 
     @property
     def paid(self):

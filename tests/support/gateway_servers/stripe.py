@@ -52,7 +52,7 @@ class Stripe(Gateway):
         types = [text for name, text in query.items() if name.startswith("types[")]
         is_expanded = query.get("expand[0]") == "data.customer"
         lists = {
-            "refunds": [self.shown(each) for each in self.refunds],
+            "refunds": self.listed_refunds(),
             "charges": [self.expanded(each, is_expanded) for each in self.sales.values()],
             "events": [each for each in self.events if each["type"] in types],
             "payment_intents": [],
@@ -60,6 +60,9 @@ class Stripe(Gateway):
         if path not in lists or not self.is_ours(query):
             return self.error(404, "resource_missing")
         return self.page(lists[path], query)
+
+    def listed_refunds(self):
+        return [self.shown(each) for each in self.refunds]
 
     def page(self, everything, query):
         """Newest first."""
