@@ -148,7 +148,10 @@ class ToolServer:
             else:
                 program, *arguments = settings.command
                 given = {name: env[name] for name in settings.pass_env if name in env}
-                client = Client(StdioServerParameters(command=program, args=arguments, env=given))
+                folder = env.get("SUPPORTPILOT_FOLDER")  # that of one company among many
+                client = Client(
+                    StdioServerParameters(command=program, args=arguments, env=given, cwd=folder)
+                )
             yield await stack.enter_async_context(client)
 
 

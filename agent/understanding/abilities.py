@@ -194,7 +194,7 @@ def forbids(text: str) -> bool:
     return matches("forbids", normalise(text))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=256)  # two for each company
 def _classifier_for(abilities: tuple[Ability, ...]) -> Classifier:
     examples = [(each, _SOMETHING_ELSE) for each in _other_messages()]
     for ability in abilities:

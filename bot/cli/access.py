@@ -1,5 +1,6 @@
 from dataclasses import asdict
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -70,12 +71,17 @@ async def revoke(
 async def console(person: Name) -> None:
     """Print a link that signs this person in to the console, once, within ten minutes."""
     from bot.config.environment import AddressSettings, environment
+    from bot.runtime.hosting.folders import Folder
+    from db.access import ownership
     from handlers.http import access
 
     env = environment()
-    holder, address = _person(env, person), AddressSettings.of(env).public_url
+    holder, here = _person(env, person), Folder(Path.cwd())
+    address = AddressSettings.of(env).public_url or "http://127.0.0.1:8000"
     async with transaction() as conn:
-        print(await access.sign_in_link(conn, address or "http://127.0.0.1:8000", holder))
+        if await ownership.owner(conn) == here.name:
+            address = here.address_at(address)
+        print(await access.sign_in_link(conn, address, holder))
 
 
 def _person(env: "Environment", name: str) -> "Person":

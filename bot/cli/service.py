@@ -1,7 +1,8 @@
-import gc
+import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,8 +23,16 @@ async def serve(
     host: Host = "127.0.0.1",
     port: Port = 8000,
     worker: Annotated[bool, typer.Option(help="Run a worker in this process.")] = True,
+    companies: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Serve each subfolder as a company, under /c/NAME/."),
+    ] = None,
 ) -> None:
     """Run the service."""
+    if companies:
+        await _serve_companies(companies, host, port, has_worker=worker)
+        return
+
     from bot.runtime.app import receiving
     from bot.runtime.server import address_of, listen
     from bot.runtime.services import open_services
@@ -40,6 +49,19 @@ async def serve(
         if services.hooks.ticket_webhook_secret is None:
             log.info("TICKET_WEBHOOK_SECRET is not set, so /webhooks/tickets is not served")
         await _settled_until_stopped()
+
+
+async def _serve_companies(parent: Path, address: str, port: int, *, has_worker: bool) -> None:
+    from bot.runtime.hosting import folders, host
+    from bot.runtime.server import address_of, listen, serving
+
+    folders.forget_what_libraries_would_read()
+    companies = host.Host(parent, has_worker=has_worker)
+    with listen(address, port) as listener, suppress(asyncio.CancelledError):
+        async with _observed(), companies.running(), serving(companies, listener):
+            log.info("Serving on %s", address_of(listener))
+            await companies.has_started.wait()
+            await _settled_until_stopped()
 
 
 @command
@@ -96,7 +118,7 @@ async def _observed() -> AsyncIterator["Environment"]:
 
 
 async def _settled_until_stopped() -> None:
-    # A full collection would walk all that start-up loaded, and keep a click waiting meanwhile.
-    gc.collect()
-    gc.freeze()
+    from bot.runtime.memory import settle
+
+    settle()
     await until_stopped()

@@ -31,9 +31,17 @@ Environment = Mapping[str, str]
 
 def environment() -> Environment:
     """The process's variables over those of `./.env`. An empty one counts as not set."""
-    dotenv = Path(".env")
+    return _that_are_set({**environment_in(Path()), **os.environ})
+
+
+def environment_in(folder: Path) -> Environment:
+    """Those of the folder's `.env` alone."""
+    dotenv = folder / ".env"
     written = read_text(dotenv) if dotenv.is_file() else ""
-    found = {**dotenv_values(stream=io.StringIO(written), interpolate=False), **os.environ}
+    return _that_are_set(dotenv_values(stream=io.StringIO(written), interpolate=False))
+
+
+def _that_are_set(found: Mapping[str, str | None]) -> Environment:
     return {name: text.strip() for name, text in found.items() if text and text.strip()}
 
 

@@ -56,12 +56,12 @@ class ConfigFile:
     def __init__(self, path: Path, check: Callable[[Config], None] = lambda config: None) -> None:
         self._path = path
         self._check = check
-        self._seen = self._stamp()
+        self._seen = stamp_of(self._path)
         self._config = self._load()
         self.error: str | None = None
 
     def __call__(self) -> Config:
-        stamp = self._stamp()
+        stamp = stamp_of(self._path)
         if stamp != self._seen:
             self._seen = stamp
             try:
@@ -77,9 +77,11 @@ class ConfigFile:
         self._check(config)
         return config
 
-    def _stamp(self) -> tuple[int, ...]:
-        try:
-            status = self._path.stat()
-        except OSError:
-            return ()
-        return (status.st_ino, status.st_mtime_ns, status.st_size)
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """It changes when the file does."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return (status.st_ino, status.st_mtime_ns, status.st_size)

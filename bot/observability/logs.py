@@ -13,7 +13,7 @@ from cards.wording import mask_emails, mask_numbers
 from db.core import telemetry
 
 _SECRET_SETTING = re.compile(r"SECRET|TOKEN|_KEYS?$|PASSWORD|_ROBOT_URL$|_HEADERS$")
-_OUR_CREDENTIAL = r"\bsp[tls]_[0-9a-f]{48}"
+_OUR_CREDENTIAL = re.compile(r"\bsp[tls]_[0-9a-f]{48}")
 
 
 def configure(env: Environment) -> None:
@@ -21,6 +21,13 @@ def configure(env: Environment) -> None:
     settings = LogSettings.of(env)
     as_json = settings.log_format == "json" if settings.log_format else not sys.stderr.isatty()
     _install(_Formatter(env, as_json=as_json), settings.log_level)
+
+
+def hide_secrets_of(env: Environment) -> None:
+    """Those of one more company, in every line from now on."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler.formatter, _Formatter):
+            handler.formatter.hide(env)
 
 
 def only_problems(level: int) -> None:
@@ -41,12 +48,20 @@ class _Formatter(logging.Formatter):
     def __init__(self, env: Environment, *, as_json: bool) -> None:
         super().__init__()
         self._as_json = as_json
-        self._secrets = re.compile("|".join([_OUR_CREDENTIAL, *map(re.escape, _secrets_in(env))]))
+        self._secrets: list[str] = []
+        self.hide(env)
+
+    def hide(self, env: Environment) -> None:
+        """The longest go first, since one may be a part of another."""
+        self._secrets = sorted({*self._secrets, *_secrets_in(env)}, key=len, reverse=True)
 
     def format(self, record: logging.LogRecord) -> str:
         # No line of ours has a secret in it, but a library's exception may.
-        said = self._secrets.sub("[secret]", super().format(record))
-        message, ids = mask_emails(mask_numbers(said)), dict(telemetry.subject.get())
+        said = _OUR_CREDENTIAL.sub("[secret]", super().format(record))
+        for secret in self._secrets:
+            said = said.replace(secret, "[secret]")
+        message = mask_emails(mask_numbers(said))
+        ids = {**telemetry.company_label(), **telemetry.subject.get()}
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         if not self._as_json:
             about = "".join(f" {name}={each}" for name, each in ids.items())
@@ -61,4 +76,4 @@ def _secrets_in(env: Environment) -> list[str]:
     found = [text for name, text in env.items() if _SECRET_SETTING.search(name)]
     found = [part.strip() for text in found for part in text.split(",")]
     found += re.findall(r"(?:://[^:/@]*:|password=)([^@\s]+)", env.get("DATABASE_URL", ""))
-    return sorted((each for each in found if len(each) >= 6), key=len, reverse=True)
+    return [each for each in found if len(each) >= 6]

@@ -51,7 +51,7 @@ class Observed:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in _NOT_TRACED:
+        if scope["type"] != "http" or scope["path"].endswith(_NOT_TRACED):
             await self._app(scope, receive, send)
             return
         began, status = time.perf_counter(), 500

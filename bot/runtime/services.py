@@ -48,7 +48,7 @@ class Services:
 
 
 @asynccontextmanager
-async def open_services(env: Environment) -> AsyncIterator[Services]:
+async def open_services(env: Environment, *, is_frugal: bool = False) -> AsyncIterator[Services]:
     """A platform is in use if a group was on it at the start."""
     policy = PolicySettings.of(env)
     in_use = {group.platform for group in load_config(policy.supportpilot_config).groups}
@@ -58,7 +58,7 @@ async def open_services(env: Environment) -> AsyncIterator[Services]:
         platform_type(name).settings_type.of(env)
 
     async with (
-        open_storage(env) as db,
+        open_storage(env, is_frugal=is_frugal) as db,
         aclosing(Http()) as http,
         open_gateways(env, http) as gateways,
     ):

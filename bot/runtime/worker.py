@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def working(services: Services) -> AsyncIterator[None]:
+async def working(services: Services, idle_poll_seconds: float = 0.05) -> AsyncIterator[None]:
     """Work in the background."""
     db, config = services.db, services.config
     async with (
@@ -98,7 +98,7 @@ async def working(services: Services) -> AsyncIterator[None]:
                 partial(maintenance.forget_the_old, db, config), timedelta(hours=1)
             ),
         }
-        async with Dispatcher(db, tasks).running():
+        async with Dispatcher(db, tasks, idle_poll_seconds).running():
             yield
 
 

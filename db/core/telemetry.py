@@ -16,6 +16,7 @@ Given = ParamSpec("Given")
 Result = TypeVar("Result")
 
 subject: ContextVar[Mapping[str, str | int]] = ContextVar("subject", default=MappingProxyType({}))
+company: ContextVar[str] = ContextVar("company", default="")  # if the process serves many
 
 _tracer = trace.get_tracer("supportpilot")
 _propagator = TraceContextTextMapPropagator()
@@ -26,7 +27,7 @@ def span(name: str, parent: str | None = None, **attributes: str | int) -> Itera
     with _tracer.start_as_current_span(
         name,
         _context_of(parent) if parent else None,
-        attributes=attributes,
+        attributes={**attributes, **company_label()},
         record_exception=False,
         set_status_on_exception=False,
     ) as current:
@@ -35,6 +36,10 @@ def span(name: str, parent: str | None = None, **attributes: str | int) -> Itera
         except Exception as error:  # whose text may quote a customer
             current.set_status(trace.StatusCode.ERROR, type(error).__name__)
             raise
+
+
+def company_label() -> dict[str, str]:
+    return {"company": name} if (name := company.get()) else {}
 
 
 def traced(

@@ -4,13 +4,13 @@ Its decisions pass the same checks as a click."""
 from functools import cache
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.openapi.utils import get_openapi
 from fastapi.responses import HTMLResponse
 
 from handlers.api import records, runs
 from handlers.api.plumbing import ERRORS
-from handlers.console.rendering import SECURITY_HEADERS, templates
+from handlers.console.rendering import SECURITY_HEADERS, root_of, templates
 
 _ABOUT = """\
 Send a person's token as `Authorization: Bearer spt_…`; `supportpilot tokens create NAME` makes one.
@@ -23,13 +23,18 @@ router.include_router(records.router)
 
 
 @router.get("/openapi.json", include_in_schema=False)
-async def openapi() -> dict[str, Any]:
-    return _specification()
+async def openapi(request: Request) -> dict[str, Any]:
+    root = root_of(request)
+    return _specification() | ({"servers": [{"url": root}]} if root else {})
 
 
 @router.get("/docs", include_in_schema=False)
-async def docs() -> HTMLResponse:
-    page = templates().get_template("api_docs.html").render(spec=_specification())
+async def docs(request: Request) -> HTMLResponse:
+    page = (
+        templates()
+        .get_template("api_docs.html")
+        .render(spec=_specification(), root=root_of(request))
+    )
     return HTMLResponse(page, headers=SECURITY_HEADERS)
 
 

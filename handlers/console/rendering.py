@@ -52,6 +52,8 @@ class PageRoute(APIRoute):
                 response = _error_page(request, 503, "unavailable")
                 response.headers["retry-after"] = "5"
             await repeats.finish(request, response)
+            if (place := response.headers.get("location", "")).startswith("/console"):
+                response.headers["location"] = root_of(request) + place
             if (chosen := request.query_params.get("language", "")) in _LANGUAGES:
                 set_cookie(request, response, _LANGUAGE_COOKIE, chosen, _YEAR_SECONDS)
             response.headers.update(SECURITY_HEADERS)
@@ -87,6 +89,16 @@ def templates() -> Environment:
     )
 
 
+def root_of(request: Request) -> str:
+    """What comes before /console for one company among many. Code leaves it out of its paths:
+    a redirect gets it on its way out, and a template writes `{{ root }}`."""
+    return str(request.scope.get("root_path", ""))
+
+
+def _path_of(request: Request) -> str:
+    return request.url.path.removeprefix(root_of(request))
+
+
 def phrasebook(request: Request) -> Phrasebook:
     chosen = request.query_params.get("language") or request.cookies.get(_LANGUAGE_COOKIE)
     default = context_of(request).config().language
@@ -101,14 +113,16 @@ def render(request: Request, template: str, status: int = 200, /, **values: obje
         return moment.astimezone(config.timezone).strftime(form)
 
     here = URL(str(values.get("address") or _address_of(request)))
+    root = root_of(request) if here.path else ""
     other = here.include_query_params(language="en" if say.language != "en" else "zh-CN")
     shared = {
         "say": say,
         "when": when,
         "cost": config.model_cost,
         "company": config.company,
-        "path": request.url.path,
-        "other_language": str(other),
+        "root": root_of(request),
+        "path": _path_of(request),
+        "other_language": f"{root}{other}",
         "visitor": getattr(request.state, "visitor", None),
     }
     return HTMLResponse(templates().get_template(template).render(shared | values), status)
@@ -118,7 +132,8 @@ def _address_of(request: Request) -> str:
     """A form's own address cannot be opened, so the page that it was on stands for its answer."""
     if request.method == "GET":
         return f"?{request.url.query}"
-    came_from = re.fullmatch(r"https?://[^/]+(/console\b.*)", request.headers.get("referer", ""))
+    a_page = rf"https?://[^/]+{re.escape(root_of(request))}(/console\b.*)"
+    came_from = re.fullmatch(a_page, request.headers.get("referer", ""))
     return came_from[1] if came_from else "/console"
 
 
@@ -129,15 +144,16 @@ def see_other(path: str) -> Response:
 def set_cookie(request: Request, response: Response, name: str, text: str, seconds: int) -> None:
     # Lax and not Strict, or a link on a card would open signed out.
     is_tls = "https" in (request.url.scheme, (context_of(request).public_url or "")[:5])
+    path = f"{root_of(request)}/console"
     response.set_cookie(
-        name, text, seconds, path="/console", secure=is_tls, httponly=True, samesite="lax"
+        name, text, seconds, path=path, secure=is_tls, httponly=True, samesite="lax"
     )
 
 
 def _error_page(request: Request, status: int, code: str) -> Response:
     page = render(request, "error.html", status, code=code)
-    if code == "signed_out" and request.url.path.startswith(
+    if code == "signed_out" and _path_of(request).startswith(
         ("/console/tickets/", "/console/export/", "/console/batch")
     ):
-        set_cookie(request, page, NEXT_COOKIE, request.url.path, 3600)
+        set_cookie(request, page, NEXT_COOKIE, _path_of(request), 3600)
     return page

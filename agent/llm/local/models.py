@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -73,16 +75,27 @@ class LocalReranker(LocalModel):
         return [float(each) for (each,) in await self._each(score, texts, seconds)]
 
 
+_loading = threading.Lock()
+
+
 def load() -> tuple[LocalEmbedder, LocalReranker]:
     """It blocks for a second or two, and the first time for the download."""
+    with _loading:
+        embedder, reranker, tokenizer = _weights()
+    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "local-model")
+    return (
+        LocalEmbedder(f"local:{_EMBEDDER}", embedder, tokenizer, threads),
+        LocalReranker(f"local:{_RERANKER}", reranker, tokenizer, threads),
+    )
+
+
+@cache
+def _weights() -> tuple[Encoder, Encoder, CompiledTokenizer]:
+    """Once in a process, however many companies it serves."""
     embedder, reranker = _folder_of(_EMBEDDER), _folder_of(_RERANKER)
     # Both have XLM-RoBERTa's vocabulary, which is too large to hold twice.
     tokenizer = Tokenizer.from_file(str(reranker / "tokenizer.json")).compile()
-    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "local-model")
-    return (
-        LocalEmbedder(f"local:{_EMBEDDER}", Encoder(embedder), tokenizer, threads),
-        LocalReranker(f"local:{_RERANKER}", Encoder(reranker), tokenizer, threads),
-    )
+    return Encoder(embedder), Encoder(reranker), tokenizer
 
 
 def _folder_of(model: str) -> Path:

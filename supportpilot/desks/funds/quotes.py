@@ -37,8 +37,8 @@ class _Kept:
     fetched_at: datetime
 
 
-# By the source's address and the code. Quotes are public, so all conversations share them.
-_cache: LRUCache[tuple[str, str], _Kept] = LRUCache(maxsize=20_000)
+# By the company, the source's address and the code. All of a company's conversations share them.
+_cache: LRUCache[tuple[object, ...], _Kept] = LRUCache(maxsize=20_000)
 
 
 # Longer than the source has, so that a degraded answer gets out when that time is up.
@@ -83,5 +83,5 @@ def _keep(desk: FundDesk, answer: source.Answer) -> None:
         _cache.pop(_key(desk, code), None)
 
 
-def _key(desk: FundDesk, code: str) -> tuple[str, str]:
-    return str(desk.settings.quotes_url), code
+def _key(desk: FundDesk, code: str) -> tuple[object, ...]:
+    return desk.settings.folder, str(desk.settings.quotes_url), code

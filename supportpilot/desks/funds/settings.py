@@ -1,8 +1,9 @@
 """`[skills.funds.settings]`."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, HttpUrl, model_validator
+from pydantic import Field, HttpUrl, PrivateAttr, ValidationInfo, model_validator
 
 from supportpilot.skills import ConfigPath, Desk, Settings
 
@@ -27,6 +28,18 @@ class FundSettings(Settings, frozen=True):
     disclosure_from_level: Level = 1
     confirmation_from_level: Level = 3
     recording_from_level: Level = 4
+
+    _folder: Path | None = PrivateAttr(None)
+
+    @property
+    def folder(self) -> Path | None:
+        """That of the configuration, which tells one company from another in a process."""
+        return self._folder
+
+    @model_validator(mode="after")
+    def _note_the_folder(self, info: ValidationInfo) -> Self:
+        self._folder = info.context
+        return self
 
     @model_validator(mode="after")
     def _has_something_to_do(self) -> Self:

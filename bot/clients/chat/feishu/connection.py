@@ -5,9 +5,11 @@ stopped. So each connection gets a thread and a loop of its own, which we stop f
 """
 
 import asyncio
+import contextvars
 import logging
 import threading
 from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from bot.clients.chat.connection import PushConnection
@@ -26,7 +28,12 @@ class LongConnection(PushConnection):
 
     async def _connect_and_listen(self) -> None:
         bridge, stopping = _Bridge(self._handler, asyncio.get_running_loop()), threading.Event()
-        thread = asyncio.ensure_future(asyncio.to_thread(self._run_client, bridge, stopping))
+        # Not one of the loop's few threads, which a few companies' connections would use up.
+        own = ThreadPoolExecutor(1, "feishu")
+        thread = asyncio.wrap_future(
+            own.submit(contextvars.copy_context().run, self._run_client, bridge, stopping)
+        )
+        own.shutdown(wait=False)
         try:
             await asyncio.shield(thread)
         finally:
@@ -38,7 +45,7 @@ class LongConnection(PushConnection):
             loop = runner.get_loop()
             from lark_channel.ws import client as sdk
 
-            sdk.loop = loop
+            sdk.loop = _LoopOfThisThread()
             client = sdk.Client(
                 **self._settings, event_handler=bridge, auto_reconnect=False, handshake_timeout=10
             )
@@ -59,8 +66,15 @@ class LongConnection(PushConnection):
     async def _stop_when_over(self, client: Any, stopping: threading.Event) -> None:
         while not stopping.is_set() and (client._conn is not None or not self.is_open):
             self.is_open = client._conn is not None
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.2 if self.is_open else 0.05)
         asyncio.get_running_loop().stop()
+
+
+class _LoopOfThisThread:
+    """Stands in the SDK's global, so that each connection finds its own loop there."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(asyncio.get_event_loop(), name)
 
 
 class _Bridge:
