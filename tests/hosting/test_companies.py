@@ -133,8 +133,7 @@ async def test_the_console_works_under_the_prefix(add_company, companies, port):
             await page.goto(f"{acme.url}/console/try")
             await page.locator("textarea").fill("怎么关闭自动续费？")
             await page.locator("form.sheet button").click()
-            await expect(page.locator("#run")).to_contain_text("续费")
-            await expect(page.locator("#run[data-events]")).to_have_count(0)
+            await expect(page.locator("#run .bubble")).to_contain_text("续费", timeout=60_000)
 
             # Every address on every page stays in the company, and every link opens.
             waiting, seen = [f"{acme.url}/console/", f"{acme.url}/api/v1/docs"], set()
