@@ -33,8 +33,6 @@ def command(
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         # Our matrices are small, and idle BLAS threads spin on the cores that clicks need.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        # httpx would import its own command line, which takes 4 MB.
-        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
         import asyncio
         import signal
