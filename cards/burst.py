@@ -24,6 +24,8 @@ def bundle_card(
 ) -> Card:
     kind = "incident" if bundle.is_incident else "digest"
     status = say(f"burst.{kind}_status", unanswered=contents.unanswered, unseen=contents.unseen)
+    if not (bundle.is_incident or contents.tickets or contents.unseen):
+        status = say("burst.digest_emptied")
     examples = (
         Fact(mask_emails(each.label), excerpt(" ".join(each.text.split()), 80), is_quote=True)
         for each in contents.examples
