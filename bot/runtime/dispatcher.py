@@ -21,6 +21,7 @@ from bot.clients.errors import CallFailed, TryLater, WaitYourTurn
 from bot.observability import metrics
 from db.core import telemetry
 from db.core.connection import Database
+from db.core.right_of_way import gives_way
 from db.core.tasks import cancel_and_wait
 from db.queue import jobs, leases
 from db.queue.leases import LEASE, Job
@@ -144,6 +145,7 @@ class Dispatcher:
         self._waiting[name] += 1 if is_waiting else -1
 
     async def _run(self, job: Job) -> None:
+        gives_way.set(job.queue != jobs.MONEY)
         leases.on_waiting.set(partial(self._note_waiting, job.queue))
         task, began = self._tasks.get(job.task), time.monotonic()
         every = task.every if task and job.queue == jobs.CLOCK else None

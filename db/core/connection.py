@@ -22,6 +22,7 @@ from pydantic_core import to_jsonable_python
 from db.core.batches import Batches
 from db.core.migrate import migrate
 from db.core.money import Money
+from db.core.right_of_way import RightOfWay
 from db.core.poolers import may_be_pooled
 
 Connection = AsyncConnection[DictRow]
@@ -46,6 +47,7 @@ class Database:
     def __init__(self, url: str, pool: AsyncConnectionPool[Connection]) -> None:
         self.url = url
         self.pool = pool
+        self.right_of_way = RightOfWay()
         self.batches = Batches(self.connection)
         self.on_commit: list[Callable[[], None]] = []  # so a worker here takes new jobs at once
 
@@ -56,6 +58,7 @@ class Database:
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
         """A connection on which each statement commits by itself."""
+        await self.right_of_way.give()
         while _was_dropped(conn := await self._take()):
             await conn.close()
             await self.pool.putconn(conn)

@@ -32,10 +32,19 @@ class Click:
 
 async def receive(context: Context, click: Click) -> tuple[Toast, Card | None]:
     """The clicker's toast, and the new card if anything changed. Everyone sees the card."""
-    config, token = context.config(), Token.parse(click.token)
+    token = Token.parse(click.token)
+    # Without the right of way, since it may have to wait for the worker.
+    posted = await _recorded_card(context, token.subject_id) if token else None
+    with context.db.right_of_way.taken():
+        return await _answer(context, click, token, posted)
+
+
+async def _answer(
+    context: Context, click: Click, token: Token | None, posted: PostedCard | None
+) -> tuple[Toast, Card | None]:
+    config = context.config()
     say, person = config.say, config.person(click.platform, click.user_id)
     by = Actor(person.name if person else click.account, click.account)
-    posted = await _recorded_card(context, token.subject_id) if token else None
 
     async with context.db.transaction() as conn:
         subject = await presses.load(conn, token.subject_id, lock=True) if token else None
