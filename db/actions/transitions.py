@@ -8,6 +8,7 @@ from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, one
 from db.core.text import storable
+from db.core.writes import write
 from db.outbox import deliveries
 from db.outbox.payloads import ActionCard
 from db.queue import jobs
@@ -51,4 +52,5 @@ async def move(
 
 
 async def show_card(conn: Connection, action: Action, delay: timedelta | None = None) -> None:
-    await deliveries.redraw(conn, ActionCard(action_id=action.id), action.ticket_id, delay)
+    card = ActionCard(action_id=action.id)
+    await write(conn, deliveries.redrawing(card, action.ticket_id, delay))

@@ -22,8 +22,8 @@ from pydantic_core import to_jsonable_python
 from db.core.batches import Batches
 from db.core.migrate import migrate
 from db.core.money import Money
-from db.core.right_of_way import RightOfWay
 from db.core.poolers import may_be_pooled
+from db.core.right_of_way import RightOfWay
 
 Connection = AsyncConnection[DictRow]
 Params = Sequence[object] | Mapping[str, object]

@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 from db.audit import audit_log
 from db.core import telemetry
 from db.core.connection import Connection, as_jsonb, lock_until_commit, many, value
+from db.core.writes import Write
 from db.outbox.outdated import is_outdated
 from db.outbox.payloads import (
     ActionCard,
@@ -40,13 +41,13 @@ _ADD = f"""
     {_WITH_ITS_JOB}
 """
 _REDRAW = f"""
-    WITH waiting AS (UPDATE jobs SET due_at = greatest(due_at, now() + %(delay)s)
-                     WHERE id = (SELECT max(id) FROM jobs WHERE lane = %(lane)s) AND attempts = 0
-                     RETURNING id),
+    waiting AS (UPDATE jobs SET due_at = greatest(due_at, now() + %(delay)s)
+                WHERE id = (SELECT max(id) FROM jobs WHERE lane = %(lane)s) AND attempts = 0
+                RETURNING id),
     added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
               SELECT %(key)s, %(cause)s, %(ticket_id)s, %(payload)s
-              WHERE NOT EXISTS (TABLE waiting) RETURNING id)
-    {_WITH_ITS_JOB}
+              WHERE NOT EXISTS (TABLE waiting) RETURNING id),
+    its_job AS ({_WITH_ITS_JOB})
 """
 
 
@@ -90,14 +91,14 @@ async def add(
         await jobs.hurry(conn, _lane(key, ticket_id, payload))
 
 
-async def redraw(
-    conn: Connection, card: RefundCard | ActionCard, ticket_id: int | None, delay: timedelta | None
-) -> None:
+def redrawing(
+    card: RefundCard | ActionCard, ticket_id: int | None, delay: timedelta | None
+) -> Write:
     """A card is drawn as it leaves, so an update that no worker has begun will do for this too.
 
     We lock that update's job until we commit, and so it cannot be drawn before then.
     """
-    await conn.execute(_REDRAW, _row(card, f"card:{uuid4()}", ticket_id, delay, uuid4()))
+    return Write(_REDRAW, _row(card, f"card:{uuid4()}", ticket_id, delay, uuid4()))
 
 
 async def with_their_tickets(

@@ -10,6 +10,7 @@ from psycopg.types.json import Jsonb
 
 from db.core import telemetry
 from db.core.connection import Connection
+from db.core.writes import Write, write
 
 # Each queue has its own slots in a worker, so money and messages never wait behind slow tickets.
 TICKETS = "tickets"
@@ -23,16 +24,20 @@ _BUNDLE_EVERY = timedelta(seconds=10)
 
 # For statements that queue a job along with the row that it is about, in one round trip.
 INSERT = "INSERT INTO jobs (queue, task, lane, arguments, trace, due_at, is_urgent)"
+_HURRY = """
+    UPDATE jobs SET is_urgent = true WHERE id = ANY(ARRAY(SELECT id FROM jobs
+        WHERE lane = %(lane)s AND worker IS NULL AND NOT is_urgent FOR UPDATE SKIP LOCKED))
+"""
 
 
 async def dry_run(conn: Connection, run_id: str) -> None:
     await _enqueue(conn, TICKETS, "dry_run", f"run:{run_id}", run_id=run_id)
 
 
-async def resume_ticket(conn: Connection, ticket_id: int, refund_id: str) -> None:
-    lane = f"ticket:{ticket_id}"
-    await hurry(conn, lane)  # the customer's "any news?" may be deep in a backlog
-    await _enqueue(conn, MONEY, "resume_ticket", lane, refund_id=refund_id)
+def resuming_ticket(ticket_id: int, refund_id: str) -> Write:
+    """It hurries its lane, since the customer's "any news?" may be deep in a backlog."""
+    job = _job(MONEY, "resume_ticket", f"ticket:{ticket_id}", refund_id=refund_id)
+    return Write(f"hurried AS ({_HURRY}), {job.steps}", job.params)
 
 
 async def resume_apart(conn: Connection, refund_id: str) -> None:
@@ -122,11 +127,7 @@ async def send_mass_reply(conn: Connection, reply_id: str) -> None:
 
 async def hurry(conn: Connection, lane: str) -> None:
     """Makes all that wait in it urgent, since no job can pass those before it in its lane."""
-    await conn.execute(
-        "UPDATE jobs SET is_urgent = true WHERE id = ANY(ARRAY(SELECT id FROM jobs"
-        " WHERE lane = %s AND worker IS NULL AND NOT is_urgent FOR UPDATE SKIP LOCKED))",
-        [lane],
-    )
+    await conn.execute(_HURRY, {"lane": lane})
 
 
 async def embed_passages_now(conn: Connection) -> None:
@@ -147,7 +148,14 @@ async def _enqueue(
     is_urgent: bool = False,
     **arguments: str | int,
 ) -> None:
-    await conn.execute(
-        f"{INSERT} VALUES (%s, %s, %s, %s, %s, now(), %s)",
-        [queue, task, lane, Jsonb(arguments), telemetry.traceparent(), is_urgent],
+    await write(conn, _job(queue, task, lane, is_urgent=is_urgent, **arguments))
+
+
+def _job(
+    queue: str, task: str, lane: str, *, is_urgent: bool = False, **arguments: str | int
+) -> Write:
+    values = f"'{queue}', '{task}', %(lane)s, %(arguments)s, %(trace)s, now(), {is_urgent}"
+    return Write(
+        f"queued AS ({INSERT} VALUES ({values}))",
+        {"lane": lane, "arguments": Jsonb(arguments), "trace": telemetry.traceparent()},
     )

@@ -12,6 +12,7 @@ from db.billing.charges import Charge
 from db.billing.customers import Customer
 from db.core import telemetry
 from db.core.connection import Connection, as_jsonb, insert, many, maybe, nested, one
+from db.core.writes import write
 from db.queue import jobs
 from db.refunds import transitions
 from db.refunds.records import Case, Proposal, Reason, Refund
@@ -57,8 +58,7 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
         "translations": as_jsonb(proposal.translations),
     }
     await insert(conn, "refunds", **proposal.as_dict() | row)
-    await audit_log.record(
-        conn,
+    entry = audit_log.entry(
         "refund.pending",
         actor=", ".join(each.name for each in signers.requesters) or audit_log.SYSTEM,
         ticket_id=proposal.ticket_id,
@@ -71,9 +71,10 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
     )
     refund = Refund.just_proposed(refund_id, proposal)
     if automatic:
+        await write(conn, entry)
         await jobs.approve_automatically(conn, refund_id)
     else:
-        await transitions.show_card(conn, refund)
+        await write(conn, entry, transitions.showing_card(refund))
     return refund
 
 

@@ -7,6 +7,7 @@ from db.approvals.posted_cards import AFTER_A_CLICK
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, maybe, one, value
+from db.core.writes import write
 from db.queue import jobs
 from db.refunds.records import Reason, Refund
 from db.refunds.transitions import move, show_card
@@ -68,5 +69,5 @@ async def confirm_unpaid(conn: Connection, refund: Refund, by: Actor | None = No
         refund_id=refund.id,
     )
     await show_card(conn, refund, delay=AFTER_A_CLICK)
-    await jobs.resume_ticket(conn, refund.ticket_id, refund.id)
+    await write(conn, jobs.resuming_ticket(refund.ticket_id, refund.id))
     return refund
