@@ -38,6 +38,7 @@ _SLOTS = {
 }
 _KEPT_FOR_THE_URGENT = 16  # more in all, for when a slow service has every other job waiting
 _POLL_SECONDS = 0.05  # and not NOTIFY, which makes every commit that queues a job take turns
+_GATHER_SECONDS = 0.01  # at least, between two visits, so a busy worker takes jobs in batches
 _BUSY_SECONDS = 10  # after its last job, until a worker counts as idle
 _RENEW_SECONDS = 3
 _SAFE_SECONDS = LEASE.total_seconds() - 1
@@ -97,6 +98,7 @@ class Dispatcher:
     async def _dispatch(self) -> None:
         while self._running or self._done or not self._is_draining:
             self._has_news.clear()
+            began = time.monotonic()
             try:
                 await self._exchange()
             except UniqueViolation:  # another worker took a job of the same lane at that instant
@@ -108,6 +110,7 @@ class Dispatcher:
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._idle_poll_seconds if is_idle else _POLL_SECONDS):
                     await self._has_news.wait()
+            await asyncio.sleep(began + _GATHER_SECONDS - time.monotonic())
 
     async def _exchange(self) -> None:
         done, asked_at = self._done.copy(), time.monotonic()

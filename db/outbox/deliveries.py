@@ -134,7 +134,7 @@ async def unsent(conn: Connection) -> list[Delivery]:
 async def mark_sent(conn: Connection, outbox_ids: list[int]) -> list[int]:
     await conn.execute(
         "UPDATE outbox SET state = 'sent', sent_at = now(), attempts = attempts + 1"
-        " WHERE id = ANY(%s::bigint[])",
+        " WHERE id = ANY((SELECT %s::bigint[])::bigint[])",
         [outbox_ids],
     )
     return outbox_ids
