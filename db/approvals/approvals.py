@@ -126,7 +126,8 @@ async def claim_reminders(conn: Connection, after: timedelta) -> list[Approval]:
             SELECT id, signed.count + 1
             FROM approvals JOIN posted_cards ON subject_id = id,
             LATERAL (SELECT count(*), max(signed_at) FROM signatures WHERE approval_id = id) signed
-            WHERE state = 'pending' AND greatest(created_at, signed.max) < now() - %s
+            WHERE state = 'pending' AND created_at < now() - %(after)s
+              AND (signed.count = 0 OR signed.max < now() - %(after)s)
               AND NOT EXISTS (SELECT FROM reminders WHERE approval_id = id AND step > signed.count
                               AND sent_at > now() - interval '1 day')
             ORDER BY created_at LIMIT 20
@@ -137,5 +138,5 @@ async def claim_reminders(conn: Connection, after: timedelta) -> list[Approval]:
         SELECT ARRAY(SELECT approval_id FROM claimed)
     """
     claimed = "SELECT * FROM signed_approvals WHERE id = ANY(%s) ORDER BY created_at"
-    ids = await value(conn, sql, [after])
+    ids = await value(conn, sql, {"after": after})
     return await many(conn, Approval, claimed, [ids]) if ids else []

@@ -173,7 +173,14 @@ async def help_centre():
 
 
 async def memory():
-    """On the long connection and with a model, which is when most is loaded."""
+    """On the long connection, which loads Feishu's SDK. A model adds OpenAI's."""
+    async with running_rig("feishu-websocket", "feishu-websocket") as rig, rig.serving() as server:
+        await work.whole_refunds(rig, scaled(100))
+        await work.post_tickets(rig, scaled(400), work.how_to)
+        await rig.until_idle()
+        size = megabytes(server)
+    report("Memory of serve, with no model", f"{size:.0f} MB (at most 200)", size <= 200)
+
     async with (
         running_rig("feishu-websocket", "feishu-websocket") as rig,
         rig.serving(**rig.with_model) as server,
@@ -194,7 +201,7 @@ async def memory():
         )
     figure = " → ".join(f"{size:.0f}" for size in sizes)
     figure += f" MB over {6 * (scaled(100) + scaled(400)):,} tickets (at most 200, and flat)"
-    report("Memory of serve", figure, max(sizes) <= 200 and sizes[-1] - sizes[2] < 3)
+    report("Memory of serve, with a model", figure, max(sizes) <= 200 and sizes[-1] - sizes[2] < 3)
 
 
 async def start_up():
