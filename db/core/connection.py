@@ -80,7 +80,7 @@ class Database:
 class _FrugalDatabase(Database):
     """For one company of many. It has one connection, and more only while that is too few."""
 
-    _PATIENCE_SECONDS, _MOST = 0.05, 8
+    _PATIENCE_SECONDS, _MOST = 0.15, 8
     _grew_at = 0.0
 
     async def _take(self) -> Connection:
@@ -105,7 +105,7 @@ async def open_database(url: str, *, is_frugal: bool = False) -> AsyncIterator[D
         configure=_configure,
         min_size=1,
         max_size=1 if is_frugal else 16,
-        max_idle=2 if is_frugal else 600,
+        max_idle=1 if is_frugal else 600,
         timeout=3,
         reconnect_timeout=2,  # or its back-off would outlast an outage by minutes
         open=False,
