@@ -1,7 +1,7 @@
 """Whatever a parser lets through goes on to PostgreSQL."""
 
 from dataclasses import fields, is_dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 
 
 def assert_storable(value):
@@ -9,7 +9,7 @@ def assert_storable(value):
         case str():
             assert b"\x00" not in value.encode()  # which raises for half an emoji
         case datetime():
-            assert value - timedelta(days=1) < value + timedelta(days=1)  # so in any time zone
+            assert 1 < value.astimezone(UTC).year < 9999  # and so it exists in any time zone
         case dict():
             assert_storable(list(value.items()))
         case list() | tuple():

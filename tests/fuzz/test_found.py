@@ -5,6 +5,7 @@ import zipfile
 from datetime import date
 from functools import reduce
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -15,6 +16,7 @@ from bot.clients.gateways.alipay import _details_in
 from bot.imports.exports.reader import read_export
 from bot.imports.sheets import readings_of
 from db.core.errors import SetupError
+from handlers.webhooks.billing.values import Clock
 
 WORKBOOK = Path(__file__).parents[1] / "data/exports/taobao-orders.xlsx"
 
@@ -73,3 +75,9 @@ def test_a_zip_that_has_lost_its_middle_is_refused_in_words(tmp_path):
         readings_of(tmp_path / "bill.zip")
     with pytest.raises(TryLater, match="not a whole"):
         _details_in(raw, date(2026, 10, 8))
+
+
+@pytest.mark.parametrize("time", ["10:" + "3" * 50, "10:00:00.5 +99:99"])
+def test_a_time_that_cannot_be_is_refused_where_it_is_read(time):
+    with pytest.raises(ValueError, match="not a date"):
+        Clock(ZoneInfo("Asia/Shanghai")).instant(f"2026/10/08 {time}")

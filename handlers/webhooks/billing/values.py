@@ -170,8 +170,11 @@ class Clock:
         """With the offset that is written, or else in the clock's zone."""
         try:
             moment = self._read(plain(cell))
-        except (OverflowError, parser.ParserError):
+        except (ArithmeticError, parser.ParserError):
             raise ValueError("it is not a date such as 2026-10-08") from None
+        # dateutil takes an offset of any size, and Python refuses it only once it is used.
+        if moment.tzinfo and abs(moment.tzinfo.utcoffset(moment) or timedelta()).days:
+            raise ValueError("it is not a date in any time zone")
         if not 1990 <= moment.year <= 2200:
             raise ValueError("it is not a date in our times")
         return moment if moment.tzinfo else moment.replace(tzinfo=self.zone)
