@@ -74,9 +74,9 @@ def imports_each_amount_too_high(upsert, conn, table, columns, rows):
 
 
 @instead_of(merging, "store")
-def syncs_each_refund_at_twice_its_size(store, conn, records, zone):
+def syncs_our_own_refunds_as_somebody_elses(store, conn, records, zone):
     refunds = (each for each in records if isinstance(each, ReportedRefund))
-    return store(conn, [replace(each, amount=each.amount + each.amount) for each in refunds], zone)
+    return store(conn, [replace(each, request_id=None) for each in refunds], zone)
 
 
 @instead_of(web_app, "unavailable")

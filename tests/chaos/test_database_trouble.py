@@ -3,10 +3,14 @@
 import asyncio
 
 import psycopg
+import pytest
 
+from bot.runtime.services import open_services
+from bot.runtime.worker import working
+from bot.sandbox.story import eventually
 from bot.sandbox.world import COMPANY
 from db.core.migrate import migrate
-from tests.support.harness import DUPLICATE
+from tests.support.harness import AMY, APPROVE, DUPLICATE
 
 NO_ROOM_FOR = """
     CREATE SEQUENCE refusals;
@@ -57,3 +61,28 @@ async def test_a_migration_gives_way_to_work_that_it_would_deadlock_with(
     await migrating
 
     assert await world.sql("SELECT count(later) FROM refunds") == [(0,)]
+
+
+@pytest.mark.parametrize("transports", [("wecom-websocket",) * 2])
+async def test_on_wecom_a_refused_write_repeats_no_message_and_logs_no_traceback(world, caplog):
+    wecom, refused_once = world.sandbox.wecom, "IF nextval(''refusals'') = 1 THEN RAISE disk_full"
+    await world.start(worker=False)
+    await world.sql(
+        "CREATE SEQUENCE refusals; CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS"
+        f" 'BEGIN {refused_once}; END IF; RETURN NEW; END';"
+        "CREATE TRIGGER full_disk BEFORE UPDATE OF results ON relayed_requests"
+        " FOR EACH ROW EXECUTE FUNCTION refuse();"
+        "CREATE TRIGGER full_disk BEFORE INSERT ON signatures"
+        " FOR EACH ROW EXECUTE FUNCTION refuse()"
+    )
+    async with open_services(world.env) as services, working(services):  # which has to relay
+        _, card = await world.propose(*DUPLICATE)
+        texts = [each.own_text for each in wecom.messages.values()]
+        assert len(set(texts)) == len(texts)
+
+        await world.sql("ALTER SEQUENCE refusals RESTART")
+        wecom.seconds_to_update = 0
+        await world.sandbox.click(AMY, card, APPROVE)
+        await eventually(lambda: "再点一次" in world.sandbox.finance[-1].text, "the apology")
+
+    assert not any(each.exc_info for each in caplog.records)

@@ -81,9 +81,8 @@ async def test_whatever_is_lost_or_changed_on_the_way_is_caught():
     stalled, on_a_full_disk, upgraded = (Customer(number, "question") for number in (1, 2, 3))
     imported, unsigned = Customer(4, "duplicate"), Customer(5, "duplicate")
     synced = Customer(6, "parts of an order", "stripe")
-    async with with_bugs(
-        [stalled, on_a_full_disk, upgraded, imported, unsigned, synced]
-    ) as company:
+    customers = [stalled, on_a_full_disk, upgraded, imported, unsigned, synced]
+    async with with_bugs(customers) as company:
         rig, people, seen = company.rig, company.people, company.seen
 
         config = rig.home / "supportpilot.toml"

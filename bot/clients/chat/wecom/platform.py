@@ -94,8 +94,9 @@ class WeCom(Platform, AttachmentSource, FileSender):
                     await self._answering.receive(request_id, click, chat)
         except ValidationError:
             log.warning("Dropped a WeCom callback that could not be read")
-        except Exception:
-            log.exception("A WeCom callback was not handled")
+        except Exception as error:
+            trace = None if isinstance(error, OperationalError) else error  # an outage is no bug
+            log.error("A WeCom callback was not handled: %r", error, exc_info=trace)
             # WeCom sends nothing twice, and the outbox may be what has failed.
             with suppress(CallFailed, OperationalError, ValidationError):
                 text = as_markdown(self._context.config().say(apology))

@@ -6,8 +6,10 @@ import hashlib
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from cryptography.fernet import Fernet, InvalidToken
+from psycopg import OperationalError
 
 from bot.clients.chat.wecom.errors import NOT_CONNECTED, OTHER_SECRET
 from bot.clients.chat.wecom.frames import RESULT_SECONDS, Frames, Json
@@ -53,8 +55,13 @@ class Relay:
             results = await frames.call_in_order(*json.loads(self._cipher.decrypt(request.sealed)))
         except InvalidToken:
             results = [Result(OTHER_SECRET)]
-        async with self._db.connection() as conn:
-            await relay.answer(conn, request.id, results)
+        # Without the result they would send it again, so a short outage is waited out.
+        for _ in range(RESULT_SECONDS):
+            with suppress(OperationalError):
+                async with self._db.connection() as conn:
+                    await relay.answer(conn, request.id, results)
+                return
+            await asyncio.sleep(1)
 
     async def _wait_for(self, request_id: int, seconds: float) -> None:
         began = time.monotonic()
