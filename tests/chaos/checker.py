@@ -86,6 +86,7 @@ def faults_in(seen, paid_keys):
     payouts = list({each.key: each for each in seen.orders if each.key in paid_keys}.values())
     return [
         *_in_tickets(seen),
+        *_in_requests(seen, payouts),
         *_in_orders(seen),
         *_in_sums(seen),
         *_in_actions(seen),
@@ -103,18 +104,26 @@ def _signers(seen, subject, before):
 
 
 def _in_tickets(seen):
-    with_cards = Counter(cards[0].customer for cards in seen.cards.values())
     for customer_id, tickets in seen.tickets.items():
-        customer = seen.customers[customer_id]
+        channel = seen.customers[customer_id].channel
         for ticket in tickets:
             replies = ticket.replies()
             if not replies:
-                yield Fault("no outcome", customer.channel, ticket.name)
+                yield Fault("no outcome", channel, ticket.name)
             if len(set(replies)) < len(replies):
-                yield Fault("answered twice", customer.channel, ticket.name)
-        due = min(len(tickets), 2 if customer.has_order else int(customer.wish != "question"))
-        if with_cards[customer_id] < due:
-            yield Fault("no card", customer.channel, f"{customer_id}, {customer.wish}")
+                yield Fault("answered twice", channel, ticket.name)
+
+
+def _in_requests(seen, payouts):
+    """Each reaches a card. After a rejection, the rest of an order is for a person to decide."""
+    with_cards = Counter(cards[0].customer for cards in seen.cards.values())
+    refunded = {_payer_of(seen, each.payment).id for each in payouts}
+    for customer_id, tickets in seen.tickets.items():
+        customer = seen.customers[customer_id]
+        requests = (customer.wish != "question") + (customer.has_order and customer_id in refunded)
+        if with_cards[customer_id] < min(len(tickets), requests):
+            told = [text for ticket in tickets for text in ticket.replies()]
+            yield Fault("no card", customer.channel, f"{customer_id}, who was told {told}")
 
 
 def _in_orders(seen):

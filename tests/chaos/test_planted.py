@@ -115,7 +115,7 @@ async def test_whatever_is_lost_or_changed_on_the_way_is_caught():
         assert await company.fleet.run("sync") == 0
         await people.write(synced, f"只退{GOODS[1]}")
         await people.until_settled(synced)
-        assert ("no card", "webhook", "L6, parts of an order") in company.faults()
+        assert any(each.kind == "no card" and "L6," in each.what for each in company.faults())
 
         assert unanswered(company) == ["webhook T1", "webhook T2"]  # though later ones were
 
