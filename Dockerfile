@@ -3,8 +3,8 @@ ARG BASE=docker.io/library/python:3.12-slim-trixie
 
 FROM ${BASE} AS build
 # EXTRAS=local adds search by meaning. PIP_INDEX_URL is for a mirror.
-ARG EXTRAS
-ARG PIP_INDEX_URL
+ARG EXTRAS=""
+ARG PIP_INDEX_URL=""
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/supportpilot \

@@ -1,12 +1,18 @@
-# docs/operations.md has the steps. Settings are read from .env, and the rest from ./company.
+# docs/installing.md has the steps. Settings are read from .env, and the rest from ./company.
 x-supportpilot: &supportpilot
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: ${EXTRAS:-} # local adds search by meaning
   env_file: .env
   environment:
     DATABASE_URL: postgresql://supportpilot@db/supportpilot
     PGPASSWORD: ${POSTGRES_PASSWORD:?add POSTGRES_PASSWORD to .env}
   volumes:
     - ./company:/company:ro
+    - models:/models
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges]
   depends_on:
     db:
       condition: service_healthy
@@ -39,3 +45,4 @@ services:
 
 volumes:
   data:
+  models:

@@ -14,6 +14,7 @@ from db.core.errors import SetupError
 from db.postgres import binaries
 
 _STOP_PAYOUTS = "UPDATE public.payout_switch SET stopped = true, restored_at = now()"
+_TOO_NEW = b"\nSET transaction_timeout = 0;\n"
 
 
 def dump(url: str, file: Path) -> None:
@@ -40,11 +41,21 @@ def load(url: str, file: Path) -> None:
             " or SUPPORTPILOT_HOME at a new folder."
         )
     with tempfile.TemporaryDirectory() as folder:
-        script = f"--file={folder}/restore.sql"
+        sql = Path(folder) / "restore.sql"
+        script = f"--file={sql}"
         # Owners and grants are the old server's. The next migration makes the reader role anew.
         _run("pg_restore", "--no-owner", "--no-acl", script, str(file.absolute()))
+        _suit_older_servers(sql)
         in_one_go = ("--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1")
         _run("psql", *in_one_go, script, f"--command={_STOP_PAYOUTS}", url=url)
+
+
+def _suit_older_servers(sql: Path) -> None:
+    """From 17 on, pg_restore begins with a setting that an older server refuses."""
+    with sql.open("r+b") as script:
+        head = script.read(1024)  # people's text comes much later, and is left alone
+        script.seek(0)
+        script.write(head.replace(_TOO_NEW, b"\n" * len(_TOO_NEW), 1))
 
 
 def _is_ours(url: str) -> bool:
