@@ -84,8 +84,10 @@ async def test_fifty_idle_companies(add_company, companies, port, cluster, trans
 
 
 @pytest.mark.timeout(600)
-async def test_a_click_beside_a_flood_and_a_dead_database(add_company, companies, port):
-    calm, flooded = await add_company("calm"), await add_company("flooded")
+async def test_a_click_beside_a_flood_and_a_dead_database(
+    add_company, companies, port, new_database
+):
+    calm = await add_company("calm")
     await add_company("forgetful", DATABASE_URL="", TICKET_WEBHOOK_SECRET="")
     unsigned = await add_company("unsigned", TICKET_WEBHOOK_SECRET="")
     of_the_process = calm.env | {"PGOPTIONS": "-c search_path=nowhere"}
@@ -93,7 +95,7 @@ async def test_a_click_beside_a_flood_and_a_dead_database(add_company, companies
         address = make_conninfo(host="127.0.0.1", port=silent.getsockname()[1])
         dead = await add_company("a-dead-one", DATABASE_URL=address)
         async with serve(companies, port, **of_the_process):
-            for company in (calm, flooded, unsigned):
+            for company in (calm, unsigned):
                 await company.until_ready()
             await dead.until_status(503)
             assert (await calm.http.post(f"{unsigned.url}/webhooks/tickets")).status_code == 404
@@ -107,20 +109,25 @@ async def test_a_click_beside_a_flood_and_a_dead_database(add_company, companies
                     toast = await calm.sandbox.click(LIN, card, APPROVE)
                     took.append((time.perf_counter() - began) * 1000)
                     assert not toast["content"].isdigit()  # Feishu's code for no answer
+                    await asyncio.sleep(0.02)  # or the flood would give way all the time
                 cuts = statistics.quantiles(took, n=100)
                 return f"median {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms"
 
-            async def flood():
-                while not has_ended.is_set():
-                    await flooded.sandbox.tickets.write("lina@example.com", "怎么关闭自动续费？")
-
-            alone, has_ended = await clicks(), asyncio.Event()
-            async with asyncio.TaskGroup() as senders:
-                for _ in range(16):
-                    senders.create_task(flood())
+            alone = await clicks()
+            flood = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-m", "tests.hosting.flood", companies / "flooded", str(port)),
+                new_database("sample"),
+                cwd=DATA.parents[1],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+            try:
+                assert await flood.stdout.readline()
                 beside = await clicks()
-                has_ended.set()
-    tickets = len(flooded.sandbox.tickets.tickets)
+            finally:
+                flood.stdin.close()
+                printed, _ = await flood.communicate()
+            tickets = int(printed)
     print(f"\n{CLICKS} clicks: {alone}. Beside another company's {tickets} tickets: {beside}.")
     log = (companies / "serve.log").read_text()
     assert 'a database of its own.", "company": "forgetful"' in log

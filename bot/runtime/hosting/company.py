@@ -18,6 +18,7 @@ from bot.runtime.storage import database_url
 from db.core import telemetry
 from db.core.connection import Database
 from db.core.errors import SetupError
+from db.core.right_of_way import RightOfWay, gives_way
 from db.core.tasks import cancel_and_wait
 from handlers.http.errors import unavailable
 
@@ -26,18 +27,23 @@ log = logging.getLogger(__name__)
 LOOK_EVERY_SECONDS = 1
 _IDLE_POLL_SECONDS = 1  # what is queued in this process wakes the worker sooner
 _LONGEST_PAUSE_SECONDS = 30
+_A_FLOOD = 4  # requests at once
 _SECONDS_TO_FINISH_REQUESTS = 10
 
 
 class Company:
-    def __init__(self, folder: Folder, separation: Separation, *, has_worker: bool) -> None:
+    def __init__(
+        self, folder: Folder, separation: Separation, right_of_way: RightOfWay, *, has_worker: bool
+    ) -> None:
         self.folder = folder
         self.db: Database | None = None  # while it is served
         self.has_tried = asyncio.Event()
         self._separation = separation
+        self._right_of_way = right_of_way
         self._has_worker = has_worker
         self._app: ASGIApp | None = None
         self._requests = 0
+        self._door = asyncio.Lock()
         self._is_stopping = asyncio.Event()
         self._running = asyncio.create_task(self._keep_running())
 
@@ -49,12 +55,27 @@ class Company:
         named = telemetry.company.set(self.folder.name)
         self._requests += 1
         try:
+            if self._requests >= _A_FLOOD:
+                await self._let_clicks_pass()
             await app({**scope, "root_path": self.folder.prefix}, receive, send)
         finally:
             self._requests -= 1
             telemetry.company.reset(named)
             if scope.get("method") == "POST":
                 db.tell_of_commit()
+
+    async def _let_clicks_pass(self) -> None:
+        """A flood comes in one request at a time, so that each turn of the loop stays short.
+
+        It gives way only at the door, since this request may itself be a click.
+        """
+        async with self._door:
+            await asyncio.sleep(0)
+        giving = gives_way.set(True)
+        try:
+            await self._right_of_way.give()
+        finally:
+            gives_way.reset(giving)
 
     async def stop(self) -> None:
         """One that is served finishes its jobs first."""
@@ -98,6 +119,7 @@ class Company:
             async with AsyncExitStack() as stack:
                 env = {**env, "DATABASE_URL": await stack.enter_async_context(_database_url(env))}
                 services = await stack.enter_async_context(open_services(env, is_frugal=True))
+                services.db.right_of_way = self._right_of_way
                 await stack.enter_async_context(self._separation.admitted(self.folder, services))
                 if self._has_worker:
                     from bot.runtime.worker import working

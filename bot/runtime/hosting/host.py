@@ -16,6 +16,7 @@ from bot.runtime.hosting.company import LOOK_EVERY_SECONDS, Company
 from bot.runtime.hosting.folders import Folder, folders_in
 from bot.runtime.hosting.separation import Separation
 from db.core.errors import SetupError
+from db.core.right_of_way import RightOfWay
 from db.core.tasks import cancel_and_wait
 from handlers.http.errors import error_response, unavailable
 
@@ -31,6 +32,7 @@ class Host:
         self._parent = parent.absolute()
         self._has_worker = has_worker
         self._separation = Separation()
+        self._right_of_way = RightOfWay()  # a click goes before every company's background work
         self._folders: dict[str, Folder] = {}
         self._companies: dict[str, Company] = {}
         self._stopping: dict[str, asyncio.Task[None]] = {}
@@ -103,7 +105,9 @@ class Host:
     async def _start_the_new(self) -> None:
         for name, folder in self._folders.items():
             if name not in self._companies and name not in self._stopping:
-                company = Company(folder, self._separation, has_worker=self._has_worker)
+                company = Company(
+                    folder, self._separation, self._right_of_way, has_worker=self._has_worker
+                )
                 self._companies[name] = company
                 with suppress(TimeoutError):
                     await asyncio.wait_for(company.has_tried.wait(), _SECONDS_A_TURN)

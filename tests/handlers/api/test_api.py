@@ -227,4 +227,5 @@ async def test_schemathesis_finds_no_500_and_no_answer_outside_the_schema(world,
     )
     report = (await fuzzer.communicate())[0].decode()
     assert fuzzer.returncode == 0, report
-    assert "Tested: 9" in report
+    paths = (await world.http.get(f"{world.url}/api/v1/openapi.json")).json()["paths"]
+    assert f"Tested: {sum(map(len, paths.values()))}" in report, report
