@@ -131,7 +131,7 @@ async def rate_limits():
         async with rig.serving(FEISHU_MESSAGES_PER_SECOND="4"):
             ours = await work.whole_refunds(rig, scaled(120))
     figure = f"{ours:.1f}/s, against the 4 cards a second that we send to one group (at least 3.5)"
-    report("Whole refunds, within Feishu's limit", figure, ours >= 3.5)
+    report("Whole refunds, at Feishu's limit", figure, ours >= 3.5)
 
 
 async def large_customer():
