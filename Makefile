@@ -30,7 +30,7 @@ bench: .venv/.dev
 	$(BIN)/python -m tests.bench.bench $(ONLY)
 
 # By default, 10,000 tickets on each of three seeds. TICKETS=300 SEED=2 is a short run.
-chaos: .venv/.dev
+chaos: .venv/.dev browser
 	@$(BIN)/python -m db.postgres.binaries
 	$(BIN)/python -m tests.chaos.chaos $(if $(TICKETS),--tickets $(TICKETS)) $(SEED)
 	$(BIN)/pytest -q -s -m chaos
