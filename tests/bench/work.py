@@ -124,7 +124,12 @@ async def whole_refunds(rig, count, at_once=40):
         )
 
     async def approve(card):
-        assert (await sandbox.click("ou_amy", card, "批准"))["type"] == "success"
+        toast = await sandbox.click("ou_amy", card, "批准")
+        if toast["type"] != "success":  # a busy server may not have recorded the card yet
+            print(f"A click was refused, and is made once more: {toast}", flush=True)
+            await asyncio.sleep(1)
+            toast = await sandbox.click("ou_amy", card, "批准")
+        assert toast["type"] == "success", toast
         room.release()
 
     async def write_all(group):

@@ -10,6 +10,7 @@ from bot.jobs.delivery.routing import Router
 from cards.wording import Phrasebook, excerpt
 from db.core import telemetry
 from db.core.connection import Connection, Database
+from db.core.right_of_way import gives_way
 from db.outbox import deliveries
 from db.outbox.deliveries import Delivery
 from db.outbox.payloads import (
@@ -40,8 +41,10 @@ async def deliver(
     telemetry.about(delivery.ticket_id, getattr(delivery.payload, "refund_id", None))
     if delivery.state != "waiting":
         return
+    is_urgent = deliveries.is_urgent(delivery.payload)
+    gives_way.set(not is_urgent)  # a click may be waiting for this very card to be recorded
     try:
-        with rate_limit.priority(is_urgent=deliveries.is_urgent(delivery.payload)):
+        with rate_limit.priority(is_urgent=is_urgent):
             await router.send(delivery, ticket)
     except WaitYourTurn as limit:  # nothing has failed, however long it takes
         if datetime.now(UTC) - delivery.queued_at > _THROTTLED_TOO_LONG:
