@@ -1,6 +1,7 @@
 """What fuzzing has found, as quick tests."""
 
 import io
+import json
 import zipfile
 from datetime import date
 from functools import reduce
@@ -15,7 +16,11 @@ from bot.clients.errors import TryLater
 from bot.clients.gateways.alipay import _details_in
 from bot.imports.exports.reader import read_export
 from bot.imports.sheets import readings_of
+from cards.wording import Phrasebook
 from db.core.errors import SetupError
+from handlers.chat.dingtalk import events as dingtalk
+from handlers.chat.feishu import events as feishu
+from handlers.chat.wecom import events as wecom
 from handlers.webhooks.billing.values import Clock
 
 WORKBOOK = Path(__file__).parents[1] / "data/exports/taobao-orders.xlsx"
@@ -81,3 +86,16 @@ def test_a_zip_that_has_lost_its_middle_is_refused_in_words(tmp_path):
 def test_a_time_that_cannot_be_is_refused_where_it_is_read(time):
     with pytest.raises(ValueError, match="not a date"):
         Clock(ZoneInfo("Asia/Shanghai")).instant(f"2026/10/08 {time}")
+
+
+def test_a_buttons_token_is_made_safe_like_the_rest_of_its_click():
+    odd = "\x00\ud83d"
+    content = json.dumps({"cardPrivateData": {"params": {"id": odd}}})
+    on_dingtalk = {"outTrackId": "card", "corpId": "ding", "userId": "amy", "content": content}
+    who, where = {"open_id": "amy"}, {"open_message_id": "card"}
+    clicks = [
+        dingtalk.read_click(on_dingtalk, Phrasebook("en")),
+        feishu.read_click({"operator": who, "context": where, "action": {"name": odd}}),
+        wecom.read_click({"from": {"userid": "amy"}, "event": {"task_id": "t", "event_key": odd}}),
+    ]
+    assert [each.token for each in clicks] == ["\ufffd\ufffd"] * 3

@@ -218,7 +218,7 @@ def read_click(payload: Json, say: Phrasebook) -> Click | None:
         or params.get("action")
         or (action_ids[0] if isinstance(action_ids, list) and action_ids else "")
     )
-    token, _, preset = str(pressed).partition(":")
+    token, _, preset = storable(str(pressed)).partition(":")
     presets = dict(zip("0123456789", say.section("reject_reason").values(), strict=False))
     typed = form.get("reason") or presets.get(preset, "")
     return Click("dingtalk", callback.out_track_id, callback.user_id, token, storable(str(typed)))

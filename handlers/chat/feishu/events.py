@@ -151,7 +151,7 @@ def read_click(event: object) -> Click:
         platform="feishu",
         card_id=click.context.open_message_id,
         user_id=click.operator.open_id,
-        token=str(token or action.name),
+        token=storable(str(token or action.name)),
         typed=storable(feishu_cards.typed_in(form, feishu_cards.REASON_FIELD)),
         amount=storable(feishu_cards.typed_in(form, feishu_cards.AMOUNT_FIELD)),
     )

@@ -19,7 +19,7 @@ from handlers.chat import mentions, quotes
 from handlers.chat.events import Mention
 from handlers.chat.quotes import UnreadQuote
 from handlers.context import Context
-from handlers.http.bodies import Key
+from handlers.http.bodies import Key, Text
 
 Json = dict[str, Any]
 
@@ -48,7 +48,7 @@ class _Message(_Callback):
 
 class _Pressed(BaseModel):
     task_id: Key
-    event_key: str
+    event_key: Text
     selected_items: Any = None
 
 
