@@ -64,8 +64,12 @@ class Card(NamedTuple):
 
     @property
     def outcome(self):
-        found = _OUTCOMES.search(self.title)
-        return found[0] if found and not self.message.buttons else None
+        """A card on WeCom changes only when it is clicked, so a later message may have to tell."""
+        if self.platform == "wecom":
+            found = _OUTCOMES.search(self.title + self.message.own_text.partition("\n")[0])
+        else:
+            found = None if self.message.buttons else _OUTCOMES.search(self.title)
+        return found[0] if found else None
 
 
 @dataclass
@@ -184,14 +188,16 @@ def _in_cards(seen, payouts):
     served = {each.customer for each in seen.action_calls}
     for subject, cards in seen.cards.items():
         card = cards[-1]
-        # A card on WeCom cannot be given new buttons, so an action that needs checking has two.
-        may_have_two = (
-            card.platform == "wecom" and seen.customers[card.customer].wish == "MCP action"
-        )
-        if len(cards) > 1 + may_have_two:
+        if len(cards) > _most_cards(card, seen.customers[card.customer]):
             yield Fault("second card", card.platform, subject)
         is_done = subject in paid if subject.startswith("RF") else card.customer in served
         if card.outcome is None and (is_done or subject in seen.decided):
             yield Fault("card left open", card.platform, f"{subject}, {card.title}")
         elif card.outcome and is_done != (card.outcome in ("已退款", "已完成")):
             yield Fault("card with a wrong outcome", card.platform, f"{subject}, {card.title}")
+
+
+def _most_cards(card, customer):
+    """On WeCom a second step has a card of its own, unless the first one's click brought it."""
+    is_large = bool(customer.owed) and max(customer.prices) > TWO_SIGNATURES_ABOVE
+    return 2 if card.platform == "wecom" and (is_large or customer.wish == "MCP action") else 1

@@ -131,7 +131,7 @@ class People:
             await asyncio.gather(*(self._press(card, *each) for each in presses))
             if plan == "leave":
                 return
-            if "批准" not in card.message.buttons:
+            if card.outcome or "批准" not in card.message.buttons:
                 break
             await asyncio.sleep(2)
         self.seen.decided.add(card.subject)

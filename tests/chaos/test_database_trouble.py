@@ -10,7 +10,7 @@ from bot.runtime.worker import working
 from bot.sandbox.story import eventually
 from bot.sandbox.world import COMPANY
 from db.core.migrate import migrate
-from tests.support.harness import AMY, APPROVE, DUPLICATE
+from tests.support.harness import AMY, APPROVE, DUPLICATE, REJECT
 
 NO_ROOM_FOR = """
     CREATE SEQUENCE refusals;
@@ -86,3 +86,19 @@ async def test_on_wecom_a_refused_write_repeats_no_message_and_logs_no_traceback
         await eventually(lambda: "再点一次" in world.sandbox.finance[-1].text, "the apology")
 
     assert not any(each.exc_info for each in caplog.records)
+
+
+@pytest.mark.parametrize("transports", [("wecom-websocket",) * 2])
+async def test_on_wecom_a_click_that_cannot_be_answered_on_a_full_disk_is_told_later(world):
+    _, card = await world.propose(*DUPLICATE)
+    await world.start(worker=False)
+    the_notice_in_its_place = "outbox FOR EACH ROW WHEN (NEW.cause LIKE 'click:%')"
+    await world.sql(NO_ROOM_FOR.format(the_notice_in_its_place))
+    world.sandbox.wecom.seconds_to_update = 0
+
+    await world.sandbox.click(AMY, card, REJECT, {"reason": "需再核实"})
+    await eventually(lambda: "再点一次" in world.sandbox.finance[-1].text, "the apology")
+    await world.start()
+    await world.settle()
+
+    assert card.text.startswith("已驳回")

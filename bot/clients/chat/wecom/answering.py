@@ -2,18 +2,26 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
+
+from psycopg import OperationalError
 
 from bot.clients.chat.wecom.frames import Json, command
 from bot.clients.chat.wecom.posting import Posting
 from bot.clients.errors import CallFailed
 from cards.card import Card, Toast
 from cards.wecom import buttons, template
+from db.actions import actions
+from db.actions import transitions as action_transitions
 from db.approvals import posted_cards
+from db.core.connection import Connection
 from db.outbox import deliveries, wecom_posts
 from db.outbox.payloads import Notice
 from db.outbox.wecom_posts import Post, Shown
+from db.refunds import refunds
+from db.refunds import transitions as refund_transitions
 from db.tickets.tickets import Thread
 from handlers.approvals import clicks, presses
 from handlers.approvals.clicks import Click
@@ -22,6 +30,7 @@ from handlers.context import Context
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_TELL = 2.5  # what is vital, before the buttons that depend on it are shown
+_SECONDS_OF_AN_OUTAGE = 60  # of the database, which is waited out
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,15 +103,30 @@ class Answering:
 
         # Recorded first, since the job that redraws the card may be about to look.
         await self.posting.remember(post.id, now)
-        if not await self._update(answer, card, drawn.card):
-            await self.posting.remember(post.id, before)
-        elif unsaid:
+        is_shown = False
+        try:
+            is_shown = await self._update(answer, card, drawn.card)
+        finally:
+            if not is_shown:
+                await self._take_back(post, before)
+        if is_shown and unsaid:
             try:
                 await self.posting.tell(post, card, unsaid)
             except CallFailed:  # so it is still news at the next update
                 await self.posting.remember(
                     post.id, replace(now, facts=before.facts, written=before.written)
                 )
+
+    async def _take_back(self, post: Post, before: Shown) -> None:
+        """A redraw that has looked meanwhile found nothing to tell, so another one is queued."""
+        for _ in range(_SECONDS_OF_AN_OUTAGE):
+            with suppress(OperationalError):
+                async with self.context.db.transaction() as conn:
+                    await wecom_posts.set_shown(conn, post.id, before)
+                    await _redraw(conn, post.subject_id or "")
+                return
+            await asyncio.sleep(1)
+        log.error("The card of %s on WeCom may be out of date", post.subject_id)
 
     async def _update(self, answer: _Answer, card: Card, drawn: Json, for_all: bool = True) -> bool:
         """If that fails, the chat is told in words what came of the click."""
@@ -130,3 +154,12 @@ class Answering:
             await deliveries.add(
                 conn, Notice(text=text, to=answer.chat), cause=cause, ticket_id=None
             )
+
+
+async def _redraw(conn: Connection, subject_id: str) -> None:
+    """Of the two kinds whose outcome comes some time after the click."""
+    await posted_cards.forget_content(conn, subject_id)
+    if subject_id.startswith(refunds.PREFIX):
+        await refund_transitions.show_card(conn, await refunds.get(conn, subject_id))
+    elif subject_id.startswith(actions.PREFIX):
+        await action_transitions.show_card(conn, await actions.get(conn, subject_id))
