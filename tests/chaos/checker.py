@@ -187,7 +187,8 @@ def _in_cards(seen, payouts):
     paid = {each.key[:12] for each in payouts}
     served = {each.customer for each in seen.action_calls}
     for subject, cards in seen.cards.items():
-        card = cards[-1]
+        # Where there may be two, the outcome is told under the one that the product recorded.
+        card = next((each for each in cards if each.outcome), cards[-1])
         if len(cards) > _most_cards(card, seen.customers[card.customer]):
             yield Fault("second card", card.platform, subject)
         is_done = subject in paid if subject.startswith("RF") else card.customer in served
