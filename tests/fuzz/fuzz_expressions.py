@@ -77,7 +77,7 @@ def test_any_text_is_accepted_or_refused_with_its_place(text):
 @fuzzed(NUMBERS, TRUTHS, VALUES)
 def test_what_is_accepted_can_be_worked_out_and_written_out(pay, condition, values):
     if is_accepted(condition, "true or false"):
-        assert isinstance(expressions.evaluate(condition, values), bool)
+        assert isinstance(expressions.evaluate(condition, values), bool | None)  # None is missing
     if is_accepted(pay, "a number") and (amount := expressions.evaluate(pay, values)) is not None:
         assert amount.is_finite()
         assert expressions.spelt_out(pay, values, str, lambda among, total: str(total))
