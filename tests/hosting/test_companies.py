@@ -45,6 +45,7 @@ async def until_logged(caplog, text):
 
 
 async def test_a_copied_folder_shares_nothing_but_the_port(add_company, companies, port, caplog):
+    caplog.set_level("WARNING", "bot")  # an earlier test's command may have raised it
     acme = await add_company("acme")
     twin = await add_company("acme2", like=acme)
     shutil.copytree(acme.folder, companies / "same-database")
