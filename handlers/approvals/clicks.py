@@ -59,6 +59,8 @@ async def _answer(
             await presses.record_refusal(
                 conn, refusal, subject, by, button=token.action if token else None, **where
             )
+            if subject and refusal.why == "already_decided":
+                await subject.after_a_refused_click(conn)
             tone: Literal["info", "error"] = "info" if refusal.why == "already_decided" else "error"
             return Toast(tone, refusal.worded(say)), None
         is_still_here = await posted_cards.forget_content(conn, token.subject_id)

@@ -12,6 +12,7 @@ MAY_SIGN = {"ou_amy", "ou_zhou", "ou_he"}
 CONTROLLER = "ou_he"
 TWO_SIGNATURES_ABOVE = 1000
 
+PAYOUT_IS_CHECKED = "已核对：已退出"
 AWAITS_A_DECISION = "等待审核"
 _TOLD_REFUNDED = re.compile(r"您的退款 ¥([\d,.]+)（\S+ (L\d+-\d)）已退回")
 _TOLD_DONE = "已为您办好"
@@ -51,6 +52,7 @@ class Card(NamedTuple):
     subject: str
     customer: str
     message: object
+    is_a_query: bool = False  # about a payout that got no answer
 
     @classmethod
     def of(cls, platform, message):
@@ -189,7 +191,9 @@ def _in_cards(seen, payouts):
     for subject, cards in seen.cards.items():
         # Where there may be two, the outcome is told under the one that the product recorded.
         card = next((each for each in cards if each.outcome), cards[-1])
-        if len(cards) > _most_cards(card, seen.customers[card.customer]):
+        if sum(not each.is_a_query for each in cards) > _most_cards(
+            card, seen.customers[card.customer]
+        ):
             yield Fault("second card", card.platform, subject)
         is_done = subject in paid if subject.startswith("RF") else card.customer in served
         if card.outcome is None and (is_done or subject in seen.decided):

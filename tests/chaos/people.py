@@ -114,6 +114,9 @@ class People:
                     card = checker.Card.of(platform, message)
                     self.seen.cards[card.subject].append(card)
                     self.begin(self._decide(card))
+                elif checker.PAYOUT_IS_CHECKED in message.buttons:  # a card of its own on WeCom
+                    card = checker.Card.of(platform, message)._replace(is_a_query=True)
+                    self.seen.cards[card.subject].append(card)
             read = len(messages)
 
     async def _decide(self, card):

@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import json
 
 import pytest
@@ -9,7 +10,7 @@ from bot.sandbox.story import eventually
 from bot.sandbox.world import SUPPORT
 from cards.wording import Phrasebook
 from handlers.chat.dingtalk.events import App, read_click, read_mention
-from tests.support.harness import AMY, APPROVE, DATA, DUPLICATE, LIN, REJECT
+from tests.support.harness import AMY, APPROVE, DATA, DUPLICATE, LIN, REJECT, ZHOU
 
 VECTORS = json.loads((DATA / "vectors/dingtalk.json").read_text())
 CORP = VECTORS["assumed_config"]["corp_id"]
@@ -292,3 +293,17 @@ async def test_a_long_message_to_whoever_took_the_ticket_arrives_whole(world):
 
     whole, mention = world.sandbox.support[-2:]
     assert (whole.text[-2:], mention.calls_on) == ("结尾", ["lin"])
+
+
+async def test_an_update_that_a_late_click_swallowed_is_sent_again(world):
+    _, card = await world.propose(*DUPLICATE)
+    as_first_seen = copy.deepcopy(card)
+    await world.sandbox.click(AMY, card, APPROVE)
+    card.clicks_in_flight += 1  # a colleague's, which is slow to reach us
+    await world.settle()
+    card.clicks_in_flight -= 1
+    assert "已退款" not in card.text
+
+    await world.click(ZHOU, as_first_seen, APPROVE)
+
+    assert "已退款" in card.text
