@@ -12,7 +12,7 @@ MAY_SIGN = {"ou_amy", "ou_zhou", "ou_he"}
 CONTROLLER = "ou_he"
 TWO_SIGNATURES_ABOVE = 1000
 
-PAYOUT_IS_CHECKED = "已核对：已退出"
+PAYOUT_IS_CHECKED = "已核对：已退款"
 AWAITS_A_DECISION = "等待审核"
 _TOLD_REFUNDED = re.compile(r"您的退款 ¥([\d,.]+)（\S+ (L\d+-\d)）已退回")
 _TOLD_DONE = "已为您办好"
