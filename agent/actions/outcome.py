@@ -26,10 +26,10 @@ async def report(conn: Connection, config: AgentConfig, action_id: str) -> Actio
     if action.is_open or action.reason == "replaced":
         return action
     for ticket_id in dict.fromkeys(filter(None, [action.ticket_id, *action.followers])):
-        ticket, turn = await tickets.ticket(conn, ticket_id), await turns.last_turn(conn, ticket_id)
-        is_theirs = action.message_id and ticket_id == action.ticket_id
-        say = Phrasebook(action.language if is_theirs or turn is None else turn.language)
-        for payload in _on_ticket(config, say, case, ticket):
+        was_asked_here = action.message_id and ticket_id == action.ticket_id
+        turn = None if was_asked_here else await turns.last_turn(conn, ticket_id)
+        say = Phrasebook(turn.language if turn else action.language)
+        for payload in _on_ticket(config, say, case, await tickets.ticket(conn, ticket_id)):
             its_cause = f"{cause}:{ticket_id}:{payload.kind}"
             await deliveries.add(conn, payload, cause=its_cause, ticket_id=ticket_id)
     if action.asked_in:

@@ -153,9 +153,11 @@ def _withdrawal(situation: Situation, request: Request, action: Action) -> Answe
 def _may_change(situation: Situation, action: Action) -> bool:
     """What a colleague asked for is not the customer's to take back."""
     is_theirs = action.asked_in is None or situation.message.staff is not None
-    # One that was open in a backup may have been done since.
-    is_restored = situation.restored_at is not None and action.created_at < situation.restored_at
-    return action.state == "pending" and is_theirs and not is_restored
+    return (
+        action.state == "pending"
+        and is_theirs
+        and not action.came_from_a_backup(situation.restored_at)
+    )
 
 
 def _our_question(situation: Situation, about: About, name: str) -> OpenQuestion | None:

@@ -176,12 +176,15 @@ def _closest(text: str, abilities: tuple[Ability, ...]) -> Match | None:
         for each in phrases
         if chances.of(each.ability.name) > LIKELY and any(map(is_said, naming_words(each.phrase)))
     ]
+    if likely:
+        return max(likely, key=likeness)
+    subjects = {each.name: set(filter(heard.has, each.subjects)) for each in abilities}
     named = [
         replace(each, is_only_named=True)
         for each in phrases
-        if any(map(heard.has, each.ability.subjects & set(naming_words(each.phrase))))
+        if subjects[each.ability.name].intersection(naming_words(each.phrase))
     ]
-    return max(likely or named, key=likeness, default=None)
+    return max(named, key=likeness, default=None)
 
 
 @lru_cache(maxsize=1024)

@@ -83,7 +83,7 @@ class ActionRunner:
             raise TryLater("what runs it is out of reach")
         elif not isinstance(way, Way):
             await transitions.move(conn, action, "failed", reason=way)
-        elif not way.is_repeatable and await _came_from_a_backup(conn, action):
+        elif not way.is_repeatable and action.came_from_a_backup(await actions.restored_at(conn)):
             await transitions.move(conn, action, "unknown", reason="restored")
         else:
             await transitions.move(conn, action, "running")
@@ -178,8 +178,3 @@ async def _by_webhook(webhook: ActionWebhook, action: Action) -> Result:
 
 def _has_waited_long(action: Action) -> bool:
     return datetime.now(UTC) - action.changed_at > _PATIENCE
-
-
-async def _came_from_a_backup(conn: Connection, action: Action) -> bool:
-    restored_at = await actions.restored_at(conn)
-    return restored_at is not None and action.created_at < restored_at

@@ -6,7 +6,6 @@ from db.actions.records import Action, ActionCase
 from db.actions.transitions import move, show_card
 from db.approvals import approvals, posted_cards
 from db.approvals.posted_cards import AFTER_A_CLICK
-from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, many
 from db.outbox import deliveries
@@ -71,16 +70,13 @@ async def renew_cards(conn: Connection, age: timedelta, key_ids: list[str]) -> N
 async def _sign(
     conn: Connection, case: ActionCase, by: Actor, on_behalf_of: Actor | None, *, approved: bool
 ) -> None:
-    await approvals.sign(conn, case.approval, by, on_behalf_of, approved=approved)
-    await audit_log.record(
+    await approvals.sign(
         conn,
-        "action.signed",
-        actor=by.name,
+        case.approval,
+        by,
+        on_behalf_of,
+        approved=approved,
+        event="action.signed",
         ticket_id=case.action.ticket_id,
         action_id=case.action.id,
-        account=by.account,
-        via=by.via,
-        on_behalf_of=on_behalf_of and on_behalf_of.name,
-        step=case.approval.step,
-        approved=approved,
     )

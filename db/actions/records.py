@@ -83,6 +83,10 @@ class Action(ActionRequest):
     changed_at: datetime
     created_at: datetime
 
+    def came_from_a_backup(self, restored_at: datetime | None) -> bool:
+        """If so, it may have been done after that backup was made."""
+        return restored_at is not None and self.created_at < restored_at
+
     @classmethod
     def just_proposed(cls, action_id: str, request: ActionRequest) -> Self:
         now = datetime.now(UTC)

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from db.approvals.absences import Absence
+from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, insert, many, one, value
 
@@ -93,8 +94,16 @@ async def get(conn: Connection, approval_id: str) -> Approval:
 
 
 async def sign(
-    conn: Connection, approval: Approval, by: Actor, on_behalf_of: Actor | None, *, approved: bool
+    conn: Connection,
+    approval: Approval,
+    by: Actor,
+    on_behalf_of: Actor | None,
+    *,
+    approved: bool,
+    event: str,
+    **about: str | int | None,
 ) -> None:
+    """With its audit row, which is named `event` and has the ids in `about`."""
     await insert(
         conn,
         "signatures",
@@ -105,6 +114,17 @@ async def sign(
         account=by.account,
         on_behalf_of=on_behalf_of and on_behalf_of.name,
         on_behalf_of_account=on_behalf_of and on_behalf_of.account,
+    )
+    await audit_log.record(
+        conn,
+        event,
+        actor=by.name,
+        account=by.account,
+        via=by.via,
+        on_behalf_of=on_behalf_of and on_behalf_of.name,
+        step=approval.step,
+        approved=approved,
+        **about,
     )
 
 

@@ -2,7 +2,6 @@
 
 from db.approvals import approvals
 from db.approvals.posted_cards import AFTER_A_CLICK
-from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, many
 from db.refunds import payouts
@@ -51,18 +50,15 @@ async def redraw_pending(conn: Connection) -> None:
 async def _sign(
     conn: Connection, case: Case, by: Actor, on_behalf_of: Actor | None, *, approved: bool
 ) -> None:
-    await approvals.sign(conn, case.approval, by, on_behalf_of, approved=approved)
-    await audit_log.record(
+    await approvals.sign(
         conn,
-        "refund.signed",
-        actor=by.name,
+        case.approval,
+        by,
+        on_behalf_of,
+        approved=approved,
+        event="refund.signed",
         ticket_id=case.ticket.id,
         refund_id=case.refund.id,
-        account=by.account,
-        via=by.via,
-        on_behalf_of=on_behalf_of and on_behalf_of.name,
-        step=case.approval.step,
-        approved=approved,
     )
 
 

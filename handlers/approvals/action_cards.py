@@ -9,8 +9,6 @@ from cards.signing import Signer
 from cards.wording import Phrasebook
 from db.actions import actions, decisions, transitions
 from db.actions.records import ActionCase
-from db.approvals import posted_cards
-from db.approvals.posted_cards import AFTER_A_CLICK
 from db.core.connection import Connection
 from handlers.approvals.refusal import Refusal
 from handlers.approvals.signers import awaited, check_press
@@ -37,11 +35,6 @@ class ActionSubject(Subject):
     def link(self, context: Context, say: Phrasebook) -> Link | None:
         address = f"{context.public_url}/console/actions/{self.case.action.id}"
         return Link(say("action.open"), address) if context.public_url else None
-
-    async def after_a_refused_click(self, conn: Connection) -> None:
-        if self.case.approval.state == "approved":  # from then on it changes by itself
-            await posted_cards.forget_content(conn, self.signed.id)
-            await transitions.show_card(conn, self.case.action, AFTER_A_CLICK)
 
     async def press(self, conn: Connection, context: Context, press: Press) -> None:
         case, by = self.case, press.by

@@ -8,7 +8,8 @@ from typing import Literal
 from cards.card import Card, Toast
 from cards.signing import Signed, Signer, Token
 from db.approvals import posted_cards
-from db.approvals.posted_cards import PostedCard
+from db.approvals.approvals import Approval
+from db.approvals.posted_cards import AFTER_A_CLICK, PostedCard
 from db.audit.actors import Actor
 from handlers.approvals import presses
 from handlers.approvals.refusal import Refusal
@@ -59,8 +60,9 @@ async def _answer(
             await presses.record_refusal(
                 conn, refusal, subject, by, button=token.action if token else None, **where
             )
-            if subject and refusal.why == "already_decided":
-                await subject.after_a_refused_click(conn)
+            if subject and refusal.why == "already_decided" and _is_approved(subject.signed):
+                # A platform may drop an update that meets a click, even one that changes nothing.
+                await presses.redraw(conn, subject.signed.id, AFTER_A_CLICK)
             tone: Literal["info", "error"] = "info" if refusal.why == "already_decided" else "error"
             return Toast(tone, refusal.worded(say)), None
         is_still_here = await posted_cards.forget_content(conn, token.subject_id)
@@ -71,6 +73,10 @@ async def _answer(
     if posted and posted.is_plain:
         card = card.plainer(say("warning.moderated"))
     return Toast("success", say(f"toast.{token.action}")), card
+
+
+def _is_approved(signed: Signed) -> bool:
+    return isinstance(signed, Approval) and signed.state == "approved"
 
 
 def _check_button(

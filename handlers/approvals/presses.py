@@ -1,16 +1,18 @@
 """The one way from a button to its effect, from a card, the API or the console."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from cards.signing import Token
 from db.actions import actions
-from db.approvals import interactions
+from db.actions import transitions as action_transitions
+from db.approvals import interactions, posted_cards
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.bursts import bundles, mass_replies
 from db.core.connection import Connection
 from db.refunds import refunds
+from db.refunds import transitions as refund_transitions
 from handlers.approvals.action_cards import ActionSubject
 from handlers.approvals.burst_cards import BundleSubject, MassReplySubject
 from handlers.approvals.interaction_cards import InteractionSubject
@@ -32,6 +34,15 @@ _KINDS: dict[str, type[Subject]] = {
 async def load(conn: Connection, subject_id: str, *, lock: bool = False) -> Subject | None:
     kind = _KINDS.get(subject_id[:2])
     return await kind.load(conn, subject_id, lock=lock) if kind else None
+
+
+async def redraw(conn: Connection, subject_id: str, delay: timedelta | None = None) -> None:
+    """For a card that may have missed an update. Only these two kinds change without a click."""
+    await posted_cards.forget_content(conn, subject_id)
+    if subject_id.startswith(refunds.PREFIX):
+        await refund_transitions.show_card(conn, await refunds.get(conn, subject_id), delay)
+    elif subject_id.startswith(actions.PREFIX):
+        await action_transitions.show_card(conn, await actions.get(conn, subject_id), delay)
 
 
 async def record_refusal(

@@ -7,11 +7,9 @@ from cards.card import Card
 from cards.refund import RefundCards, actions_on
 from cards.signing import Signer
 from cards.wording import Phrasebook
-from db.approvals import posted_cards
-from db.approvals.posted_cards import AFTER_A_CLICK
 from db.audit.actors import Actor
 from db.core.connection import Connection
-from db.refunds import decisions, payouts, refunds, transitions
+from db.refunds import decisions, payouts, refunds
 from db.refunds.records import Case
 from handlers.approvals import lowering, questions
 from handlers.approvals.refusal import Refusal
@@ -40,11 +38,6 @@ class RefundSubject(Subject):
             awaited(config, self.case.approval),
         )
         return cards.draw(self.case, names, datetime.now(UTC))
-
-    async def after_a_refused_click(self, conn: Connection) -> None:
-        if self.case.approval.state == "approved":  # from then on it changes by itself
-            await posted_cards.forget_content(conn, self.signed.id)
-            await transitions.show_card(conn, self.case.refund, AFTER_A_CLICK)
 
     async def press(self, conn: Connection, context: Context, press: Press) -> None:
         await _act(conn, context, self.case, press, self.check(context.config(), press))

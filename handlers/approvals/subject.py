@@ -56,8 +56,5 @@ class Subject(ABC):
         say = say or config.say
         return replace(self.draw(config, context.signer, say), link=self.link(context, say))
 
-    async def after_a_refused_click(self, conn: Connection) -> None:  # noqa: B027
-        """A platform may drop an update that meets a click, even a click that changes nothing."""
-
     def link(self, context: Context, say: Phrasebook) -> Link | None:
         return context.link_to(self.ticket.id if self.ticket else None, say)

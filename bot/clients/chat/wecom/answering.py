@@ -13,15 +13,10 @@ from bot.clients.chat.wecom.posting import Posting
 from bot.clients.errors import CallFailed
 from cards.card import Card, Toast
 from cards.wecom import buttons, template
-from db.actions import actions
-from db.actions import transitions as action_transitions
 from db.approvals import posted_cards
-from db.core.connection import Connection
 from db.outbox import deliveries, wecom_posts
 from db.outbox.payloads import Notice
 from db.outbox.wecom_posts import Post, Shown
-from db.refunds import refunds
-from db.refunds import transitions as refund_transitions
 from db.tickets.tickets import Thread
 from handlers.approvals import clicks, presses
 from handlers.approvals.clicks import Click
@@ -123,7 +118,7 @@ class Answering:
             with suppress(OperationalError):
                 async with self.context.db.transaction() as conn:
                     await wecom_posts.set_shown(conn, post.id, before)
-                    await _redraw(conn, post.subject_id or "")
+                    await presses.redraw(conn, post.subject_id or "")
                 return
             await asyncio.sleep(1)
         log.error("The card of %s on WeCom may be out of date", post.subject_id)
@@ -154,12 +149,3 @@ class Answering:
             await deliveries.add(
                 conn, Notice(text=text, to=answer.chat), cause=cause, ticket_id=None
             )
-
-
-async def _redraw(conn: Connection, subject_id: str) -> None:
-    """Of the two kinds whose outcome comes some time after the click."""
-    await posted_cards.forget_content(conn, subject_id)
-    if subject_id.startswith(refunds.PREFIX):
-        await refund_transitions.show_card(conn, await refunds.get(conn, subject_id))
-    elif subject_id.startswith(actions.PREFIX):
-        await action_transitions.show_card(conn, await actions.get(conn, subject_id))
