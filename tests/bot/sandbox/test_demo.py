@@ -95,7 +95,9 @@ async def use_the_page(page):
     await approve(cards.first)
     await expect(cards.first).to_contain_text("已退款")
     await expect(page.locator("#tickets .feed")).to_contain_text("已退回")
-    await expect(page.locator("#support .replies").first).to_contain_text("已支付")
+    # In working hours, yesterday's digest may come before this ticket's thread.
+    thread = page.locator("#support .feed > div", has_text="提交退款申请")
+    await expect(thread.locator(".replies")).to_contain_text("已支付")
     await expect(page.locator("#payouts")).to_have_text("✓ INV-202609-0009 39.00 CNY")
 
     await page.get_by_role("button", name="退哪一笔？").click()
