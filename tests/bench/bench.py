@@ -173,7 +173,7 @@ async def help_centre():
 
 
 async def memory():
-    """On the long connection, which loads Feishu's SDK. A model adds OpenAI's."""
+    """On the long connection. A model adds OpenAI's SDK."""
     async with running_rig("feishu-websocket", "feishu-websocket") as rig, rig.serving() as server:
         await work.whole_refunds(rig, scaled(100))
         await work.post_tickets(rig, scaled(400), work.how_to)

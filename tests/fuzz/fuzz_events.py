@@ -5,8 +5,10 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from bot.clients.chat.feishu.frames import Frame, Parts
 from bot.clients.chat.wecom.frames import Evicted, Frames
 from cards.wording import Phrasebook
 from handlers.chat.dingtalk import events as dingtalk
@@ -17,6 +19,7 @@ from handlers.webhooks.helpdesks import chatwoot, zammad, zendesk
 from tests.fuzz.damage import damaged_bytes, damaged_json
 from tests.fuzz.limits import fuzzed
 from tests.fuzz.storable import assert_storable
+from tests.support.harness import DATA
 from tests.support.helpdesks.chatwoot import Chatwoot
 from tests.support.helpdesks.desk import CUSTOMER, Case, Entry, File
 from tests.support.helpdesks.zammad import Zammad
@@ -90,6 +93,19 @@ def test_feishu(given):
             for kind in ("text", "post", "interactive", "file"):
                 assert isinstance(feishu_content.text_of(kind, content), str)
                 assert_storable(list(feishu_content.attachments_of("om_1", kind, content)))
+
+
+_FEISHU_FRAMES = json.loads((DATA / "vectors/feishu.json").read_text())["ws_frames"]
+
+
+@fuzzed(st.sampled_from([bytes.fromhex(e["hex"]) for e in _FEISHU_FRAMES]).flatmap(damaged_bytes))
+def test_feishus_frames(raw):
+    try:
+        frame = Frame.decode(raw)
+        Parts().whole(frame)
+    except ValueError:
+        return
+    assert Frame.decode(frame.encode()).payload == frame.payload
 
 
 @fuzzed(damaged_json([*saved("dingtalk"), DINGTALK_CLICK]))

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
+from hashlib import blake2b
 from itertools import pairwise
 from pathlib import Path
 from types import MappingProxyType
@@ -34,6 +35,7 @@ _OFTEN = 3  # examples
 _WORDY = ("refund_demand", "refund_status", "bug", "billing")  # the labels whose words are counted
 
 Floats = NDArray[np.float32]
+Features = NDArray[np.uint64]  # as hashes, since the texts themselves would take 8 MB
 Encoded = tuple[NDArray[np.intp], Floats]  # which features, and how much of each
 
 
@@ -60,14 +62,14 @@ class Classifier:
 
     def __init__(self, examples: Sequence[Example], labels: Iterable[str] = LABELS) -> None:
         self._labels = list(labels)
-        self._places: dict[str, int] = {}
-        found = [self._learn_places(_features(text)) for text, _ in examples]
-        rarity = np.log((1 + len(found)) / (1 + np.bincount(np.concatenate(found)))) + 1
+        features = [_features(text) for text, _ in examples]
+        self._vocabulary, counts = np.unique(np.concatenate(features), return_counts=True)
+        rarity = np.log((1 + len(examples)) / (1 + counts)) + 1
         self._rarity: Floats = rarity.astype(np.float32)
         self._weights = self._train(
-            [self._weigh(places) for places in found],
+            list(map(self._encode, features)),
             np.array([self._labels.index(label) for _, label in examples]),
-        )
+        ).astype(np.float16)  # three digits are plenty, once they are learnt
         self._known = {word for text, _ in examples for word in words(text)}
         self._uses = Counter(
             (label, word) for text, label in examples if label in _WORDY for word in words(text)
@@ -97,15 +99,9 @@ class Classifier:
         """The segmenter takes some rare names for everyday words, but no example has them."""
         return is_everyday(word) and (word in self._known or bool(amounts_in(word)))
 
-    def _learn_places(self, features: list[str]) -> NDArray[np.intp]:
-        known = self._places
-        return np.array([known.setdefault(each, len(known)) for each in features], np.intp)
-
-    def _encode(self, features: list[str]) -> Encoded:
-        places = [self._places[each] for each in features if each in self._places]
-        return self._weigh(np.array(places, np.intp))
-
-    def _weigh(self, places: NDArray[np.intp]) -> Encoded:
+    def _encode(self, features: Features) -> Encoded:
+        places = np.searchsorted(self._vocabulary, features)
+        places = places[self._vocabulary.take(places, mode="clip") == features]
         values = self._rarity[places]
         return places, values / np.float32(math.hypot(*values) or 1)
 
@@ -120,7 +116,7 @@ class Classifier:
             batches.append(
                 (used, (lines, columns), np.concatenate(values), one_hot[labels[chosen]])
             )
-        weights = np.zeros((len(self._places), len(self._labels)), np.float32)
+        weights = np.zeros((len(self._vocabulary), len(self._labels)), np.float32)
         for used, cells, amounts, wanted in batches * _PASSES:
             # Made anew on each pass, since all of them together would take 40 MB.
             inputs = np.zeros((len(wanted), len(used)), np.float32)
@@ -166,14 +162,15 @@ def _train_once(extra: Path | None, version: object) -> Classifier:
         return _trained[extra][1]
 
 
-def _features(text: str) -> list[str]:
+def _features(text: str) -> Features:
     tokens = ["0" if token.isdigit() else token for token in _TOKEN.findall(usual_spelling(text))]
     features = [*tokens, *map(" ".join, pairwise(["^", *tokens, "$"]))]
     for word in tokens:
         if word.isascii():  # runs of letters survive typos and endings
             marked = f"<{word}>"
             features += ["#" + marked[at : at + 4] for at in range(len(marked) - 3)]
-    return list(dict.fromkeys(features))
+    hashes = (blake2b(each.encode(), digest_size=8).digest() for each in dict.fromkeys(features))
+    return np.frombuffer(b"".join(hashes), np.uint64)
 
 
 def _softmax(scores: Floats) -> Floats:

@@ -12,10 +12,11 @@ from datetime import UTC, datetime
 import httpx
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from bot.clients.chat.feishu.frames import DATA, Frame
 from bot.sandbox.chat import ChatMessage
 from bot.sandbox.feishu import card_rules
 from bot.sandbox.feishu.card_rules import Json
-from bot.sandbox.feishu.frames import Frame
+from bot.sandbox.feishu.gateway import SERVICE
 from bot.sandbox.feishu.tenant import FeishuMessage, Tenant
 from bot.sandbox.files import ChatFile
 
@@ -161,7 +162,10 @@ class FeishuPeople:
         frame_id, half = secrets.token_hex(8), len(payload) // 2
         headers = {"type": "event", "message_id": frame_id, "sum": "2", "trace_id": frame_id}
         parts = enumerate((payload[:half], payload[half:]))
-        frames = (Frame(1, headers | {"seq": str(seq)}, part).encode() for seq, part in parts)
+        frames = (
+            Frame(DATA, headers | {"seq": str(seq)}, part, service=SERVICE).encode()
+            for seq, part in parts
+        )
         ack = await self.tenant.sockets.push(frame_id, *frames)
         content = base64.b64decode(ack["data"]) if ack.get("data") else b"{}"
         return httpx.Response(ack["code"], content=content, request=httpx.Request("POST", "/"))

@@ -56,6 +56,7 @@ class Tenant:
     is_rate_limited: bool = False
     banned_words: list[str] = field(default_factory=list)
     sockets: Sockets = field(default_factory=Sockets)
+    most_connections: int = 50
     faults: Faults = field(default_factory=Faults)
     refusals: list[dict[str, Any]] = field(default_factory=list)
 

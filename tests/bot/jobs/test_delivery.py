@@ -5,8 +5,11 @@ import base64
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from bot.sandbox.feishu.frames import Frame
+from bot.clients.chat.feishu.frames import DATA as EVENT
+from bot.clients.chat.feishu.frames import Frame, Parts
 from bot.sandbox.story import eventually
 from tests.support.harness import AMY, APPROVE, DATA, DUPLICATE, LIN
 
@@ -25,14 +28,35 @@ def on(*platforms):
 
 
 @pytest.mark.parametrize("vector", FRAMES, ids=lambda vector: vector["name"])
-def test_the_stand_in_speaks_feishus_frames(vector):
+def test_frames_are_written_as_feishus_sdk_writes_them(vector):
     payload = vector["payload"] and vector["payload"].encode()
-    frame = Frame(
-        vector["method"], dict(vector["headers"]), payload, vector["SeqID"], vector["LogID"]
-    )
+    ids = (vector["SeqID"], vector["LogID"], vector["service"])
+    frame = Frame(vector["method"], dict(vector["headers"]), payload, *ids)
 
     assert frame.encode().hex() == vector["hex"]
     assert Frame.decode(bytes.fromhex(vector["hex"])) == frame
+
+
+@given(st.lists(st.binary(), min_size=1, max_size=6), st.randoms(), st.integers(0, 2**64 - 1))
+def test_an_event_is_whole_after_its_last_part_in_any_order(pieces, chance, log_id):
+    headers, parts = {"message_id": "m", "sum": str(len(pieces))}, Parts()
+    frames = [
+        Frame(EVENT, headers | {"seq": str(place)}, piece, log_id=log_id, texts=((9, b"log"),))
+        for place, piece in enumerate(pieces)
+    ]
+    chance.shuffle(frames)
+
+    assert [Frame.decode(each.encode()) for each in frames] == frames
+    assert list(map(parts.whole, frames)) == [*[None] * (len(pieces) - 1), b"".join(pieces)]
+
+
+@pytest.mark.parametrize("transports", [("feishu-websocket",) * 2], ids=["websocket"])
+async def test_a_refused_connection_says_why_and_keeps_its_address_secret(world, caplog):
+    world.sandbox.feishu.most_connections = 0
+    await world.sandbox.feishu.sockets.drop()
+
+    await eventually(lambda: "all the 50 connections" in caplog.text, "the reason")
+    assert not [each for each in caplog.records if "device_id" in each.getMessage()]
 
 
 @pytest.mark.parametrize("transports", [("feishu-websocket",) * 2], ids=["websocket"])

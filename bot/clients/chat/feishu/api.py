@@ -67,6 +67,14 @@ class FeishuApi:
             self._own_id = (await self.call("GET", "/bot/v3/info"))["bot"]["open_id"]
         return self._own_id
 
+    async def open_connection(self) -> tuple[str, dict[str, Any]]:
+        """The address of a long connection, and its timings."""
+        url = self.settings.feishu_base_url + "/callback/ws/endpoint"
+        body = {"AppID": self.settings.feishu_app_id, "AppSecret": self.settings.feishu_app_secret}
+        response = await self._http.call("Feishu", "POST", url, json=body, headers={"locale": "zh"})
+        opened = errors.checked(response, self._app_page)["data"]
+        return opened["URL"], opened.get("ClientConfig") or {}
+
     async def message(self, message_id: str) -> list[dict[str, Any]]:
         """The message, and after it those that it forwards."""
         items: list[dict[str, Any]] = (await self.call("GET", _path(message_id)))["data"]["items"]

@@ -1,94 +1,101 @@
-"""Feishu's long connection, through the low-level client of lark-channel-sdk.
-
-That client takes its event loop from a global, calls its handler synchronously, and cannot be
-stopped. So each connection gets a thread and a loop of its own, which we stop from outside.
-"""
+"""Feishu's long connection. Its own SDK takes one event at a time, and cannot be stopped."""
 
 import asyncio
-import contextvars
+import base64
+import json
 import logging
-import threading
-from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import httpx
+from psycopg import OperationalError
+from websockets import ConnectionClosed, InvalidStatus, InvalidURI
+from websockets.asyncio.client import ClientConnection, connect
+
 from bot.clients.chat.connection import PushConnection
+from bot.clients.chat.feishu.api import FeishuApi
+from bot.clients.chat.feishu.frames import CONTROL, Frame, Parts
+from bot.clients.errors import CallFailed, Refused
+from handlers.http.bodies import json_object
 
-Handler = Callable[[bytes], Coroutine[Any, Any, dict[str, Any]]]
+log = logging.getLogger(__name__)
 
-_DEADLINE_SECONDS = 3  # Feishu's own, and other events wait behind this one
+Json = dict[str, Any]
+Handler = Callable[[Json], Awaitable[Json]]
+
+_TOO_MANY_CONNECTIONS = "1000040350"
 
 
 class LongConnection(PushConnection):
     name = "Feishu"
 
-    def __init__(self, base_url: str, app_id: str, secret: str, handler: Handler) -> None:
-        self._settings = {"app_id": app_id, "app_secret": secret, "domain": base_url}
+    def __init__(self, api: FeishuApi, handler: Handler) -> None:
+        self._api = api
         self._handler = handler
+        self._seconds_between_pings = 120
 
     async def _connect_and_listen(self) -> None:
-        bridge, stopping = _Bridge(self._handler, asyncio.get_running_loop()), threading.Event()
-        # Not one of the loop's few threads, which a few companies' connections would use up.
-        own = ThreadPoolExecutor(1, "feishu")
-        thread = asyncio.wrap_future(
-            own.submit(contextvars.copy_context().run, self._run_client, bridge, stopping)
-        )
-        own.shutdown(wait=False)
+        address, timings = await self._api.open_connection()
+        self._adopt(timings)
+        service = int(httpx.URL(address).params.get("service_id", 0))
+        async with await _connect(address) as socket, asyncio.TaskGroup() as tasks:
+            self.is_open, parts = True, Parts()
+            pinging = tasks.create_task(self._keep_pinging(socket, service))
+            # Caught here, so that events in hand are still committed.
+            with suppress(ConnectionClosed):
+                while True:
+                    try:
+                        frame = Frame.decode(await socket.recv(decode=False))
+                        if frame.method == CONTROL:
+                            self._adopt(json_object(frame.payload or b"{}"))
+                        elif frame.headers.get("type") == "event" and (raw := parts.whole(frame)):
+                            tasks.create_task(self._answer(socket, frame, raw))
+                    except ValueError:
+                        log.warning("Dropped a Feishu frame that is not one")
+            self.is_open = False
+            pinging.cancel()
+
+    def _adopt(self, timings: Json) -> None:
+        match timings:
+            case {"PingInterval": int(seconds)} if 0 < seconds <= 3600:
+                self._seconds_between_pings = seconds
+
+    async def _keep_pinging(self, socket: ClientConnection, service: int) -> None:
+        with suppress(ConnectionClosed):
+            while True:
+                await socket.send(Frame(CONTROL, {"type": "ping"}, service=service).encode())
+                await asyncio.sleep(self._seconds_between_pings)
+
+    async def _answer(self, socket: ClientConnection, frame: Frame, event: bytes) -> None:
+        """After a 500, Feishu sends a message again later."""
+        began = time.monotonic()
+        ack: Json = {"code": 200}
         try:
-            await asyncio.shield(thread)
-        finally:
-            stopping.set()
-            await asyncio.wait([thread])
-
-    def _run_client(self, bridge: "_Bridge", stopping: threading.Event) -> None:
-        with asyncio.Runner() as runner:
-            loop = runner.get_loop()
-            from lark_channel.ws import client as sdk
-
-            sdk.loop = _LoopOfThisThread()
-            client = sdk.Client(
-                **self._settings, event_handler=bridge, auto_reconnect=False, handshake_timeout=10
-            )
-            # It would log the address, which is a secret, to standard output.
-            sdk.logger.handlers.clear()
-            sdk.logger.setLevel(logging.CRITICAL)
-            # A dropped connection surfaces as an exception in a task that nobody awaits.
-            loop.set_exception_handler(lambda *_: None)
-            watcher = loop.create_task(self._stop_when_over(client, stopping))
-            try:
-                client.start()
-            except RuntimeError:
-                if not watcher.done():
-                    raise
-            finally:
-                runner.run(client._disconnect())
-
-    async def _stop_when_over(self, client: Any, stopping: threading.Event) -> None:
-        while not stopping.is_set() and (client._conn is not None or not self.is_open):
-            self.is_open = client._conn is not None
-            await asyncio.sleep(0.2 if self.is_open else 0.05)
-        asyncio.get_running_loop().stop()
-
-
-class _LoopOfThisThread:
-    """Stands in the SDK's global, so that each connection finds its own loop there."""
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(asyncio.get_event_loop(), name)
-
-
-class _Bridge:
-    """Takes the place of the SDK's dispatcher, and hands each raw event to our own loop."""
-
-    def __init__(self, handler: Handler, loop: asyncio.AbstractEventLoop) -> None:
-        self._handler = handler
-        self._loop = loop
-
-    def _do_without_validation(self, payload: bytes) -> dict[str, Any] | None:
-        """If this raises, the SDK answers 500, and Feishu sends a message again later."""
-        handling = asyncio.run_coroutine_threadsafe(self._handler(payload), self._loop)
-        try:
-            return handling.result(_DEADLINE_SECONDS) or None
+            if answer := await self._handler(json_object(event)):
+                ack["data"] = base64.b64encode(json.dumps(answer).encode()).decode()
         except Exception as error:
-            logging.getLogger(__name__).warning("A Feishu event was not handled: %r", error)
-            raise
+            is_an_outage = isinstance(error, OperationalError | CallFailed | TimeoutError)
+            log.error("A Feishu event was not handled: %r", error, exc_info=not is_an_outage)
+            ack = {"code": 500}
+        headers = frame.headers | {"biz_rt": str(round((time.monotonic() - began) * 1000))}
+        with suppress(ConnectionClosed):
+            await socket.send(
+                replace(frame, headers=headers, payload=json.dumps(ack).encode()).encode()
+            )
+
+
+async def _connect(address: str) -> ClientConnection:
+    """The address is a secret, so no error repeats it."""
+    try:
+        return await connect(address, proxy=None, close_timeout=2)
+    except InvalidURI:
+        raise Refused("Feishu gave an address that is not a WebSocket's") from None
+    except InvalidStatus as refusal:
+        said = refusal.response.headers
+        why = said.get("handshake-msg", f"HTTP {refusal.response.status_code}")
+        if said.get("handshake-autherrcode") == _TOO_MANY_CONNECTIONS:
+            why = "the app already has all the 50 connections that it may"
+        raise Refused(f"Feishu refused the connection: {why[:200]}") from None

@@ -54,6 +54,7 @@ _HINTS = {
     234009: "files cannot be fetched from an external group",
     234038: "the message is confidential, or the group is in anti-leak mode",
     234043: "files in a card or in forwarded history cannot be fetched; send it by itself",
+    1000040351: "the app is on the other of Feishu and Lark; change FEISHU_BASE_URL",
     DELETED: "the message was deleted",
     HIDDEN: "the bot cannot see that message",
 }

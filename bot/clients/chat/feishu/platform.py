@@ -16,7 +16,6 @@ from bot.config.environment import Environment
 from db.tickets.attachments import Attachment, Downloaded
 from handlers.chat.feishu import events, webhook
 from handlers.context import Context
-from handlers.http.bodies import json_object
 
 
 class Feishu(FeishuApi, Platform, AttachmentSource, FileSender):
@@ -42,15 +41,13 @@ class Feishu(FeishuApi, Platform, AttachmentSource, FileSender):
     def transports(self) -> Transports:
         settings, transports = self.settings, Transports()
         if settings.feishu_mode == "websocket":
-            app = (settings.feishu_base_url, settings.feishu_app_id, settings.feishu_app_secret)
-            transports.connections.append(LongConnection(*app, self._receive))
+            transports.connections.append(LongConnection(self, self._receive))
         if (key := settings.feishu_encrypt_key) and (token := settings.feishu_verification_token):
             keys = webhook.Keys(settings.feishu_app_id, key, token)
             transports.routers.append(webhook.router(self._context, keys, _QuickLookups(self)))
         return transports
 
-    async def _receive(self, payload: bytes) -> dict[str, Any]:
-        envelope = json_object(payload)
+    async def _receive(self, envelope: dict[str, Any]) -> dict[str, Any]:
         kind = str(envelope.get("header", {}).get("event_type"))
         return await events.dispatch(
             self._context, _QuickLookups(self), kind, envelope.get("event")
