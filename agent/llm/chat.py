@@ -57,9 +57,8 @@ class ChatModel:
         request: dict[str, Any] = {"model": self.name, "messages": messages}
         if tools:
             request["tools"] = tools
-        create = self.endpoint.client.chat.completions.with_raw_response.create
         answer = await self.endpoint.request(
-            lambda: create(**request, extra_body=self.extra_body), seconds
+            lambda: self.endpoint.complete(**request, extra_body=self.extra_body), seconds
         )
         return answer | {ANSWERED_BY: self._identity}
 

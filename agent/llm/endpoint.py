@@ -11,7 +11,7 @@ import openai
 
 from agent.llm.completion import BASE64
 from agent.llm.errors import BadRequest, Busy, Down, Filtered, ModelFailed
-from db.queue import leases
+from db.queue import slots
 
 _FILTERED = re.compile(
     r"content exists risk|data_?inspection_?failed|sensitivecontent|high risk|content_filter"
@@ -34,6 +34,8 @@ class Endpoint:
         self.client = openai.AsyncOpenAI(
             base_url=base_url, api_key=api_key or "none", max_retries=0
         )
+        # The SDK imports this on first use, which would stall whatever else is being answered.
+        self.complete = self.client.chat.completions.with_raw_response.create
         self._resting_until = 0.0
 
     async def request(
@@ -43,7 +45,7 @@ class Endpoint:
         if time.monotonic() < self._resting_until:
             raise Down("the endpoint failed a moment ago")
         try:
-            with leases.waiting():
+            async with slots.waiting():
                 return await self._request(send, seconds)
         except Down:
             self._resting_until = time.monotonic() + _REST_SECONDS

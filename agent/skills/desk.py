@@ -16,7 +16,7 @@ from cards.wording import Phrasebook, mask_numbers
 from db.actions.skill_memory import Memory
 from db.core import telemetry
 from db.core.languages import Language
-from db.queue import leases
+from db.queue import slots
 from supportpilot.skills import Asker, Customer, File, NotAllowed, Settings, TimedOut, Tool
 from supportpilot.skills.desk import A, R
 
@@ -79,8 +79,8 @@ class GuardedDesk:
         # Before it runs, so that nothing is ever used without its row.
         await self.record("tool.used", about)
         try:
-            async with asyncio.timeout(tool.seconds):
-                with telemetry.span(f"tool {tool.name}"), leases.waiting():
+            async with slots.waiting(), asyncio.timeout(tool.seconds):
+                with telemetry.span(f"tool {tool.name}"):
                     return await tool.function(self, arguments)
         except TimeoutError:
             await self.record("tool.refused", about | {"why": "timed_out"})

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from agent.settings import AgentConfig, McpServer
 from agent.tools.tool import Scope, Tool, ToolError
 from db.core.tasks import cancel_and_wait
-from db.queue import leases
+from db.queue import slots
 from db.tickets.turns import Category
 
 log = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ class ToolServer:
         try:
             if self._client is None:
                 raise ConnectionError
-            with leases.waiting():
+            async with slots.waiting():
                 result = await self._client.call_tool(name, arguments)
         except Exception:
             self._is_in_doubt.set()

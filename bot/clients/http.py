@@ -10,7 +10,7 @@ import httpx
 
 from bot.clients.errors import Refused, TryLater, network_faults
 from db.core import telemetry
-from db.queue import leases
+from db.queue import slots
 
 # For the whole call: httpx times each read, which a trickling answer never trips.
 DEADLINE_SECONDS = 15
@@ -66,8 +66,8 @@ class Http:
             client = httpx.AsyncClient(verify=_system_roots(), timeout=timeout)
             self._pools[service] = client, asyncio.Semaphore(_MOST_CALLS_AT_ONCE)
         client, turns = self._pools[service]
-        with telemetry.span(f"call {service}"), leases.waiting(), network_faults(service):
-            async with _turn_at(turns, service), asyncio.timeout(seconds):
+        with telemetry.span(f"call {service}"), network_faults(service):
+            async with slots.waiting(), _turn_at(turns, service), asyncio.timeout(seconds):
                 yield client
 
     async def aclose(self) -> None:
@@ -110,7 +110,7 @@ class AccessToken:
         if time.monotonic() < self._renew_at:
             return self._token
         async with AsyncExitStack() as stack:
-            with leases.waiting():
+            async with slots.waiting():
                 await stack.enter_async_context(_turn_at(self._renewing, "The sign-in"))
             if time.monotonic() >= self._renew_at:
                 self._token, lifetime = await self._fetch()

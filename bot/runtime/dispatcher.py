@@ -4,7 +4,6 @@ import asyncio
 import logging
 import random
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -25,18 +24,10 @@ from db.core.right_of_way import gives_way
 from db.core.tasks import cancel_and_wait
 from db.queue import jobs, leases
 from db.queue.leases import LEASE, Job
+from db.queue.slots import Slot, Slots, own_slot
 
 log = logging.getLogger(__name__)
 
-# For each queue: how many jobs may be at work, and how many in all, counting those that wait for
-# another service. Few are at work, so that a click in this process never finds a long line.
-_SLOTS = {
-    jobs.MONEY: (4, 128),
-    jobs.DELIVERIES: (6, 128),
-    jobs.TICKETS: (2, 256),
-    jobs.CLOCK: (3, 8),
-}
-_KEPT_FOR_THE_URGENT = 16  # more in all, for when a slow service has every other job waiting
 _POLL_SECONDS = 0.05  # and not NOTIFY, which makes every commit that queues a job take turns
 _GATHER_SECONDS = 0.01  # at least, between two visits, so a busy worker takes jobs in batches
 _BUSY_SECONDS = 10  # after its last job, until a worker counts as idle
@@ -65,8 +56,13 @@ class Dispatcher:
         self._running: dict[int, asyncio.Task[None]] = {}
         self._fences: dict[asyncio.Task[None], asyncio.TimerHandle] = {}
         self._done: list[int] = []
-        self._in_all: Counter[str] = Counter()
-        self._waiting: Counter[str] = Counter()
+        # Few are at work, so that a click in this process never finds a long line.
+        self._slots = {
+            jobs.MONEY: Slots(at_work=4, in_all=128),
+            jobs.DELIVERIES: Slots(at_work=6, in_all=128),
+            jobs.TICKETS: Slots(at_work=2, in_all=256),
+            jobs.CLOCK: Slots(at_work=3, in_all=8),
+        }
         self._has_news = asyncio.Event()
         self._is_draining = False
 
@@ -115,9 +111,11 @@ class Dispatcher:
     async def _exchange(self) -> None:
         done, asked_at = self._done.copy(), time.monotonic()
         urgent_room = {
-            name: free for name in _SLOTS if (free := self._room_in(name, _KEPT_FOR_THE_URGENT)) > 0
+            name: free
+            for name, slots in self._slots.items()
+            if not self._is_draining and (free := slots.room(for_the_urgent=True))
         }
-        room = {name: self._room_in(name) for name in urgent_room}
+        room = {name: self._slots[name].room() for name in urgent_room}
         if not (done or room):
             return
         async with self._db.connection() as conn:
@@ -127,29 +125,25 @@ class Dispatcher:
             self._busy_until = asked_at + _BUSY_SECONDS
         for job in taken:
             if job.id not in self._running:  # it is, if this process was stalled past its lease
-                self._in_all[job.queue] += 1
-                task = self._running[job.id] = asyncio.create_task(self._run(job))
-                self._hold_until(task, asked_at + _SAFE_SECONDS)
-                task.add_done_callback(partial(self._forget, job))
+                self._start(job, asked_at + _SAFE_SECONDS)
 
-    def _room_in(self, name: str, spare: int = 0) -> int:
-        (at_work, in_all), taken = _SLOTS[name], self._in_all[name]
-        return (
-            0 if self._is_draining else min(at_work + self._waiting[name], in_all + spare) - taken
-        )
+    def _start(self, job: Job, safe_until: float) -> None:
+        # A model's answers come in waves, which would otherwise all be at work at once.
+        takes_turns = job.queue == jobs.TICKETS and not job.is_urgent
+        slot = self._slots[job.queue].take(takes_turns=takes_turns)
+        task = self._running[job.id] = asyncio.create_task(self._run(job, slot))
+        self._hold_until(task, safe_until)
+        task.add_done_callback(partial(self._forget, job, slot))
 
-    def _forget(self, job: Job, task: asyncio.Task[None]) -> None:
+    def _forget(self, job: Job, slot: Slot, task: asyncio.Task[None]) -> None:
         del self._running[job.id]
         self._fences.pop(task).cancel()
-        self._in_all[job.queue] -= 1
+        self._slots[job.queue].give_up(slot)
         self._has_news.set()
 
-    def _note_waiting(self, name: str, is_waiting: bool) -> None:
-        self._waiting[name] += 1 if is_waiting else -1
-
-    async def _run(self, job: Job) -> None:
+    async def _run(self, job: Job, slot: Slot) -> None:
         gives_way.set(job.queue != jobs.MONEY)
-        leases.on_waiting.set(partial(self._note_waiting, job.queue))
+        own_slot.set(slot)
         task, began = self._tasks.get(job.task), time.monotonic()
         every = task.every if task and job.queue == jobs.CLOCK else None
         with nullcontext() if every else telemetry.span(f"job {job.task}", job.trace):

@@ -28,7 +28,9 @@ async def seal(conn: Connection) -> None:
             DELETE FROM audit_unsealed WHERE audit_id IN
                 (SELECT audit_id FROM audit_unsealed ORDER BY 1 LIMIT 5000)
             RETURNING audit_id
-        ), batch AS (SELECT array_agg(audit_id ORDER BY audit_id) AS ids FROM taken),
+        ),
+        -- Or the array would be made anew for each link.
+        batch AS MATERIALIZED (SELECT array_agg(audit_id ORDER BY audit_id) AS ids FROM taken),
         chain (place, position, audit_id, hash) AS (
             (SELECT 0, position, audit_id, hash FROM audit_seals ORDER BY position DESC LIMIT 1)
             UNION ALL

@@ -2,7 +2,7 @@
 a span costs next to nothing and goes nowhere."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from types import MappingProxyType
@@ -20,10 +20,21 @@ company: ContextVar[str] = ContextVar("company", default="")  # if the process s
 
 _tracer = trace.get_tracer("supportpilot")
 _propagator = TraceContextTextMapPropagator()
+_NO_SPAN = nullcontext(trace.INVALID_SPAN)
+
+
+def span(
+    name: str, parent: str | None = None, **attributes: str | int
+) -> AbstractContextManager[trace.Span]:
+    is_exported = not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
+    # Another process may be exporting, so a trace that it began is passed on.
+    return _span(name, parent, attributes) if is_exported or parent else _NO_SPAN
 
 
 @contextmanager
-def span(name: str, parent: str | None = None, **attributes: str | int) -> Iterator[trace.Span]:
+def _span(
+    name: str, parent: str | None, attributes: Mapping[str, str | int]
+) -> Iterator[trace.Span]:
     with _tracer.start_as_current_span(
         name,
         _context_of(parent) if parent else None,

@@ -2,9 +2,8 @@
 
 import asyncio
 import random
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -13,13 +12,12 @@ from uuid import UUID
 from psycopg.errors import LockNotAvailable
 
 from db.core.connection import Connection, Database, many
+from db.queue import slots
 
 # A worker that has been silent for this long, or up to a quarter longer, loses its jobs.
 LEASE = timedelta(seconds=12)
 
 Result = TypeVar("Result")
-
-on_waiting: ContextVar[Callable[[bool], None] | None] = ContextVar("on_waiting", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,17 +28,7 @@ class Job:
     arguments: dict[str, Any]
     trace: str | None
     attempts: int  # this one included
-
-
-@contextmanager
-def waiting() -> Iterator[None]:
-    """Around a wait for another service. Meanwhile the job's slot goes to the next job."""
-    tell = on_waiting.get() or (lambda is_waiting: None)
-    tell(True)
-    try:
-        yield
-    finally:
-        tell(False)
+    is_urgent: bool
 
 
 async def when_unlocked(db: Database, write: Callable[[Connection], Awaitable[Result]]) -> Result:
@@ -50,7 +38,7 @@ async def when_unlocked(db: Database, write: Callable[[Connection], Awaitable[Re
             async with db.transaction() as conn:
                 await conn.execute("SET LOCAL lock_timeout = '200 ms'")
                 return await write(conn)
-        with waiting():
+        async with slots.waiting():
             await asyncio.sleep(random.uniform(0.5, 2))
 
 
@@ -66,7 +54,9 @@ async def exchange(
     return await many(
         conn,
         Job,
-        "SELECT * FROM exchange_jobs(%s, %s::bigint[], %s::text[], %s::int[], %s::int[], %s)",
+        "SELECT id, queue, task, arguments, trace, attempts,"
+        " (SELECT is_urgent FROM jobs WHERE id = taken.id) IS TRUE AS is_urgent"
+        " FROM exchange_jobs(%s, %s::bigint[], %s::text[], %s::int[], %s::int[], %s) taken",
         [worker, done, list(room), list(room.values()), urgent, LEASE],
     )
 

@@ -1,6 +1,7 @@
 """The kinds of work that the benchmark times."""
 
 import asyncio
+import gc
 import json
 import secrets
 import time
@@ -188,6 +189,7 @@ async def clicks_under_load(rig, cards, queued=5000, per_second=12):
     """Each click's seconds and each payout's, with this many tickets waiting throughout."""
     rig.model.will(after(2, answer_well))
     await post_tickets(rig, queued + 1000 + 60 * len(cards) // per_second, how_to)
+    gc.freeze()  # the stand-ins live in this process, and its own pauses are not the product's
     payouts, answers, paid = rig.sandbox.billing.payouts, [], []
     for card in cards:
         before, began = len(payouts), time.perf_counter()

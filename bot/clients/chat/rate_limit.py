@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from bot.clients.errors import WaitYourTurn
 from db.core.connection import Database
-from db.queue import leases, rate_limits
+from db.queue import rate_limits, slots
 
 # How far ahead a caller may book its turn. Whoever may not book as far cannot get in front.
 _patience = ContextVar("patience", default=timedelta(seconds=2))
@@ -37,5 +37,5 @@ class RateLimiter:
             )
         if not is_ours:
             raise WaitYourTurn("waiting for the platform's rate limit", after=wait)
-        with leases.waiting():
+        async with slots.waiting():
             await asyncio.sleep(wait)

@@ -27,7 +27,7 @@ from bot.config.environment import BaseUrl, Environment, Settings
 from db.billing.reported import ReportedPayment, ReportedRefund
 from db.core import telemetry
 from db.core.money import Money
-from db.queue import leases
+from db.queue import slots
 from db.refunds.records import Reason
 from handlers.webhooks.gateways import Reader
 
@@ -245,8 +245,8 @@ async def _asking_about(reference: str) -> AsyncIterator[None]:
 async def sorted_errors() -> AsyncIterator[None]:
     """Around each call of the SDK: gives it a deadline, and turns its errors into ours."""
     try:
-        with telemetry.span("call Stripe"), leases.waiting():
-            async with asyncio.timeout(DEADLINE_SECONDS):
+        with telemetry.span("call Stripe"):
+            async with slots.waiting(), asyncio.timeout(DEADLINE_SECONDS):
                 yield
     except TimeoutError:
         raise OutcomeUnknown("Stripe did not answer") from None

@@ -12,7 +12,7 @@ from bot.clients.errors import Refused
 from bot.clients.helpdesks.helpdesk import MOST_PAGES, Helpdesk, answer_of, defused
 from bot.clients.http import Http
 from bot.config.environment import BaseUrl, Environment, Settings
-from db.queue import leases
+from db.queue import slots
 from db.tickets.attachments import Attachment, Downloaded
 from db.tickets.tickets import Ticket
 from handlers.webhooks.helpdesks.chatwoot import is_authentic, read_conversation, read_event
@@ -82,7 +82,7 @@ class Chatwoot(Helpdesk):
         except (TooLarge, ForeignAddress):
             raise
         except Refused:  # a message can be announced before its file has been stored
-            with leases.waiting():
+            async with slots.waiting():
                 await asyncio.sleep(_SECONDS_TO_STORE_A_FILE)
             return await get()
 

@@ -15,7 +15,7 @@ from bot.clients.errors import (
     TryLater,
     WaitYourTurn,
 )
-from db.queue import leases
+from db.queue import slots
 
 log = logging.getLogger(__name__)
 
@@ -46,5 +46,5 @@ async def patiently(call: Callable[[], Awaitable[Result]]) -> Result:
         except Exception as error:  # one odd page must not end every walk at the same spot
             log.exception("A source gave something that cannot be read")
             raise Refused(f"what came back cannot be read ({type(error).__name__})") from error
-        with leases.waiting():
+        async with slots.waiting():
             await asyncio.sleep(seconds)

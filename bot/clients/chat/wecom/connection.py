@@ -19,7 +19,7 @@ from bot.clients.chat.wecom.settings import WeComSettings
 from bot.clients.errors import TryLater
 from db.outbox import deliveries
 from db.outbox.payloads import Notice
-from db.queue import connection_leases, leases
+from db.queue import connection_leases, slots
 from db.queue.relay import Result
 from handlers.context import Context
 
@@ -52,7 +52,7 @@ class SharedConnection(PushConnection):
 
     async def send(self, chat_id: str, commands: Sequence[Json]) -> list[Result]:
         """From any process. Each command has a result, up to the first that failed."""
-        with leases.waiting():
+        async with slots.waiting():
             if self._frames:
                 return await self._frames.call_in_order(chat_id, commands)
             return await self._relay.send(chat_id, commands)
