@@ -41,7 +41,8 @@ class LongConnection(PushConnection):
         address, timings = await self._api.open_connection()
         self._adopt(timings)
         service = int(httpx.URL(address).params.get("service_id", 0))
-        async with await _connect(address) as socket, asyncio.TaskGroup() as tasks:
+        socket = await _connect(address)
+        async with socket, asyncio.TaskGroup() as tasks:
             self.is_open, parts = True, Parts()
             pinging = tasks.create_task(self._keep_pinging(socket, service))
             # Caught here, so that events in hand are still committed.

@@ -55,7 +55,9 @@ class Parts:
     """A large event comes in several frames, in any order."""
 
     def __init__(self) -> None:
-        self._held = TTLCache[str, dict[int, bytes]](_MOST_EVENTS_IN_PARTS, _SECONDS_BETWEEN_PARTS)
+        self._held: TTLCache[str, dict[int, bytes]] = TTLCache(
+            _MOST_EVENTS_IN_PARTS, _SECONDS_BETWEEN_PARTS
+        )
 
     def whole(self, frame: Frame) -> bytes | None:
         """The event, once this frame has completed it. Raises ValueError for a misnumbered one."""
