@@ -57,6 +57,7 @@ async def fill(rig, scale=1, times=1):
             f" FROM (TABLE {table} LIMIT 1) real, generate_series(1, {counts[of_each]}) n",
             {"first": first, "customers": customers},
         )
+        await rig.sql(f"ANALYZE {table}")  # or the next table's checks would scan this one
     for table in ("tickets", "messages", "outbox"):
         await rig.sql(f"ALTER TABLE {table} ALTER id RESTART 2000000000")
     await rig.sql(
