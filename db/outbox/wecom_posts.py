@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from db.core.connection import Connection, as_jsonb, maybe, value
 
@@ -16,6 +17,7 @@ class Shown:
     buttons: frozenset[str] = frozenset()  # those that are on the card itself
     facts: frozenset[str] = frozenset()
     written: frozenset[str] = frozenset()  # those of them in a message, which no update takes away
+    changing_until: datetime | None = None  # while the answer to a click is on its way
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from bot.clients.attachments import Downloads
+from bot.clients.chat.wecom.answering import Answering
 from bot.clients.chat.wecom.files import decrypted
 from bot.clients.errors import Refused, TryLater, WaitYourTurn
 from bot.runtime.services import open_services
@@ -70,6 +71,24 @@ async def test_a_card_is_kept_true_by_clicks_and_by_new_messages(world):
     await world.click("ou_visitor", new, REFRESH)
     assert "驳回理由 需再核实" in new.own_text
     assert await world.refusals() == ["wrong_role", "no_reason", "already_decided", "stray_card"]
+
+
+async def test_the_chat_is_told_if_a_server_dies_while_it_answers_a_click(world, monkeypatch):
+    _, card = await world.propose(*DUPLICATE)
+    test_is_over = asyncio.Event()
+    monkeypatch.setattr(Answering, "_update", lambda *_: test_is_over.wait())
+    world.sandbox.wecom.seconds_to_update = 0
+
+    await world.sandbox.click(AMY, card, APPROVE)
+    await world.until("SELECT true FROM wecom_posts WHERE shown ->> 'changing_until' > ''")
+    await world.until("SELECT state = 'paid' FROM refunds")
+    long_ago = json.dumps({"changing_until": "2000-01-01T00:00Z"})
+    await world.sql("UPDATE wecom_posts SET shown = shown || %s::jsonb", long_ago)
+    await world.settle()
+
+    assert APPROVE in card.buttons
+    assert "已退款" in world.sandbox.wecom.everything_in(FINANCE)[-1].text
+    test_is_over.set()
 
 
 async def test_quotes_and_odd_frames(world):

@@ -2,11 +2,9 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from weakref import WeakValueDictionary
-
-from psycopg import OperationalError
 
 from bot.clients.chat.wecom.frames import Json, command
 from bot.clients.chat.wecom.posting import Posting
@@ -25,7 +23,7 @@ from handlers.context import Context
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_TELL = 2.5  # what is vital, before the buttons that depend on it are shown
-_SECONDS_OF_AN_OUTAGE = 60  # of the database, which is waited out
+_TIME_TO_ANSWER = timedelta(seconds=6)  # WeCom takes no answer after five
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,14 +94,11 @@ class Answering:
                 await self._update(answer, card, template.draw(bare, say, post.id, (), note).card)
                 return
 
-        # Recorded first, since the job that redraws the card may be about to look.
-        await self.posting.remember(post.id, now)
-        is_shown = False
-        try:
-            is_shown = await self._update(answer, card, drawn.card)
-        finally:
-            if not is_shown:
-                await self._take_back(post, before)
+        # A redraw waits to see what comes of this. If we die meanwhile, it tells the news itself.
+        until = datetime.now(UTC) + _TIME_TO_ANSWER
+        await self.posting.remember(post.id, replace(before, changing_until=until))
+        is_shown = await self._update(answer, card, drawn.card)
+        await self.posting.remember(post.id, now if is_shown else before)
         if is_shown and unsaid:
             try:
                 await self.posting.tell(post, card, unsaid)
@@ -111,17 +106,6 @@ class Answering:
                 await self.posting.remember(
                     post.id, replace(now, facts=before.facts, written=before.written)
                 )
-
-    async def _take_back(self, post: Post, before: Shown) -> None:
-        """A redraw that has looked meanwhile found nothing to tell, so another one is queued."""
-        for _ in range(_SECONDS_OF_AN_OUTAGE):
-            with suppress(OperationalError):
-                async with self.context.db.transaction() as conn:
-                    await wecom_posts.set_shown(conn, post.id, before)
-                    await presses.redraw(conn, post.subject_id or "")
-                return
-            await asyncio.sleep(1)
-        log.error("The card of %s on WeCom may be out of date", post.subject_id)
 
     async def _update(self, answer: _Answer, card: Card, drawn: Json, for_all: bool = True) -> bool:
         """If that fails, the chat is told in words what came of the click."""

@@ -17,6 +17,7 @@ from bot.clients.chat.wecom.frames import Evicted, Frames, Json, command
 from bot.clients.chat.wecom.relay import POLL_SECONDS, Relay
 from bot.clients.chat.wecom.settings import WeComSettings
 from bot.clients.errors import TryLater
+from db.core.tasks import cancel_and_wait
 from db.outbox import deliveries
 from db.outbox.payloads import Notice
 from db.queue import connection_leases, slots
@@ -153,7 +154,8 @@ class SharedConnection(PushConnection):
                     await self._finish_what_is_in_hand(seconds=2)
             finally:
                 self._frames = None
-                listening.cancel()
+                await cancel_and_wait(listening, *chores)
+                # Only the first failure matters, and asyncio would log the others as unseen.
                 await asyncio.gather(listening, *chores, return_exceptions=True)
 
     async def _keep_lease(self, fence: asyncio.Timeout) -> None:

@@ -9,6 +9,7 @@ from bot.clients.chat.wecom import files
 from bot.clients.chat.wecom.connection import SharedConnection
 from bot.clients.chat.wecom.errors import CANNOT_REPLY, OK, TASK_ID_REFUSED, Code, failure
 from bot.clients.chat.wecom.frames import Json, command
+from bot.clients.errors import WaitYourTurn
 from cards.card import Card, Fact
 from cards.signing import Token
 from cards.wecom import markdown, template
@@ -86,6 +87,8 @@ class Posting:
                 return False
         say = self.context.config().say
         before = post.shown or Shown()
+        if before.changing_until and before.changing_until > datetime.now(UTC):
+            raise WaitYourTurn("a click on the card is being answered")
         news = template.news_in(card, say, before.facts)
         now = template.shown(card, say, before, news)
         has_changed = bool(news) or (now.title, now.tone) != (before.title, before.tone)
