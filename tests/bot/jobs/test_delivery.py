@@ -52,6 +52,7 @@ def test_an_event_is_whole_after_its_last_part_in_any_order(pieces, chance, log_
 
 @pytest.mark.parametrize("transports", [("feishu-websocket",) * 2], ids=["websocket"])
 async def test_a_refused_connection_says_why_and_keeps_its_address_secret(world, caplog):
+    caplog.set_level("WARNING", "bot")  # an earlier test's command may have raised it
     world.sandbox.feishu.most_connections = 0
     await world.sandbox.feishu.sockets.drop()
 
