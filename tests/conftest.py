@@ -139,6 +139,7 @@ async def stopped_world(env, transports, port):
     ):
         Path(env["SUPPORTPILOT_CONFIG"]).write_text(sandbox.configuration())
         world = World(sandbox, sandbox.settings() | env, port, conn)
+        await world.stop_the_clock()
         yield world
         await world.stop()
 

@@ -34,10 +34,9 @@ async def test_billing_and_finance_are_told_and_a_stale_export_reopens_nothing(s
     (reminder,) = [each.text for each in world.sandbox.finance if "红冲" in each.text]
     assert "2631200001" in reminder
 
-    async with world.process("import", "invoices", COMPANY / "invoices.csv") as process:
-        assert await process.wait() == 0
-    async with world.process("refunds", "check", "INV-202605-0005", "--json") as process:
-        assert json.loads(await process.stdout.read())["rule"] == "already_refunded"
+    assert (await world.cli("import", "invoices", COMPANY / "invoices.csv")).exit_code == 0
+    checked = await world.cli("refunds", "check", "INV-202605-0005", "--json")
+    assert json.loads(checked.stdout)["rule"] == "already_refunded"
 
 
 async def test_an_unknown_payout_offers_no_way_to_pay_until_finance_has_checked(world):

@@ -10,13 +10,6 @@ from tests.support.harness import AMY, APPROVE, DUPLICATE, LIN, PRORATED
 PAID = [("INV-202609-0009", "39.00")]
 
 
-async def run(world, *arguments):
-    """Its exit code, output and errors."""
-    async with world.process(*arguments) as process:
-        output, errors = await process.communicate()
-    return process.returncode, output.decode(), errors.decode()
-
-
 async def test_the_stop_switch_holds_a_payout_and_loses_nothing(world):
     _, card = await world.propose(*DUPLICATE)
     await world.mention(LIN, "暂停打款")
@@ -63,7 +56,7 @@ async def test_audit_verify_finds_a_cut_tail_a_removed_row_and_an_edited_one(wor
     _, card = await world.propose(*DUPLICATE)
     await world.click(AMY, card, APPROVE)
     await world.stop()
-    whole = json.loads((await run(world, "audit", "verify", "--json"))[1])
+    whole = json.loads((await world.cli("audit", "verify", "--json")).stdout)
     assert whole["ok"]
 
     await world.sql("SET session_replication_role = replica")  # a superuser, past the triggers
@@ -72,12 +65,13 @@ async def test_audit_verify_finds_a_cut_tail_a_removed_row_and_an_edited_one(wor
         " DELETE FROM audit_log WHERE id IN (TABLE last)",
         whole["rows"],
     )
-    assert "cut off" in (await run(world, "audit", "verify", "--head", whole["head"]))[2]
+    assert "cut off" in (await world.cli("audit", "verify", "--head", whole["head"])).stderr
 
     (first,), (second,) = await world.sql("SELECT id FROM audit_log ORDER BY id LIMIT 2")
     await world.sql("UPDATE audit_log SET actor = 'someone else' WHERE id = %s", first)
     await world.sql("DELETE FROM audit_log WHERE id = %s", second)
-    code, _, errors = await run(world, "audit", "verify")
+    verified = await world.cli("audit", "verify")
+    code, errors = verified.exit_code, verified.stderr
     assert code == 1
     assert f"row {first} was edited" in errors
     assert f"row {second} was removed" in errors
@@ -88,7 +82,7 @@ async def test_an_export_has_the_approvers_and_no_formula(world, tmp_path):
     await world.click(AMY, card, APPROVE)
     await world.sql("UPDATE customers SET name = '=1+1', company = '=1+1'")
     for name in ("out.xlsx", "out.csv"):
-        await run(world, "refunds", "export", tmp_path / name)
+        await world.cli("refunds", "export", tmp_path / name)
 
     header, cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
     row = {name.value: cell for name, cell in zip(header, cells, strict=True)}

@@ -99,12 +99,11 @@ async def test_a_card_that_cannot_be_delivered_is_put_before_a_person(world):
         in world.sandbox.support[-1].text
     )
     assert (await world.until_ready()).json()["undelivered"] == 1
-    async with world.process("deliveries", "list", "--json") as listing:
-        assert json.loads(await listing.stdout.readline())["state"] == "failed"
+    listing = await world.cli("deliveries", "list", "--json")
+    assert json.loads(listing.stdout.splitlines()[0])["state"] == "failed"
 
     world.sandbox.feishu.chats.add(FINANCE)
-    async with world.process("deliveries", "retry") as retry:
-        await retry.wait()
+    await world.cli("deliveries", "retry")
     await world.settle()
     assert len(world.sandbox.finance) == 1
 
@@ -210,8 +209,7 @@ async def test_finance_is_not_left_paying_by_hand_what_an_import_shows_refunded(
     rows = (COMPANY / "invoices.csv").read_text().splitlines()
     export.write_text(f"{rows[0]}\n{rows[9].replace(',paid,', ',refunded,')}\n")
 
-    async with world.process("import", "invoices", export) as importing:
-        assert await importing.wait() == 0
+    assert (await world.cli("import", "invoices", export)).exit_code == 0
     await world.settle()
     assert "不要再退" in card.text
 

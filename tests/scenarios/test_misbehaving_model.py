@@ -237,8 +237,8 @@ async def test_the_sample_survives_a_model_that_talks_nonsense(model, world):
     model.will(says("{ 嗯 9999"))
     tickets = list(map(json.loads, (DATA / "tickets.jsonl").read_text().splitlines()))
 
-    async with world.process("eval", DATA / "tickets.jsonl", "--json") as scoring:
-        rows = list(map(json.loads, (await scoring.stdout.read()).splitlines()))
+    scoring = await world.cli("eval", DATA / "tickets.jsonl", "--json")
+    rows = list(map(json.loads, scoring.stdout.splitlines()))
 
     assert [row["right"] for row in rows] == [True] * len(tickets)
     assert len(model.requests) == sum(row["model_calls"] for row in rows) <= 2 * len(tickets)

@@ -114,6 +114,14 @@ class World:
     async def settle(self):
         await self.until("SELECT count(*) = 0 FROM jobs WHERE queue <> 'clock'")
 
+    async def stop_the_clock(self):
+        """These chores then run only by `sweep`, and no test depends on the time of day."""
+        await self.sql(
+            "INSERT INTO jobs (queue, task, lane, due_at)"
+            " SELECT 'clock', task, task, now() + interval '1 day' FROM unnest(%s::text[]) task",
+            ["sweep", "sweep_books", "sweep_gateways", "sweep_questions", "sweep_retention"],
+        )
+
     async def sweep(self, what=""):
         """Run now what runs by the clock."""
         task = "_".join(filter(None, ["sweep", what]))

@@ -115,8 +115,7 @@ async def test_a_running_worker_picks_up_a_new_help_centre(world, tmp_path):
     before = await world.write(*question)
     (tmp_path / "new.md").write_text("# 怎么关闭自动续费\n按红色按钮。")
 
-    async with world.process("kb", "load", tmp_path) as loading:
-        await loading.wait()
+    await world.cli("kb", "load", tmp_path)
     after = await world.write(*question)
 
     assert before.replies[0]["citations"] == ["renewal-and-cancellation#1"]

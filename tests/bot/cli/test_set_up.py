@@ -1,3 +1,4 @@
+import asyncio
 import json
 from pathlib import Path
 
@@ -50,10 +51,11 @@ def test_init_starts_from_the_policy_that_the_demo_shows(cli, tmp_path, company)
     assert not ours.people
 
 
-async def problems_of(doctor):
-    findings = map(json.loads, (await doctor.stdout.read()).splitlines())
+async def problems_in(world, *options):
+    doctor = await world.cli("doctor", "--json", *options)
+    findings = map(json.loads, doctor.stdout.splitlines())
     problems = [each["text"] for each in findings if each["level"] == "problem"]
-    assert await doctor.wait() == bool(problems)
+    assert doctor.exit_code == bool(problems)
     return "\n".join(problems)
 
 
@@ -62,8 +64,7 @@ async def test_doctor_names_what_is_wrong(model, stopped_world):
     stopped_world.env["FEISHU_APP_SECRET"] = "wrong"
     await stopped_world.sql("TRUNCATE passages")
 
-    async with stopped_world.process("doctor", "--json") as doctor:
-        problems = await problems_of(doctor)
+    problems = await problems_in(stopped_world)
 
     assert all(part in problems for part in ("FEISHU_APP_SECRET", "LLM_*", "kb load"))
 
@@ -72,18 +73,18 @@ async def test_doctor_names_what_is_wrong(model, stopped_world):
 async def test_doctor_sends_a_card_to_each_group_and_hears_its_click(stopped_world):
     sandbox = stopped_world.sandbox
 
-    async with stopped_world.process("doctor", "--send", "--json") as doctor:
+    async with asyncio.TaskGroup() as tasks:
+        doctor = tasks.create_task(problems_in(stopped_world, "--send"))
         for group in (lambda: sandbox.support, lambda: sandbox.finance):
             (card,) = await eventually(group, "the test card", 60)
             await sandbox.click("ou_not_listed_yet", card, "点这里")
-        assert await problems_of(doctor) == ""
+    assert doctor.result() == ""
 
 
 async def test_doctor_names_the_switch_when_no_click_comes(stopped_world):
     stopped_world.sandbox.feishu.chats.remove(FINANCE)
 
-    async with stopped_world.process("doctor", "--send", "--wait", 0.2, "--json") as doctor:
-        problems = await problems_of(doctor)
+    problems = await problems_in(stopped_world, "--send", "--wait", 0.2)
 
     assert "200340, add card.action.trigger under 事件与回调 > 回调配置" in problems
     assert "add the bot to the group" in problems

@@ -274,3 +274,15 @@ async def test_tickets_that_wait_for_a_locked_customer_hold_up_no_other(world):
     assert await world.states() == ["pending"] * 3
     assert len(world.sandbox.finance) == 3
     assert await world.sql("SELECT max(attempts) FROM job_log WHERE queue = 'tickets'") == [(1,)]
+
+
+async def test_chores_run_by_themselves_from_the_start_and_again(stopped_world):
+    world, is_all_sealed = stopped_world, "SELECT count(*) = 0 FROM audit_unsealed"
+    await world.sql("DELETE FROM jobs")
+
+    await world.start()
+    await world.until(is_all_sealed)
+    await world.propose(*DUPLICATE)
+
+    await world.until(is_all_sealed)
+    assert await world.sql("SELECT count(*) > 2 FROM audit_seals") == [(True,)]

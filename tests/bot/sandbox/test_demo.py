@@ -19,7 +19,7 @@ REAL_SETTINGS = {"DATABASE_URL": "postgresql://127.0.0.1:1/real", "SUPPORTPILOT_
 expect.set_options(timeout=20_000)
 
 
-@pytest.mark.parametrize("platform", ["feishu", "dingtalk"])
+@pytest.mark.parametrize("platform", ["feishu", pytest.param("dingtalk", marks=pytest.mark.chaos)])
 async def test_the_story_plays_apart_from_any_real_settings(platform):
     demo = await spawn(REAL_SETTINGS, "demo", "--play", "--language", "en", "--platform", platform)
     out, errors = await demo.communicate()

@@ -123,6 +123,7 @@ async def test_from_one_scan_to_a_refund_on_feishu(newcomer, tmp_path):
         await newcomer.can_refund()
 
 
+@pytest.mark.chaos
 @pytest.mark.parametrize("platform", ["dingtalk"])
 async def test_it_resumes_after_ctrl_c_and_a_crash_on_dingtalk(newcomer):
     sandbox, scans = newcomer.world.sandbox, newcomer.scans
