@@ -80,6 +80,7 @@ async def test_a_rotated_key_still_verifies_and_a_retired_one_does_not(world):
     assert await world.states() == ["paid", "pending", "paid"]
     assert await world.refusals() == ["retired_key"]
 
+    await world.sweep()
     await world.until("SELECT count(DISTINCT key_id) = 1 FROM posted_cards")
     assert (await world.click(AMY, second, APPROVE))["type"] == "success"
 

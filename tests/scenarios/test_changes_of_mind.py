@@ -73,6 +73,7 @@ async def test_a_yes_to_the_colleague_who_took_over_answers_no_question_of_ours(
 async def test_a_reissue_does_not_replace_a_newer_request(world):
     await world.propose(LINA, "请退款")
     await world.sql("UPDATE approvals SET expires_at = now()")
+    await world.sweep()
     await world.until("SELECT state = 'expired' FROM refunds")
     ((expired,),) = await world.sql("SELECT id FROM refunds")
     await world.propose(LINA, "请退款300元")

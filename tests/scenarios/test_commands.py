@@ -155,6 +155,7 @@ async def test_an_expired_refund_is_issued_again_at_its_first_price(world):
     ticket, _ = await world.propose("xuli@example.com", "申请退款")  # on the last day of its window
     assert "只有已过期" in await answer_to(world, "重新发起 T1041")
     await world.sql("UPDATE approvals SET expires_at = now()")
+    await world.sweep()
     await world.until("SELECT state = 'expired' FROM refunds")
     await world.start(SUPPORTPILOT_TODAY="2026-10-16")
 

@@ -182,6 +182,7 @@ async def test_an_undecided_refund_expires_and_reaches_a_person(world):
     ticket, card = await world.propose(*DUPLICATE)
     await world.sql("UPDATE approvals SET expires_at = now()")
 
+    await world.sweep()
     await world.until("SELECT state = 'expired' FROM refunds")
     await world.settle()
 
@@ -197,6 +198,7 @@ async def test_a_card_is_posted_anew_before_feishu_stops_taking_its_clicks(world
     await world.click(AMY, old, APPROVE)
 
     await world.sql("UPDATE posted_cards SET posted_at = now() - interval '13 days'")
+    await world.sweep()
     await world.until("SELECT message_id <> %s FROM posted_cards", old.id)
 
     assert (await world.click(AMY, old, MARK_PAID))["type"] == "error"

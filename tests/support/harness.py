@@ -118,7 +118,8 @@ class World:
         """These chores then run only by `sweep`, and no test depends on the time of day."""
         await self.sql(
             "INSERT INTO jobs (queue, task, lane, due_at)"
-            " SELECT 'clock', task, task, now() + interval '1 day' FROM unnest(%s::text[]) task",
+            " SELECT 'clock', task, task, now() + interval '1 day' FROM unnest(%s::text[]) task"
+            " ON CONFLICT DO NOTHING",
             ["sweep", "sweep_books", "sweep_gateways", "sweep_questions", "sweep_retention"],
         )
 

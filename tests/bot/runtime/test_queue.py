@@ -87,7 +87,7 @@ async def test_only_the_job_whose_lease_was_taken_is_cancelled(world, db, monkey
         may_finish.set()
 
     assert finished == ["kept"]
-    assert await world.sql("SELECT lane, worker FROM jobs") == [("lost", other)]
+    assert await world.sql("SELECT lane, worker FROM jobs WHERE task = 'work'") == [("lost", other)]
 
 
 async def test_a_worker_that_has_lost_a_job_cannot_put_it_off(world, db, monkeypatch):

@@ -45,7 +45,7 @@ async def test_simultaneous_redeliveries_commit_one_message_and_one_job(world):
     )
 
     assert sorted(answer.json()["status"] for answer in answers) == ["accepted"] + ["duplicate"] * 7
-    assert await world.sql("SELECT count(*) FROM jobs") == [(1,)]
+    assert await world.sql("SELECT count(*) FROM jobs WHERE queue <> 'clock'") == [(1,)]
 
 
 async def test_bad_input_is_refused_with_its_cause(world):

@@ -105,8 +105,6 @@ async def test_a_pending_refund_is_waited_for_and_the_daily_check_finds_its_late
     assert (gateway.paid, await world.states()) == (ONCE, ["paid"])
 
     gateway.refunds[0]["failed"] = True
-    await world.until("SELECT count(*) = 1 FROM reconciliations")  # the one made on starting
-    await world.sql("DELETE FROM reconciliations")
     await world.sweep("books")
     assert any("已退 0.00，我们的记录是 19.99" in each.text for each in world.sandbox.finance)
     assert await world.states() == ["failed"]
