@@ -1,6 +1,7 @@
 """Cards and text as DingTalk takes them: the variables of a template, each at most 1 KB."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,7 +17,9 @@ BUILT_IN_TEMPLATE = "1366a1eb-bc54-4859-ac88-517c56a9acb1.schema"
 _LARGEST_VALUE = 1024
 # No escape is documented. With these swapped, nobody can fake a link, a mention or a line of ours.
 # Round brackets and "!" are markup only beside square ones, so they can stay.
-_INERT = str.maketrans("<>[]*_`#|@", "＜＞［］＊＿｀＃｜＠")
+_INERT = str.maketrans("<>[]*`#|@", "＜＞［］＊｀＃｜＠")
+# Inside a word it is no markup, and finance copies ids such as pi_3Nq into the gateway's search.
+_LOOSE_UNDERSCORE = re.compile(r"(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
 
 def text(content: str) -> str:
@@ -171,7 +174,8 @@ def _fitted(card: Card, draw: Callable[[Card], str]) -> Card:
 
 
 def _inert(content: str) -> str:
-    return " ".join(content.translate(_INERT).replace("://", "：//").split())
+    content = _LOOSE_UNDERSCORE.sub("＿", content.translate(_INERT))
+    return " ".join(content.replace("://", "：//").split())
 
 
 def _json(value: Json) -> str:

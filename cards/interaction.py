@@ -58,8 +58,10 @@ def interaction_card(
         status = say(
             f"prompt_status.{interaction.state}", name=interaction.closed_by, at=at, ticket=label
         )
+        titles = "closed_title" if content.kind in say.section("closed_title") else "card_title"
         return replace(
             card,
+            title=say(f"{titles}.{content.kind}", ticket=label),
             tone="closed" if interaction.state in _CAME_TO_NOTHING else "good",
             rows=((Fact(say("card.status"), status),), *card.rows),
             footnote="",

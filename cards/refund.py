@@ -197,8 +197,9 @@ class RefundCards:
                 caution=say("finance.lower_caution") if lowers else "",
                 command=say(f"finance.{action}_command", refund=refund.id),
             )
+        follows = "stays_closed" if refund.may_be_paid and action == "unmoved" else action
         terms = say(
-            f"confirm.{action}",
+            f"confirm.{follows}",
             amount=refund.amount,
             customer=excerpt(case.customer.name, 40) or say("card.the_payer"),
         )

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.sandbox.feishu import card_rules
-from cards import feishu
+from cards import dingtalk, feishu
 from cards.card import Card, Fact
-from cards.wording import excerpt, mask_numbers
+from cards.wording import Phrasebook, excerpt, mask_numbers
 from cards.wording.phrasebook import catalogue
 from db.outbox.payloads import Payload
 from db.refunds.records import Reason
@@ -90,3 +90,11 @@ def test_any_text_makes_a_valid_card_without_markup(pieces):
     shown = "".join(each.get("content", "") for each in card_rules.tagged(drawn))
     assert not {"<", "["} & set(shown)
     assert "://" not in shown
+
+
+def test_a_payment_id_can_be_copied_from_a_dingtalk_card_and_emphasis_stays_text():
+    card = Card("waiting", "Refund", rows=((Fact("Payment", "pi_3Nq_x _paid_ __twice__"),),))
+
+    drawn = dingtalk.variables(card, Phrasebook("en"), as_form=False)
+
+    assert "pi_3Nq_x ＿paid＿ ＿＿twice＿＿" in drawn["markdown"]

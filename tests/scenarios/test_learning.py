@@ -12,7 +12,8 @@ SCALES = "可以连接电子秤吗？"
 
 
 def offers(world):
-    return [each for each in world.sandbox.support if "收录这条问答" in each.text and each.is_card]
+    titles = ("收录这条问答", "帮助中心问答")
+    return [each for each in world.sandbox.support if each.is_card and each.text.startswith(titles)]
 
 
 async def told(world, question, expected):

@@ -76,6 +76,7 @@ async def test_rejecting_what_was_paid_since_turns_nobody_down(stopped_world, ga
     assert len(unpaid[0].replies) == 1
 
     await world.click(AMY, by_webhook[1], "已核对：已退款")
+    assert "不会再向" in str(unpaid[1].buttons["已核对：未转出"]["confirm"])
     await world.click(AMY, unpaid[1], "已核对：未转出")
     told = [
         {reply["refund_state"] for reply in ticket.replies[1:]}
