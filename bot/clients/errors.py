@@ -50,3 +50,8 @@ def network_faults(service: str) -> Iterator[None]:
         raise TryLater(f"{service} is unreachable: {type(error).__name__}") from error
     except (httpx.HTTPError, TimeoutError) as error:
         raise OutcomeUnknown(f"{service} did not answer: {type(error).__name__}") from error
+    except AttributeError as error:
+        # On uvloop, this is how httpx meets a connection that is reset as soon as it is accepted.
+        if error.name != "getpeername":
+            raise
+        raise OutcomeUnknown(f"{service} closed the connection") from error

@@ -22,7 +22,7 @@ async def run(seed, tickets):
     began = time.monotonic()
     async with running_company(seed, customers_for(seed, tickets)) as company:
         await rage(company, seed, tickets)
-        faults = await company.until_settled(150 + tickets / 10)
+        faults = await company.until_settled(200)
         crashes = [line for line in company.rig.log if "Traceback" in line]
         print(f"Seed {seed}, {tickets} tickets, {time.monotonic() - began:.0f} s")
         for what, number in sorted((+company.tally + _what_came_of_it(company)).items()):

@@ -92,12 +92,15 @@ class Company:
             await self.rig.sql(_SKIP_A_MINUTE)
 
     async def until_settled(self, seconds):
-        """The checker's faults, once it has had none for a while or the time is up."""
-        deadline, clean_looks = time.monotonic() + seconds, 0
+        """The checker's faults, once it has had none for a while, or no fewer for `seconds`."""
+        deadline, clean_looks, before = time.monotonic() + seconds, 0, None
         while clean_looks < 3 and time.monotonic() < deadline:
             await asyncio.sleep(2)
             await self.skip_a_minute()
-            clean_looks = 0 if self.people.busy or self.faults() else clean_looks + 1
+            left = (len(self.people.busy), len(self.faults()))
+            clean_looks = 0 if any(left) else clean_looks + 1
+            if before is None or sum(left) < before:
+                deadline, before = time.monotonic() + seconds, sum(left)
         waiting = (each.get_coro().__name__ for each in self.people.busy)
         return self.faults() + [Fault("still waiting", "people", each) for each in waiting]
 

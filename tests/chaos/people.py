@@ -7,9 +7,9 @@ import time
 from contextlib import suppress
 from itertools import count, islice
 
-import httpx
 from fastapi import WebSocketDisconnect
 
+from bot.clients.errors import CallFailed, network_faults
 from tests.chaos import checker
 from tests.chaos.books import GOODS
 from tests.support.rig import DUPLICATE
@@ -18,7 +18,7 @@ QUESTIONS = ("怎么关闭自动续费？第 {} 次问", "我今年一共付了�
 ACTIONS = {"webhook action": "请帮我取消自动续费", "MCP action": "请帮我延长试用7天"}
 PLANS = {"approve": 6, "reject": 1, "race": 2, "leave": 1}
 # What a click meets when the process at the other end has gone.
-_CUT_OFF = (httpx.HTTPError, TimeoutError, WebSocketDisconnect, RuntimeError, KeyError)
+_CUT_OFF = (CallFailed, WebSocketDisconnect, RuntimeError, KeyError)
 
 
 class People:
@@ -93,7 +93,7 @@ class People:
         async def after(delay):
             await asyncio.sleep(delay)
             while True:
-                with suppress(httpx.HTTPError):
+                with suppress(CallFailed), network_faults("The product"):
                     answer = await send()
                     assert answer.status_code in (202, 503), answer.text
                     if answer.is_success:
@@ -156,5 +156,5 @@ class People:
         if action == "批准":
             self.seen.approvals[card.subject].setdefault(person, time.monotonic())
         form = {"reason": "需再核实"} if action == "驳回" else None
-        with suppress(*_CUT_OFF):
+        with suppress(*_CUT_OFF), network_faults("The product"):
             await self.sandbox.click(person, card.message, label, form)
