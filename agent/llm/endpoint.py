@@ -11,6 +11,7 @@ import openai
 
 from agent.llm.completion import BASE64
 from agent.llm.errors import BadRequest, Busy, Down, Filtered, ModelFailed
+from db.core.errors import is_a_reset
 from db.queue import slots
 
 _FILTERED = re.compile(
@@ -64,6 +65,10 @@ class Endpoint:
             raise _failure(error.status_code, error.response.text) from None
         except openai.OpenAIError as error:
             raise Down(f"unreachable ({type(error).__name__})") from None
+        except AttributeError as error:
+            if not is_a_reset(error):
+                raise
+            raise Down("unreachable (it closed the connection)") from None
         try:
             answer = json.loads(text)
         except (ValueError, RecursionError):

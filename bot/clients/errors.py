@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import httpx
 
+from db.core.errors import is_a_reset
+
 
 class CallFailed(Exception):
     """Its message is shown to staff, so it never holds a secret, or an address that is one."""
@@ -51,7 +53,6 @@ def network_faults(service: str) -> Iterator[None]:
     except (httpx.HTTPError, TimeoutError) as error:
         raise OutcomeUnknown(f"{service} did not answer: {type(error).__name__}") from error
     except AttributeError as error:
-        # On uvloop, this is how httpx meets a connection that is reset as soon as it is accepted.
-        if error.name != "getpeername":
+        if not is_a_reset(error):
             raise
         raise OutcomeUnknown(f"{service} closed the connection") from error

@@ -93,6 +93,10 @@ async def fetch(desk: FundDesk, codes: Sequence[str]) -> Answer:
         return Answer(faults=[f"did not answer in {desk.settings.timeout_seconds:g} s"])
     except httpx.HTTPError as error:  # whose text may hold the address or the token
         return Answer(faults=[f"could not be reached ({type(error).__name__})"])
+    except AttributeError as error:  # how httpx, on uvloop, meets a connection reset at once
+        if error.name != "getpeername":
+            raise
+        return Answer(faults=["closed the connection"])
     except _Failed as failure:
         return Answer(faults=[str(failure)])
     return _answer_in(body, codes, desk.now)

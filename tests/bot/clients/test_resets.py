@@ -44,5 +44,5 @@ async def call_a_model(url):
 @pytest.mark.parametrize("call", [call_a_service, call_a_model])
 def test_it_is_a_network_fault_whenever_the_reset_comes(call):
     with resetting() as url:
-        for _ in range(20):
+        for _ in range(50):
             uvloop.run(call(url))
