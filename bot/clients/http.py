@@ -2,7 +2,7 @@ import asyncio
 import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any
 
@@ -109,9 +109,7 @@ class AccessToken:
     async def get(self) -> str:
         if time.monotonic() < self._renew_at:
             return self._token
-        async with AsyncExitStack() as stack:
-            async with slots.waiting():
-                await stack.enter_async_context(_turn_at(self._renewing, "The sign-in"))
+        async with slots.waiting(), _turn_at(self._renewing, "The sign-in"):
             if time.monotonic() >= self._renew_at:
                 self._token, lifetime = await self._fetch()
                 self._renew_at = time.monotonic() + lifetime - 600

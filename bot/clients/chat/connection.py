@@ -5,19 +5,25 @@ import logging
 import random
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
+from typing import Any
 
 from bot.clients.errors import TryLater
 from db.core.tasks import cancel_and_wait
 
 log = logging.getLogger(__name__)
 
+Work = Coroutine[Any, Any, None]
+
 
 class PushConnection(ABC):
     name: str
     is_open = False
     last_error = ""
+
+    def __init__(self) -> None:
+        self._in_hand: set[asyncio.Task[None]] = set()
 
     @abstractmethod
     async def _connect_and_listen(self) -> None:
@@ -30,6 +36,17 @@ class PushConnection(ABC):
             yield
         finally:
             await cancel_and_wait(task)
+
+    def _begin(self, work: Work) -> None:
+        """It outlives the connection, so an event in hand is committed and holds up no new one."""
+        task = asyncio.create_task(work)
+        self._in_hand.add(task)
+        task.add_done_callback(self._in_hand.discard)
+
+    async def _finish_what_is_in_hand(self, seconds: float) -> None:
+        """Before closing a connection, since no platform sends a click again."""
+        if self._in_hand:
+            await asyncio.wait(self._in_hand, timeout=seconds)
 
     async def _reconnect_for_ever(self) -> None:
         failures = 0

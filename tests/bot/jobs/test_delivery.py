@@ -92,6 +92,24 @@ async def test_a_dropped_connection_shows_in_readyz_comes_back_and_stops_cleanly
     await eventually(lambda: not stand_in.sockets.open, "the connection to close")
 
 
+@on("feishu", "dingtalk", "wecom")
+async def test_a_click_in_hand_counts_though_the_service_is_stopping(world, platform):
+    _, card = await world.propose(*DUPLICATE)
+    await world.start(worker=False)
+
+    async with world.conn.transaction():
+        await world.sql("SELECT FROM refunds FOR UPDATE")
+        clicking = asyncio.create_task(world.sandbox.click(AMY, card, APPROVE))
+        await world.until(
+            "SELECT count(*) > 0 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+        )
+        stopping = asyncio.create_task(world.stop())
+        await asyncio.sleep(0.4)
+    await asyncio.gather(clicking, stopping)
+
+    assert await world.states() == ["approved"]
+
+
 @on("feishu", "dingtalk")
 async def test_moderation_gets_a_plainer_card_that_still_works(world, platform):
     getattr(world.sandbox, platform).banned_words += ["违禁词", "刘洋"]

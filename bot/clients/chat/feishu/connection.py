@@ -19,6 +19,7 @@ from bot.clients.chat.connection import PushConnection
 from bot.clients.chat.feishu.api import FeishuApi
 from bot.clients.chat.feishu.frames import CONTROL, Frame, Parts
 from bot.clients.errors import CallFailed, Refused
+from db.core.tasks import cancel_and_wait
 from handlers.http.bodies import json_object
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 Json = dict[str, Any]
 Handler = Callable[[Json], Awaitable[Json]]
 
+_SECONDS_TO_ANSWER = 3  # after which Feishu no longer waits
 _TOO_MANY_CONNECTIONS = "1000040350"
 
 
@@ -33,6 +35,7 @@ class LongConnection(PushConnection):
     name = "Feishu"
 
     def __init__(self, api: FeishuApi, handler: Handler) -> None:
+        super().__init__()
         self._api = api
         self._handler = handler
         self._seconds_between_pings = 120
@@ -42,22 +45,28 @@ class LongConnection(PushConnection):
         self._adopt(timings)
         service = int(httpx.URL(address).params.get("service_id", 0))
         socket = await _connect(address)
-        async with socket, asyncio.TaskGroup() as tasks:
-            self.is_open, parts = True, Parts()
-            pinging = tasks.create_task(self._keep_pinging(socket, service))
-            # Caught here, so that events in hand are still committed.
-            with suppress(ConnectionClosed):
-                while True:
-                    try:
-                        frame = Frame.decode(await socket.recv(decode=False))
-                        if frame.method == CONTROL:
-                            self._adopt(json_object(frame.payload or b"{}"))
-                        elif frame.headers.get("type") == "event" and (raw := parts.whole(frame)):
-                            tasks.create_task(self._answer(socket, frame, raw))
-                    except ValueError:
-                        log.warning("Dropped a Feishu frame that is not one")
-            self.is_open = False
-            pinging.cancel()
+        async with socket:
+            self.is_open = True
+            pinging = asyncio.create_task(self._keep_pinging(socket, service))
+            try:
+                with suppress(ConnectionClosed):
+                    await self._listen(socket)
+            finally:
+                self.is_open = False
+                await cancel_and_wait(pinging)
+                await self._finish_what_is_in_hand(_SECONDS_TO_ANSWER)
+
+    async def _listen(self, socket: ClientConnection) -> None:
+        parts = Parts()
+        while True:
+            try:
+                frame = Frame.decode(await socket.recv(decode=False))
+                if frame.method == CONTROL:
+                    self._adopt(json_object(frame.payload or b"{}"))
+                elif frame.headers.get("type") == "event" and (event := parts.whole(frame)):
+                    self._begin(self._answer(socket, frame, event))
+            except ValueError:
+                log.warning("Dropped a Feishu frame that is not one")
 
     def _adopt(self, timings: Json) -> None:
         match timings:

@@ -94,18 +94,22 @@ class Answering:
                 await self._update(answer, card, template.draw(bare, say, post.id, (), note).card)
                 return
 
-        # A redraw waits to see what comes of this. If we die meanwhile, it tells the news itself.
-        until = datetime.now(UTC) + _TIME_TO_ANSWER
-        await self.posting.remember(post.id, replace(before, changing_until=until))
-        is_shown = await self._update(answer, card, drawn.card)
-        await self.posting.remember(post.id, now if is_shown else before)
-        if is_shown and unsaid:
+        await self._hold_redraws(post, before)
+        if not await self._update(answer, card, drawn.card):
+            now = before
+        elif unsaid:
+            untold = replace(now, facts=before.facts, written=before.written)
+            await self._hold_redraws(post, untold)
             try:
                 await self.posting.tell(post, card, unsaid)
             except CallFailed:  # so it is still news at the next update
-                await self.posting.remember(
-                    post.id, replace(now, facts=before.facts, written=before.written)
-                )
+                now = untold
+        await self.posting.remember(post.id, now)
+
+    async def _hold_redraws(self, post: Post, so_far: Shown) -> None:
+        """A redraw waits to see what comes of this. If we die meanwhile, it tells the rest."""
+        until = datetime.now(UTC) + _TIME_TO_ANSWER
+        await self.posting.remember(post.id, replace(so_far, changing_until=until))
 
     async def _update(self, answer: _Answer, card: Card, drawn: Json, for_all: bool = True) -> bool:
         """If that fails, the chat is told in words what came of the click."""

@@ -2,16 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from datetime import datetime, timedelta
-from typing import Any
 from uuid import uuid4
 
 from psycopg import OperationalError
 from websockets.asyncio.client import connect
 
-from bot.clients.chat.connection import PushConnection
+from bot.clients.chat.connection import PushConnection, Work
 from bot.clients.chat.wecom.errors import OK, failure
 from bot.clients.chat.wecom.frames import Evicted, Frames, Json, command
 from bot.clients.chat.wecom.relay import POLL_SECONDS, Relay
@@ -25,8 +24,6 @@ from db.queue.relay import Result
 from handlers.context import Context
 
 log = logging.getLogger(__name__)
-
-Work = Coroutine[Any, Any, None]
 
 _STAND_BY_SECONDS = 1
 _RENEW_SECONDS = 3
@@ -42,13 +39,13 @@ class SharedConnection(PushConnection):
     def __init__(
         self, settings: WeComSettings, context: Context, receive: Callable[[Json], Work]
     ) -> None:
+        super().__init__()
         self._settings = settings
         self._context = context
         self._receive = receive
         self._id, self._lease = uuid4(), f"wecom:{settings.wecom_bot_id}"
         self._relay = Relay(context.db, self._lease, settings.wecom_bot_secret)
         self._frames: Frames | None = None  # while this process is the one
-        self._in_hand: set[asyncio.Task[None]] = set()
         self._is_kept_open = False
 
     async def send(self, chat_id: str, commands: Sequence[Json]) -> list[Result]:
@@ -175,15 +172,6 @@ class SharedConnection(PushConnection):
                 for request in await self._relay.waiting():
                     self._begin(self._relay.pass_on(request, frames))
             await asyncio.sleep(POLL_SECONDS)
-
-    def _begin(self, work: Work) -> None:
-        task = asyncio.create_task(work)
-        self._in_hand.add(task)
-        task.add_done_callback(self._in_hand.discard)
-
-    async def _finish_what_is_in_hand(self, seconds: float) -> None:
-        if self._in_hand:
-            await asyncio.wait(self._in_hand, timeout=seconds)
 
     async def _report(self, eviction: Evicted) -> None:
         """Keeps every replica away for a while. If our own successor evicted us, all is well."""
