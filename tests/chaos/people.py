@@ -28,6 +28,8 @@ class People:
         self.plans = PLANS
         self._ticket_numbers = count(1)
         self.busy = set()
+        # httpx's own queue costs the square of its length, and would stall every stand-in.
+        self._webhooks_at_once = asyncio.Semaphore(40)
         self.failures = []  # of the people's own code, or answers that nobody should be given
 
     def chance(self, *about):
@@ -94,7 +96,8 @@ class People:
             await asyncio.sleep(delay)
             while True:
                 with suppress(CallFailed), network_faults("The product"):
-                    answer = await send()
+                    async with self._webhooks_at_once:
+                        answer = await send()
                     assert answer.status_code in (202, 503), answer.text
                     if answer.is_success:
                         return
