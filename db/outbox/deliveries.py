@@ -29,10 +29,11 @@ from db.queue import jobs
 from db.tickets import tickets
 from db.tickets.tickets import Thread, Ticket
 
+# A delay counts from this statement, and not from the start of a click that had to wait.
 _WITH_ITS_JOB = f"""
     {jobs.INSERT}
     SELECT '{jobs.DELIVERIES}', 'deliver', %(lane)s, jsonb_build_object('outbox_id', id),
-           %(trace)s, now() + %(delay)s, %(is_urgent)s FROM added
+           %(trace)s, clock_timestamp() + %(delay)s, %(is_urgent)s FROM added
 """
 _ADD = f"""
     WITH added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
@@ -41,7 +42,7 @@ _ADD = f"""
     {_WITH_ITS_JOB}
 """
 _REDRAW = f"""
-    waiting AS (UPDATE jobs SET due_at = greatest(due_at, now() + %(delay)s)
+    waiting AS (UPDATE jobs SET due_at = greatest(due_at, clock_timestamp() + %(delay)s)
                 WHERE id = (SELECT max(id) FROM jobs WHERE lane = %(lane)s) AND attempts = 0
                 RETURNING id),
     added AS (INSERT INTO outbox (key, cause, ticket_id, payload)

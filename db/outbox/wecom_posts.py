@@ -28,6 +28,7 @@ class Post:
     subject_id: str | None
     sent: list[str]
     shown: Shown | None
+    posted_at: datetime
 
 
 async def get(conn: Connection, post_id: str) -> Post | None:

@@ -73,6 +73,23 @@ async def test_a_card_is_kept_true_by_clicks_and_by_new_messages(world):
     assert await world.refusals() == ["wrong_role", "no_reason", "already_decided", "stray_card"]
 
 
+async def test_a_new_card_that_is_clicked_before_it_is_recorded_stays_good(world):
+    _, old = await world.propose(*DUPLICATE)
+    await world.sql("UPDATE posted_cards SET key_id = 'retired', digest = ''")
+    await world.sql("UPDATE wecom_posts SET shown = jsonb_set(shown, '{buttons}', '[]')")
+    await world.sweep()
+    _, new = world.sandbox.finance
+    record = "UPDATE posted_cards SET message_id = %s"
+
+    await world.sql(record, old.content["task_id"])
+    await world.click(AMY, new, APPROVE)
+    assert (await world.states(), APPROVE in new.buttons) == (["pending"], True)
+
+    await world.sql(record, new.content["task_id"])
+    await world.click(AMY, new, APPROVE)
+    assert await world.states() == ["paid"]
+
+
 async def test_the_chat_is_told_if_a_server_dies_while_it_answers_a_click(world, monkeypatch):
     _, card = await world.propose(*DUPLICATE)
     test_is_over = asyncio.Event()

@@ -59,6 +59,7 @@ class Answering:
                 await presses.load(conn, post.subject_id) if post and post.subject_id else None
             )
             latest = await posted_cards.of(conn, subject.signed.id) if subject else None
+            recorded = await wecom_posts.get(conn, latest.message_id) if latest else None
         if post is None or subject is None:
             card = Card("closed", toast.text if toast else say("wecom.unknown_card"))
             await self._update(answer, card, template.draw(card, say, task_id).card, for_all=False)
@@ -67,7 +68,9 @@ class Answering:
         card, before = subject.card(self.context), post.shown or Shown()
         is_up_to_date = template.shown(card, say, before).buttons == before.buttons
         is_refused = toast is not None and toast.tone != "success"
-        if card.buttons and latest and latest.message_id != task_id:
+        # A new card can be clicked before it is recorded. Voiding it would leave none that works.
+        is_replaced = latest and (recorded is None or recorded.posted_at > post.posted_at)
+        if card.buttons and is_replaced:
             void = Card("closed", card.title, card.subtitle)
             drawn = template.draw(void, say, task_id, note=say("wecom.replaced"))
             await self._update(answer, card, drawn.card)

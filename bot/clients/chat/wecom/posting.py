@@ -66,7 +66,7 @@ class Posting:
         messages, written = messages_of(card, say, key)
         shown = template.shown(card, say, Shown(), written)
         # If it has changed between attempts, an earlier version may be the one that arrived.
-        is_certain = earlier is None or earlier.shown == shown
+        is_certain = earlier is None or earlier.shown in (None, shown)
         await self.remember(key, shown if is_certain else Shown())
         if await self._send_the_rest(to, key, messages, earlier) and not is_certain:
             await self.remember(key, shown)
