@@ -97,7 +97,8 @@ async def test_the_chat_is_told_if_a_server_dies_while_it_answers_a_click(world,
     world.sandbox.wecom.seconds_to_update = 0
 
     await world.sandbox.click(AMY, card, APPROVE)
-    await world.until("SELECT true FROM wecom_posts WHERE shown ->> 'changing_until' > ''")
+    is_being_answered = "SELECT true FROM wecom_posts WHERE shown ->> 'changing_until' > ''"
+    await world.until(is_being_answered, hurry=False)  # or the redraw could come before the answer
     await world.until("SELECT state = 'paid' FROM refunds")
     long_ago = json.dumps({"changing_until": "2000-01-01T00:00Z"})
     await world.sql("UPDATE wecom_posts SET shown = shown || %s::jsonb", long_ago)
