@@ -54,9 +54,7 @@ async def exchange(
     return await many(
         conn,
         Job,
-        "SELECT id, queue, task, arguments, trace, attempts,"
-        " (SELECT is_urgent FROM jobs WHERE id = taken.id) IS TRUE AS is_urgent"
-        " FROM exchange_jobs(%s, %s::bigint[], %s::text[], %s::int[], %s::int[], %s) taken",
+        "SELECT * FROM exchange_jobs(%s, %s::bigint[], %s::text[], %s::int[], %s::int[], %s)",
         [worker, done, list(room), list(room.values()), urgent, LEASE],
     )
 
