@@ -51,6 +51,11 @@ async def mark_sent(conn: Connection, post_id: str, parts: Sequence[str]) -> Non
     await conn.execute(sql, [list(parts), post_id])
 
 
+async def lock_shown(conn: Connection, post_id: str) -> Shown | None:
+    post = await maybe(conn, Post, "SELECT * FROM wecom_posts WHERE id = %s FOR UPDATE", [post_id])
+    return post.shown if post else None
+
+
 async def set_shown(conn: Connection, post_id: str, shown: Shown) -> None:
     sql = "UPDATE wecom_posts SET shown = %s WHERE id = %s"
     await conn.execute(sql, [as_jsonb(shown), post_id])

@@ -10,6 +10,7 @@ import pytest
 from bot.clients.attachments import Downloads
 from bot.clients.chat.wecom.answering import Answering
 from bot.clients.chat.wecom.files import decrypted
+from bot.clients.chat.wecom.posting import Posting
 from bot.clients.errors import Refused, TryLater, WaitYourTurn
 from bot.runtime.services import open_services
 from bot.runtime.worker import working
@@ -20,6 +21,7 @@ from bot.sandbox.world import FINANCE, SUPPORT
 from cards.card import Button, Card, Fact
 from db.tickets.attachments import Attachment
 from db.tickets.tickets import Thread
+from handlers.approvals import presses
 from tests.support.harness import AMY, APPROVE, DUPLICATE, HE, LARGE, LIN, PRORATED, REJECT, ZHOU
 
 REFRESH = "查看最新状态"
@@ -107,6 +109,30 @@ async def test_the_chat_is_told_if_a_server_dies_while_it_answers_a_click(world,
     assert APPROVE in card.buttons
     assert "已退款" in world.sandbox.wecom.everything_in(FINANCE)[-1].text
     test_is_over.set()
+
+
+async def test_a_redraw_that_a_click_overtakes_brings_no_second_card(world, monkeypatch):
+    _, card = await world.propose(*LARGE)
+    tell, is_telling, click_is_answered = Posting.tell, asyncio.Event(), asyncio.Event()
+
+    async def slowly(*given):
+        monkeypatch.setattr(Posting, "tell", tell)
+        is_telling.set()
+        await click_is_answered.wait()
+        await tell(*given)
+
+    monkeypatch.setattr(Posting, "tell", slowly)
+    await world.sql("UPDATE wecom_posts SET shown = jsonb_set(shown, '{title}', '\"older\"')")
+    await presses.redraw(world.conn, (await world.sql("SELECT id FROM refunds"))[0][0])
+    await is_telling.wait()
+    await world.sandbox.click(AMY, card, APPROVE)
+    await world.until(
+        "SELECT shown ->> 'title' <> 'older' FROM wecom_posts WHERE subject_id > ''", hurry=False
+    )
+    click_is_answered.set()
+    await world.settle()
+
+    assert world.sandbox.finance == [card]
 
 
 async def test_quotes_and_odd_frames(world):

@@ -104,7 +104,10 @@ class Posting:
             is_worth_telling = before.is_open or (has_changed and card.tone != "working")
         if is_worth_telling:
             await self.tell(post, card, news)
-            await self.remember(post.id, replace(now, buttons=before.buttons))
+            # A click that has redrawn the card meanwhile knows better which buttons it has.
+            async with self.context.db.transaction() as conn:
+                if await wecom_posts.lock_shown(conn, post.id) == post.shown:
+                    await wecom_posts.set_shown(conn, post.id, replace(now, buttons=before.buttons))
         return True
 
     async def tell(self, post: Post, card: Card, news: Sequence[Fact]) -> None:
