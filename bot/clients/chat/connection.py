@@ -9,7 +9,9 @@ from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
 
-from bot.clients.errors import TryLater
+from psycopg import OperationalError
+
+from bot.clients.errors import CallFailed, TryLater
 from db.core.tasks import cancel_and_wait
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,11 @@ class PushConnection(ABC):
         task = asyncio.create_task(work)
         self._in_hand.add(task)
         task.add_done_callback(self._in_hand.discard)
+
+    def log_unhandled(self, error: Exception) -> None:
+        is_an_outage = isinstance(error, OperationalError | CallFailed | TimeoutError)  # and no bug
+        trace = None if is_an_outage else error
+        log.error("An event from %s was not handled: %r", self.name, error, exc_info=trace)
 
     async def _finish_what_is_in_hand(self, seconds: float) -> None:
         """Before closing a connection, since no platform sends a click again."""

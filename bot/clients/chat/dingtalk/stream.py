@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from psycopg import OperationalError
 from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection, connect
 
@@ -70,8 +69,7 @@ class Stream(PushConnection):
             log.warning("Dropped a DingTalk frame on %.80r that could not be read", topic)
             return
         except Exception as error:
-            trace = None if isinstance(error, OperationalError) else error  # an outage is no bug
-            log.error("A DingTalk frame on %s was not handled: %r", topic, error, exc_info=trace)
+            self.log_unhandled(error)
             code, message = 500, "internal error"
         headers = {
             "contentType": "application/json",

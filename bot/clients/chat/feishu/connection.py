@@ -11,14 +11,13 @@ from dataclasses import replace
 from typing import Any
 
 import httpx
-from psycopg import OperationalError
 from websockets import ConnectionClosed, InvalidStatus, InvalidURI
 from websockets.asyncio.client import ClientConnection, connect
 
 from bot.clients.chat.connection import PushConnection
 from bot.clients.chat.feishu.api import FeishuApi
 from bot.clients.chat.feishu.frames import CONTROL, Frame, Parts
-from bot.clients.errors import CallFailed, Refused
+from bot.clients.errors import Refused
 from db.core.tasks import cancel_and_wait
 from handlers.http.bodies import json_object
 
@@ -87,8 +86,7 @@ class LongConnection(PushConnection):
             if answer := await self._handler(json_object(event)):
                 ack["data"] = base64.b64encode(json.dumps(answer).encode()).decode()
         except Exception as error:
-            is_an_outage = isinstance(error, OperationalError | CallFailed | TimeoutError)
-            log.error("A Feishu event was not handled: %r", error, exc_info=not is_an_outage)
+            self.log_unhandled(error)
             ack = {"code": 500}
         headers = frame.headers | {"biz_rt": str(round((time.monotonic() - began) * 1000))}
         with suppress(ConnectionClosed):

@@ -95,8 +95,7 @@ class WeCom(Platform, AttachmentSource, FileSender):
         except ValidationError:
             log.warning("Dropped a WeCom callback that could not be read")
         except Exception as error:
-            trace = None if isinstance(error, OperationalError) else error  # an outage is no bug
-            log.error("A WeCom callback was not handled: %r", error, exc_info=trace)
+            self._connection.log_unhandled(error)
             # WeCom sends nothing twice, and the outbox may be what has failed.
             with suppress(CallFailed, OperationalError, ValidationError):
                 text = as_markdown(self._context.config().say(apology))
