@@ -15,7 +15,6 @@ from pydantic import BaseModel, ConfigDict
 from agent.settings import AgentConfig, McpServer
 from agent.tools.tool import Scope, Tool, ToolError
 from db.core.tasks import cancel_and_wait
-from db.queue import slots
 from db.tickets.turns import Category
 
 log = logging.getLogger(__name__)
@@ -99,14 +98,15 @@ class ToolServer:
 
         name = re.sub(r"[^\w-]", "_", f"{self.settings.name}_{listed.name}", flags=re.ASCII)[:64]
         description = (listed.description or "")[:1000]
-        return Tool(name, description, Given, Answered, call, seconds=self.settings.seconds)
+        return Tool(
+            name, description, Given, Answered, call, seconds=self.settings.seconds, is_remote=True
+        )
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> Answered:
         try:
             if self._client is None:
                 raise ConnectionError
-            async with slots.waiting():
-                result = await self._client.call_tool(name, arguments)
+            result = await self._client.call_tool(name, arguments)
         except Exception:
             self._is_in_doubt.set()
             raise _Unanswered(f"{self.settings.name} did not answer. Go on without it.") from None

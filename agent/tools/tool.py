@@ -56,6 +56,7 @@ class Tool:
     function: Function
     reads_account: bool = True
     seconds: float = 5
+    is_remote: bool = False
 
     @property
     def schema(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,6 +15,7 @@ from agent.trace import Trace
 from cards.wording import mask_numbers
 from db.audit import audit_log
 from db.core import telemetry
+from db.queue import slots
 from db.tickets.turns import Category
 
 if TYPE_CHECKING:
@@ -92,7 +94,11 @@ class Toolbox:
             takes = ", ".join(tool.arguments.model_fields) or "no arguments"
             raise ToolError(f"{'; '.join(faults)[:300]}. {name} takes {takes}.") from None
         try:
-            async with asyncio.timeout(tool.seconds):
+            # In this order, so that the ticket's wait for its turn is not held against the tool.
+            async with (
+                slots.waiting() if tool.is_remote else nullcontext(),
+                asyncio.timeout(tool.seconds),
+            ):
                 with telemetry.span(f"tool {name}"):
                     return (await tool.function(self.scope, checked)).model_dump()
         except TimeoutError:
