@@ -18,6 +18,7 @@ from db.audit import audit_log
 from db.billing import books, customers
 from db.core.connection import Connection
 from db.outbox import deliveries, held_back
+from db.outbox.deliveries import Outgoing
 from db.outbox.held_back import HeldBack
 from db.outbox.payloads import Notice
 from db.refunds import refunds
@@ -87,11 +88,13 @@ async def send_held_back(conn: Connection, ticket_id: int, turn: Turn) -> None:
 
 async def _release(conn: Connection, ticket_id: int, turn: Turn, outgoing: HeldBack) -> None:
     action = f"ticket.{turn.outcome}"
-    await audit_log.record(conn, action, ticket_id=ticket_id, message_id=turn.message_id)
-    await resolution.record(conn, ticket_id, turn, outgoing.messages)
-    for payload in outgoing.messages:
-        cause = f"{outgoing.cause}:{payload.kind}"
-        await deliveries.add(conn, payload, cause=cause, ticket_id=ticket_id)
+    writes = [audit_log.entry(action, ticket_id=ticket_id, message_id=turn.message_id)]
+    if becomes := await resolution.after_turn(conn, turn, outgoing.messages):
+        writes.append(tickets.setting_resolution(ticket_id, becomes))
+    messages = [
+        Outgoing(each, f"{outgoing.cause}:{each.kind}", ticket_id) for each in outgoing.messages
+    ]
+    await deliveries.add_all(conn, messages, *writes)
 
 
 async def _check_the_books(conn: Connection, situation: Situation, proposal: Proposal) -> None:
@@ -118,21 +121,24 @@ async def _propose(
     conn: Connection, situation: Situation, effect: Effect, proposal: Proposal
 ) -> Refund:
     config = situation.config
-    await refunds.keep_policy(conn, config.policy_version, config.policy)
+    policy = refunds.keeping_policy(config.policy_version, config.policy)
     is_small = config.approval.needs_nobody(proposal)
     is_automatic = effect.may_be_automatic and is_small
-    refund = await refunds.propose(conn, proposal, automatic=is_automatic)
-    if not is_automatic:
-        await tickets.set_resolution(conn, refund.ticket_id, "person")
+    refund = await refunds.propose(conn, proposal, policy, automatic=is_automatic)
     if (old := effect.withdraws) and effect.changes_an_amount:
         followers = [each.id for each in await refunds.followers(conn, old.id)]
         for ticket_id in (old.ticket_id, *followers):
             await refunds.follow(conn, refund.id, ticket_id)
+    news = []
     if situation.message.staff is None:
         voice = Voice(config.language, situation.customer, to_staff=True, charges=situation.charges)
         text = voice("proposed", invoice=refund.charge_id, arithmetic=refund.arithmetic)
         notice, cause = Notice(text=text, for_robots=True), f"refund:{refund.id}:proposed"
-        await deliveries.add(conn, notice, cause=cause, ticket_id=refund.ticket_id)
+        news.append(Outgoing(notice, cause, refund.ticket_id))
+    needs_a_person = (
+        [] if is_automatic else [tickets.setting_resolution(refund.ticket_id, "person")]
+    )
+    await deliveries.add_all(conn, news, *needs_a_person)
     return refund
 
 

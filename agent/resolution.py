@@ -14,6 +14,7 @@ from db.core.connection import Connection
 from db.outbox.payloads import Payload, Reply
 from db.tickets import questions, tickets
 from db.tickets.conversation import About
+from db.tickets.tickets import Resolution
 from db.tickets.turns import Turn
 
 _LONGEST_QUESTION = 300
@@ -73,15 +74,20 @@ def _missed(understanding: Understanding, reply: Answer) -> list[Request]:
     return [each for each in doubtful if words(each.words)]
 
 
-async def record(conn: Connection, ticket_id: int, turn: Turn, outgoing: Sequence[Payload]) -> None:
-    """A ticket becomes resolved only later, when the reply has reached the customer."""
+async def after_turn(
+    conn: Connection, turn: Turn, outgoing: Sequence[Payload]
+) -> Resolution | None:
+    """What its ticket becomes. It is resolved only later, when the reply has reached the customer.
+
+    Tickets whose question this turn repeats are marked here.
+    """
     reply = next((each for each in outgoing if isinstance(each, Reply)), None)
     if reply and reply.outcome == "answered" and not (reply.settles or turn.asked):
-        return  # thanks, or a greeting
+        return None  # thanks, or a greeting
     asked = set(words(turn.asked))
     for earlier in await questions.answered_before(conn, turn.message_id, _A_REPEAT_WITHIN):
         if earlier.reply == turn.reply or are_alike(asked, set(words(earlier.asked))):
             await tickets.set_resolution(conn, earlier.ticket_id, "asked_again")
     # With no reply to the customer, a colleague wrote the message or has the ticket.
     needs_a_person = reply is None or turn.outcome == "escalated"
-    await tickets.set_resolution(conn, ticket_id, "person" if needs_a_person else "no_answer")
+    return "person" if needs_a_person else "no_answer"

@@ -8,6 +8,7 @@ from cards.wording import Phrasebook, excerpt
 from db.core import telemetry
 from db.core.connection import Connection
 from db.outbox import deliveries
+from db.outbox.deliveries import Outgoing
 from db.outbox.payloads import Handover, Notice, Payload, RefundPaid, Reply
 from db.refunds import refunds
 from db.refunds.records import (
@@ -45,17 +46,24 @@ async def report(conn: Connection, config: AgentConfig, refund_id: str) -> Refun
     refund = case.refund
     telemetry.link_to(refund.trace)
     earlier = await refunds.get(conn, refund.lowered_from) if refund.lowered_from else None
-    for ticket in [case.ticket, *await refunds.followers(conn, refund_id)]:
+    tickets = [case.ticket, *await refunds.followers(conn, refund_id)]
+    await deliveries.add_all(conn, list(_news(config, case, earlier, tickets)))
+    return refund
+
+
+def _news(
+    config: AgentConfig, case: Case, earlier: Refund | None, tickets: list[Ticket]
+) -> Iterator[Outgoing]:
+    refund = case.refund
+    for ticket in tickets:
         for payload in _of_lowering(config, case, earlier, ticket) if earlier else ():
             cause = f"refund:{refund.id}:lowered:{ticket.id}:{payload.kind}"
-            await deliveries.add(conn, payload, cause=cause, ticket_id=ticket.id)
+            yield Outgoing(payload, cause, ticket.id)
         for payload in _messages(config, case, ticket):
-            cause = f"{cause_of(refund, ticket)}:{payload.kind}"
-            await deliveries.add(conn, payload, cause=cause, ticket_id=ticket.id)
+            yield Outgoing(payload, f"{cause_of(refund, ticket)}:{payload.kind}", ticket.id)
     for payload in _for_the_books(config, case):
         cause = f"refund:{refund.id}:{refund.revision}:books:{payload.kind}"
-        await deliveries.add(conn, payload, cause=cause, ticket_id=refund.ticket_id)
-    return refund
+        yield Outgoing(payload, cause, refund.ticket_id)
 
 
 def _of_lowering(

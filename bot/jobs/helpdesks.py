@@ -83,7 +83,7 @@ class HelpdeskSync:
             sentence = "notice.ticket_closed_for_good"
         else:
             async with self.db.connection() as conn:
-                await deliveries.mark_reached(conn, reply, ticket.id)
+                await deliveries.mark_reached(conn, reply, ticket)
         if sentence:
             text = self.config().say(sentence, text=reply.text)
             notice = Notice(text=text, for_robots=True, is_asked_for=reply.is_urgent)

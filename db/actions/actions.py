@@ -13,7 +13,6 @@ from db.billing.customers import Customer
 from db.core.connection import (
     Connection,
     as_jsonb,
-    insert,
     lock_until_commit,
     many,
     maybe,
@@ -21,6 +20,7 @@ from db.core.connection import (
     one,
     value,
 )
+from db.core.writes import inserting, write
 from db.tickets.tickets import Ticket
 
 PREFIX = "AC"
@@ -55,10 +55,8 @@ async def propose(conn: Connection, request: ActionRequest, signers: Signers) ->
     if earlier := await maybe(conn, Action, same, row):
         raise AlreadyOpen(earlier)
     terms = "SELECT action_terms(%(id)s, %(name)s, %(customer_id)s, %(arguments)s, %(details)s)"
-    await approvals.request(conn, row["id"], await value(conn, terms, row), signers)
-    await insert(conn, "actions", **row)
-    await audit_log.record(
-        conn,
+    await write(conn, approvals.requesting(row["id"], await value(conn, terms, row), signers))
+    entry = audit_log.entry(
         "action.pending",
         actor=", ".join(each.name for each in signers.requesters) or audit_log.SYSTEM,
         ticket_id=request.ticket_id,
@@ -70,6 +68,7 @@ async def propose(conn: Connection, request: ActionRequest, signers: Signers) ->
         )
         or None,
     )
+    await write(conn, inserting("actions", **row), entry)
     action = Action.just_proposed(row["id"], request)
     await transitions.show_card(conn, action)
     return action

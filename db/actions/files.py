@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from db.actions.records import FileName
 from db.approvals import approvals
-from db.core.connection import Connection, insert, many, maybe
+from db.core.connection import Connection, many, maybe
+from db.core.writes import inserting, write
 
 PREFIX = "FL"
 
@@ -34,8 +35,7 @@ async def add(
     is_result: bool = False,
 ) -> FileName:
     file_id = approvals.new_id(PREFIX)
-    await insert(
-        conn,
+    row = inserting(
         "files",
         id=file_id,
         name=name,
@@ -45,6 +45,7 @@ async def add(
         action_id=action_id,
         is_result=is_result,
     )
+    await write(conn, row)
     return FileName(file_id, name, is_result)
 
 

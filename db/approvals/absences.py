@@ -5,7 +5,8 @@ from datetime import datetime
 
 from db.audit import audit_log
 from db.audit.actors import Actor
-from db.core.connection import Connection, insert, lock_until_commit, many
+from db.core.connection import Connection, lock_until_commit, many
+from db.core.writes import inserting, write
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ async def running(conn: Connection, *, lock: bool = False) -> list[Absence]:
 async def begin(conn: Connection, absence: Absence) -> None:
     """It replaces any earlier one of that person's."""
     await conn.execute("DELETE FROM absences WHERE name = %s", [absence.name])
-    await insert(conn, "absences", **asdict(absence))
+    await write(conn, inserting("absences", **asdict(absence)))
     await _record(conn, "absence.began", absence, absence.name)
 
 

@@ -7,12 +7,13 @@ that lacks one. A stand-in's signature counts as the absent person's too.
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from db.approvals.absences import Absence
 from db.audit import audit_log
 from db.audit.actors import Actor
-from db.core.connection import Connection, insert, many, one, value
+from db.core.connection import Connection, many, one, value
+from db.core.writes import Write, inserting, write
 
 _ID_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread as another
 
@@ -76,9 +77,9 @@ def new_id(prefix: str) -> str:
     return prefix + "".join(secrets.choice(_ID_ALPHABET) for _ in range(10))
 
 
-async def request(conn: Connection, approval_id: str, terms: list[str], signers: Signers) -> None:
-    await insert(
-        conn,
+def requesting(approval_id: str, terms: list[str], signers: Signers) -> Write:
+    """Write it before its refund or action, whose guards read it."""
+    return inserting(
         "approvals",
         id=approval_id,
         terms=terms,
@@ -101,11 +102,10 @@ async def sign(
     *,
     approved: bool,
     event: str,
-    **about: str | int | None,
+    **about: Any,
 ) -> None:
     """With its audit row, which is named `event` and has the ids in `about`."""
-    await insert(
-        conn,
+    signature = inserting(
         "signatures",
         approval_id=approval.id,
         step=approval.step,
@@ -115,8 +115,7 @@ async def sign(
         on_behalf_of=on_behalf_of and on_behalf_of.name,
         on_behalf_of_account=on_behalf_of and on_behalf_of.account,
     )
-    await audit_log.record(
-        conn,
+    entry = audit_log.entry(
         event,
         actor=by.name,
         account=by.account,
@@ -126,6 +125,7 @@ async def sign(
         approved=approved,
         **about,
     )
+    await write(conn, signature, entry)
 
 
 async def waive_signatures(conn: Connection, approval_id: str) -> None:

@@ -160,13 +160,6 @@ async def value(conn: Connection, sql: str, params: Params = ()) -> Any:
         return await cursor.fetchone()
 
 
-async def insert(conn: Connection, table: str, /, **values: object) -> None:
-    """The table's name and the columns' are our own, and never a user's."""
-    places = ", ".join(["%s"] * len(values))
-    given = [Decimal(each.figure) if isinstance(each, Money) else each for each in values.values()]
-    await conn.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({places})", given)
-
-
 def nested(record: type, sql: str) -> str:
     """A query for one record, as a field of another."""
     return f"(SELECT to_json(found) FROM ({_spelt_out(record, sql)}) found)"

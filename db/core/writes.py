@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
 from db.core.connection import Connection
+from db.core.money import Money
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +14,18 @@ class Write:
 
     steps: str  # what follows WITH: `name AS (…), …`, each name unlike any other kind of write's
     params: Mapping[str, object]
+
+
+def inserting(table: str, /, **values: object) -> Write:
+    """The table's name and the columns' are our own, and never a user's."""
+    places = ", ".join(f"%({name})s" for name in values)
+    return Write(
+        f"into_{table} AS (INSERT INTO {table} ({', '.join(values)}) VALUES ({places}))",
+        {
+            name: Decimal(given.figure) if isinstance(given, Money) else given
+            for name, given in values.items()
+        },
+    )
 
 
 async def write(conn: Connection, *writes: Write) -> None:
@@ -26,4 +40,4 @@ def along_with(
     for place, each in enumerate(writes):
         steps.append(each.steps.replace("%(", f"%({place}_"))
         together |= {f"{place}_{name}": given for name, given in each.params.items()}
-    return f"WITH {', '.join(steps)} {sql}", together
+    return (f"WITH {', '.join(steps)} {sql}" if steps else sql), together

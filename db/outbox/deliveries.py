@@ -1,6 +1,7 @@
 """Messages waiting to leave, each with the job that will deliver it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 from uuid import UUID, uuid4
@@ -8,7 +9,7 @@ from uuid import UUID, uuid4
 from db.audit import audit_log
 from db.core import telemetry
 from db.core.connection import Connection, as_jsonb, lock_until_commit, many, value
-from db.core.writes import Write
+from db.core.writes import Write, write
 from db.outbox.outdated import is_outdated
 from db.outbox.payloads import (
     ActionCard,
@@ -30,26 +31,36 @@ from db.tickets import tickets
 from db.tickets.tickets import Thread, Ticket
 
 # A delay counts from this statement, and not from the start of a click that had to wait.
-_WITH_ITS_JOB = f"""
-    {jobs.INSERT}
-    SELECT '{jobs.DELIVERIES}', 'deliver', %(lane)s, jsonb_build_object('outbox_id', id),
-           %(trace)s, clock_timestamp() + %(delay)s, %(is_urgent)s FROM added
+_WITH_THEIR_JOBS = f"""
+    given AS (SELECT * FROM ROWS FROM (jsonb_to_recordset(%(rows)s) AS (
+                  key uuid, cause text, ticket_id bigint, payload jsonb, lane text, is_urgent bool
+              )) WITH ORDINALITY {{unless}}),
+    added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
+              SELECT key, cause, ticket_id, payload FROM given ORDER BY ordinality
+              ON CONFLICT (cause) DO NOTHING RETURNING id, key),
+    their_jobs AS ({jobs.INSERT}
+        SELECT '{jobs.DELIVERIES}', 'deliver', lane, jsonb_build_object('outbox_id', id),
+               %(trace)s, clock_timestamp() + %(delay)s, is_urgent
+        FROM added JOIN given USING (key) ORDER BY id)
 """
-_ADD = f"""
-    WITH added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
-                   VALUES (%(key)s, %(cause)s, %(ticket_id)s, %(payload)s)
-                   ON CONFLICT (cause) DO NOTHING RETURNING id)
-    {_WITH_ITS_JOB}
-"""
-_REDRAW = f"""
+_ADD = _WITH_THEIR_JOBS.format(unless="")
+_REDRAW = """
     waiting AS (UPDATE jobs SET due_at = greatest(due_at, clock_timestamp() + %(delay)s)
                 WHERE id = (SELECT max(id) FROM jobs WHERE lane = %(lane)s) AND attempts = 0
                 RETURNING id),
-    added AS (INSERT INTO outbox (key, cause, ticket_id, payload)
-              SELECT %(key)s, %(cause)s, %(ticket_id)s, %(payload)s
-              WHERE NOT EXISTS (TABLE waiting) RETURNING id),
-    its_job AS ({_WITH_ITS_JOB})
-"""
+""" + _WITH_THEIR_JOBS.format(unless="WHERE NOT EXISTS (TABLE waiting)")
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    payload: Payload
+    cause: str  # which produces one message, however often it is given
+    ticket_id: int | None
+    key: UUID = field(default_factory=uuid4)
+
+    @property
+    def lane(self) -> str:
+        return _lane(self.key, self.ticket_id, self.payload)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,10 +97,17 @@ async def add(
     key: UUID | None = None,
 ) -> None:
     """Queue a message, unless this cause has produced one already."""
-    key = key or uuid4()
-    await conn.execute(_ADD, _row(payload, cause, ticket_id, delay, key))
-    if ticket_id and is_urgent(payload):
-        await jobs.hurry(conn, _lane(key, ticket_id, payload))
+    await add_all(conn, [Outgoing(payload, cause, ticket_id, key or uuid4())], delay=delay)
+
+
+async def add_all(
+    conn: Connection, messages: Sequence[Outgoing], *writes: Write, delay: timedelta | None = None
+) -> None:
+    """In their order, and in one statement with these other writes."""
+    await write(conn, Write(_ADD, _params(messages, delay)), *writes)
+    for each in messages:
+        if each.ticket_id and is_urgent(each.payload):
+            await jobs.hurry(conn, each.lane)
 
 
 def redrawing(
@@ -99,7 +117,8 @@ def redrawing(
 
     We lock that update's job until we commit, and so it cannot be drawn before then.
     """
-    return Write(_REDRAW, _row(card, f"card:{uuid4()}", ticket_id, delay, uuid4()))
+    update = Outgoing(card, f"card:{uuid4()}", ticket_id)
+    return Write(_REDRAW, _params([update], delay) | {"lane": update.lane})
 
 
 async def with_their_tickets(
@@ -141,10 +160,10 @@ async def mark_sent(conn: Connection, outbox_ids: list[int]) -> list[int]:
     return outbox_ids
 
 
-async def mark_reached(conn: Connection, reply: Reply, ticket_id: int) -> None:
+async def mark_reached(conn: Connection, reply: Reply, ticket: Ticket) -> None:
     """The customer has it. A reply that became a draft is "sent" too, and has not come here."""
-    if reply.resolution:
-        await tickets.set_resolution(conn, ticket_id, reply.resolution)
+    if reply.resolution and ticket.resolution != "person":  # which is final
+        await tickets.set_resolution(conn, ticket.id, reply.resolution)
 
 
 async def mark_attempt(conn: Connection, delivery: Delivery, error: str, *, final: bool) -> None:
@@ -211,16 +230,20 @@ async def _drop(
     )
 
 
-def _row(
-    payload: Payload, cause: str, ticket_id: int | None, delay: timedelta | None, key: UUID
-) -> dict[str, object]:
+def _params(messages: Sequence[Outgoing], delay: timedelta | None) -> dict[str, object]:
+    rows = [
+        {
+            "key": each.key,
+            "cause": each.cause,
+            "ticket_id": each.ticket_id,
+            "payload": each.payload,
+            "lane": each.lane,
+            "is_urgent": is_urgent(each.payload),
+        }
+        for each in messages
+    ]
     return {
-        "key": key,
-        "cause": cause,
-        "ticket_id": ticket_id,
-        "payload": as_jsonb(payload),
-        "lane": _lane(key, ticket_id, payload),
-        "is_urgent": is_urgent(payload),
+        "rows": as_jsonb(rows),
         "trace": telemetry.traceparent(),
         "delay": delay or timedelta(0),
     }

@@ -44,12 +44,12 @@ async def resume_apart(conn: Connection, refund_id: str) -> None:
     await _enqueue(conn, MONEY, "resume_apart", f"report:{refund_id}", refund_id=refund_id)
 
 
-async def approve_automatically(conn: Connection, refund_id: str) -> None:
-    await _enqueue(conn, MONEY, "approve_automatically", f"refund:{refund_id}", refund_id=refund_id)
+def approving_automatically(refund_id: str) -> Write:
+    return _job(MONEY, "approve_automatically", f"refund:{refund_id}", refund_id=refund_id)
 
 
-async def pay(conn: Connection, refund_id: str) -> None:
-    await _enqueue(conn, MONEY, "pay", f"refund:{refund_id}", refund_id=refund_id)
+def paying(refund_id: str) -> Write:
+    return _job(MONEY, "pay", f"refund:{refund_id}", refund_id=refund_id)
 
 
 async def check_payout(conn: Connection, refund_id: str) -> None:

@@ -13,6 +13,7 @@ from db.audit.actors import Actor
 from db.billing import charges
 from db.billing.charges import Charge
 from db.core.connection import Connection, lock_until_commit, many, one, value
+from db.core.writes import Write, along_with
 from db.queue import jobs
 from db.refunds import restores
 from db.refunds.records import BY_HAND, GONE_BACK, PASSING_HOLDS, Reason, Refund
@@ -48,9 +49,9 @@ async def release(conn: Connection, refund: Refund, controls: Controls) -> Refun
             )
             await interactions.ask_for_goods(conn, refund.ticket_id, goods)
         return await move(conn, refund, "held", reason=objection, payout_method=method)
-    if method != BY_HAND:
-        await jobs.pay(conn, refund.id)
-    return await _update(conn, refund, "payout_method = %s, released_at = now()", method)
+    job = [] if method == BY_HAND else [jobs.paying(refund.id)]
+    changes = "payout_method = %(method)s, released_at = now()"
+    return await _update(conn, refund, changes, *job, method=method)
 
 
 async def confirm_return(conn: Connection, refund: Refund, by: Actor, controls: Controls) -> None:
@@ -77,10 +78,10 @@ async def retry(conn: Connection, refund: Refund, by: Actor, controls: Controls)
     refund = await _update(
         conn,
         refund,
-        "earlier_keys = earlier_keys || payout_key, payout_key = %s, released_at = now()",
-        refund.key_of_attempt(len(refund.earlier_keys) + 2),
+        "earlier_keys = earlier_keys || payout_key, payout_key = %(key)s, released_at = now()",
+        jobs.paying(refund.id),
+        key=refund.key_of_attempt(len(refund.earlier_keys) + 2),
     )
-    await jobs.pay(conn, refund.id)
     return await move(conn, refund, "paying", by=by)
 
 
@@ -229,6 +230,8 @@ def _change_in(now: dict[str, Charge], refund: Refund) -> Reason | None:
     return None
 
 
-async def _update(conn: Connection, refund: Refund, changes: str, *values: object) -> Refund:
-    sql = f"UPDATE refunds SET {changes} WHERE id = %s RETURNING *"
-    return await one(conn, Refund, sql, [*values, refund.id])
+async def _update(
+    conn: Connection, refund: Refund, changes: str, *writes: Write, **values: object
+) -> Refund:
+    sql = f"UPDATE refunds SET {changes} WHERE id = %(id)s RETURNING *"
+    return await one(conn, Refund, *along_with(sql, {**values, "id": refund.id}, *writes))

@@ -11,8 +11,8 @@ from db.audit.actors import Actor
 from db.billing.charges import Charge
 from db.billing.customers import Customer
 from db.core import telemetry
-from db.core.connection import Connection, as_jsonb, insert, many, maybe, nested, one
-from db.core.writes import write
+from db.core.connection import Connection, as_jsonb, many, maybe, nested, one
+from db.core.writes import Write, inserting, write
 from db.queue import jobs
 from db.refunds import transitions
 from db.refunds.records import Case, Proposal, Reason, Refund
@@ -43,13 +43,13 @@ class Origin:
     requesters: list[Actor]
 
 
-async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> Refund:
+async def propose(conn: Connection, proposal: Proposal, *first: Write, automatic: bool) -> Refund:
     """Add a pending refund with its card. `automatic` only asks the worker to consider it."""
     refund_id = approvals.new_id(PREFIX)
     telemetry.about(refund_id=refund_id)
     amount, signers = proposal.amount, proposal.signers
     terms = [proposal.charge_id, amount.figure, amount.currency]
-    await approvals.request(conn, refund_id, terms, signers)
+    await write(conn, *first, approvals.requesting(refund_id, terms, signers))
     row = {
         "id": refund_id,
         "currency": amount.currency,
@@ -57,7 +57,6 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
         "units": as_jsonb(proposal.units),
         "translations": as_jsonb(proposal.translations),
     }
-    await insert(conn, "refunds", **proposal.as_dict() | row)
     entry = audit_log.entry(
         "refund.pending",
         actor=", ".join(each.name for each in signers.requesters) or audit_log.SYSTEM,
@@ -70,17 +69,17 @@ async def propose(conn: Connection, proposal: Proposal, *, automatic: bool) -> R
         lowered_from=proposal.lowered_from,
     )
     refund = Refund.just_proposed(refund_id, proposal)
-    if automatic:
-        await write(conn, entry)
-        await jobs.approve_automatically(conn, refund_id)
-    else:
-        await write(conn, entry, transitions.showing_card(refund))
+    then = (
+        jobs.approving_automatically(refund_id) if automatic else transitions.showing_card(refund)
+    )
+    await write(conn, inserting("refunds", **proposal.as_dict() | row), entry, then)
     return refund
 
 
-async def keep_policy(conn: Connection, version: str, content: str) -> None:
-    await conn.execute(
-        "INSERT INTO policies VALUES (%s, %s) ON CONFLICT DO NOTHING", [version, content]
+def keeping_policy(version: str, content: str) -> Write:
+    return Write(
+        "kept AS (INSERT INTO policies VALUES (%(version)s, %(content)s) ON CONFLICT DO NOTHING)",
+        {"version": version, "content": content},
     )
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from db.audit import audit_log
 from db.audit.actors import Actor
 from db.core.connection import Connection, as_jsonb, maybe, one
+from db.core.writes import Write, write
 
 # Where a ticket began. Its `source` says on which platform or helpdesk.
 Origin = Literal["webhook", "helpdesk", "chat", "api"]
@@ -39,6 +40,7 @@ class Ticket:
     customer_id: str | None = None
     thread: Thread | None = None
     taken_by: str | None = None
+    resolution: Resolution = "no_answer"
 
     @property
     def began_with_staff(self) -> bool:
@@ -139,9 +141,13 @@ async def set_answered(conn: Connection, ticket_id: int) -> None:
 
 
 async def set_resolution(conn: Connection, ticket_id: int, resolution: Resolution) -> None:
-    await conn.execute(
-        "UPDATE tickets SET resolution = %(new)s WHERE id = %(id)s"
-        " AND resolution NOT IN (%(new)s, 'person')"
-        " AND (resolution <> 'asked_again' OR %(new)s = 'person')",
+    await write(conn, setting_resolution(ticket_id, resolution))
+
+
+def setting_resolution(ticket_id: int, resolution: Resolution) -> Write:
+    return Write(
+        """resolved AS (UPDATE tickets SET resolution = %(new)s WHERE id = %(id)s
+                        AND resolution NOT IN (%(new)s, 'person')
+                        AND (resolution <> 'asked_again' OR %(new)s = 'person'))""",
         {"id": ticket_id, "new": resolution},
     )

@@ -5,8 +5,9 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
-from db.core.connection import Connection, as_jsonb, insert, many, maybe, one, value
+from db.core.connection import Connection, as_jsonb, many, maybe, one, value
 from db.core.languages import Language
+from db.core.writes import Write, inserting, write
 from db.tickets.conversation import OpenQuestion, Subject
 from db.tickets.messages import Message
 from db.tickets.tickets import Ticket
@@ -168,12 +169,12 @@ async def past_tickets(
 
 
 async def record_turn(conn: Connection, ticket: Ticket, turn: Turn, workings: Workings) -> None:
-    await insert(conn, "turns", **_row(turn, workings))
+    writes = [inserting("turns", **_row(turn, workings))]
     # Staff may turn a thread of their own to another customer; a customer's ticket stays theirs.
     if turn.customer_id and (ticket.began_with_staff or ticket.customer_id is None):
-        await conn.execute(
-            "UPDATE tickets SET customer_id = %s WHERE id = %s", [turn.customer_id, ticket.id]
-        )
+        owned = "owned AS (UPDATE tickets SET customer_id = %(customer)s WHERE id = %(id)s)"
+        writes.append(Write(owned, {"customer": turn.customer_id, "id": ticket.id}))
+    await write(conn, *writes)
 
 
 async def rewrite_turn(conn: Connection, turn: Turn, workings: Workings) -> None:

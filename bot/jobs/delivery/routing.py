@@ -107,7 +107,7 @@ class Router:
         elif self.replies and not ticket.is_on_a_helpdesk:
             await self.replies.send(ticket, reply, delivery.key.hex)
             async with self.db.connection() as conn:
-                await deliveries.mark_reached(conn, reply, ticket.id)
+                await deliveries.mark_reached(conn, reply, ticket)
         elif not await self.helpdesks.reply(delivery, reply, ticket):
             await self._hold(delivery, reply, ticket)
 

@@ -160,8 +160,8 @@ async def _propose(
         and proposal.twin_id is None
         and amount + invoice.given_back == invoice.amount,
     )
-    await refunds.keep_policy(call.conn, call.config.policy_version, call.config.policy)
-    refund = await refunds.propose(call.conn, proposal, automatic=False)
+    policy = refunds.keeping_policy(call.config.policy_version, call.config.policy)
+    refund = await refunds.propose(call.conn, proposal, policy, automatic=False)
     # With its turn recorded, the message's run goes straight to waiting on the refund.
     summary = say(
         "card.summary_line",
