@@ -1,7 +1,13 @@
 """Jobs that come back from a model all at once."""
 
 import asyncio
+from unittest.mock import AsyncMock
 
+from pydantic import RootModel, create_model
+
+from agent.tools.tool import Tool
+from agent.tools.toolbox import Toolbox
+from agent.trace import Trace
 from db.queue.slots import Slots, own_slot, waiting
 
 
@@ -66,3 +72,17 @@ async def test_two_that_are_stuck_do_not_stop_the_rest():
     assert sorted(wave.at_work) == [0, 1, 2, 3]
     for task in tasks:
         task.cancel()
+
+
+async def test_the_wait_for_a_turn_is_not_held_against_a_remote_tool(monkeypatch):
+    slots, result = Slots(at_work=1, in_all=10), RootModel[str]
+    own_slot.set(slots.take(takes_turns=True))
+
+    async def track(scope, arguments):
+        slots.take(takes_turns=True)  # another ticket, which never gives the slot back
+        return result("in Suzhou")
+
+    tool = Tool("track", "", create_model("Nothing"), result, track, seconds=0.2, is_remote=True)
+    monkeypatch.setattr(Toolbox, "_audit", AsyncMock())
+
+    assert await Toolbox(None, {"track": tool}, Trace()).use("track", {}) == "in Suzhou"
