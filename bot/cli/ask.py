@@ -1,12 +1,14 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.running import AsJson, command, json_lines, print_json
 from db.core.errors import SetupError
-from db.tickets.turns import Step
+
+if TYPE_CHECKING:
+    from db.tickets.turns import Step
 
 
 @command
@@ -40,5 +42,5 @@ async def ask(
                 print(result.reply, end="\n\n")
 
 
-def _show(step: Step) -> None:
+def _show(step: "Step") -> None:
     typer.secho(f"{step.kind:>9}  {step.detail}", dim=True)

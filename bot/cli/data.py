@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from bot.cli.running import AsJson, command, print_json, transaction
-from db.billing import customers
 from db.core.errors import SetupError
 
 if TYPE_CHECKING:
@@ -95,6 +94,7 @@ async def erase(
     from psycopg import Rollback
 
     from db.actions import erasure as action_erasure
+    from db.billing import customers
     from db.tickets import erasure
 
     async with transaction() as conn:

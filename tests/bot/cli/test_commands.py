@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import psycopg
@@ -175,3 +177,12 @@ def test_settings_saved_on_windows_are_read(cli, env, tmp_path, encoding):
     (row,) = cli("refunds", "check", "INV-202610-0004", "--json", SUPPORTPILOT_TODAY=None).rows
 
     assert row["amount"] == "783.75"
+
+
+def test_the_list_of_commands_loads_none_of_the_large_libraries():
+    code = "import sys, bot.cli; print(*sys.modules)"
+
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+    assert "typer" in loaded
+    assert not loaded & {"psycopg", "pydantic", "fastapi", "langgraph", "openai"}
