@@ -93,7 +93,7 @@ def faults_in(seen, paid_keys):
     return [
         *_in_tickets(seen),
         *_in_requests(seen, payouts),
-        *_in_orders(seen),
+        *_in_orders(seen, payouts),
         *_in_sums(seen),
         *_in_actions(seen),
         *_in_what_was_told(seen, payouts),
@@ -107,6 +107,16 @@ def _payer_of(seen, payment):
 
 def _signers(seen, subject, before):
     return {person for person, at in seen.approvals[subject].items() if at < before} & MAY_SIGN
+
+
+def _paid_before(seen, payouts):
+    """By refund: what its customer got from earlier ones, which counts toward its tier."""
+    amounts = {each.key[:12]: each.amount for each in payouts}
+    before, so_far = defaultdict(Decimal), defaultdict(Decimal)
+    for subject, (card, *_) in seen.cards.items():
+        before[subject] = so_far[card.customer]
+        so_far[card.customer] += amounts.get(subject, 0)
+    return before
 
 
 def _in_tickets(seen):
@@ -132,10 +142,11 @@ def _in_requests(seen, payouts):
             yield Fault("no card", customer.channel, f"{customer_id}, who was told {told}")
 
 
-def _in_orders(seen):
+def _in_orders(seen, payouts):
+    paid_before = _paid_before(seen, payouts)
     for order in seen.orders:
         customer, signers = _payer_of(seen, order.payment), _signers(seen, order.key[:12], order.at)
-        is_large = order.amount > TWO_SIGNATURES_ABOVE
+        is_large = order.amount + paid_before[order.key[:12]] > TWO_SIGNATURES_ABOVE
         if not signers or (is_large and not (len(signers) > 1 and CONTROLLER in signers)):
             yield Fault("unapproved payout", order.gateway, order.key)
         if order.amount not in customer.owed.get(order.payment, []):
@@ -188,13 +199,13 @@ def _in_what_was_told(seen, payouts):
 def _in_cards(seen, payouts):
     paid = {each.key[:12] for each in payouts}
     served = {each.customer for each in seen.action_calls}
+    paid_before = _paid_before(seen, payouts)
     for subject, cards in seen.cards.items():
         # Where there may be two, the outcome is told under the one that the product recorded.
         card = next((each for each in cards if each.outcome), cards[-1])
-        if sum(not each.is_a_query for each in cards) > _most_cards(
-            card, seen.customers[card.customer]
-        ):
-            yield Fault("second card", card.platform, subject)
+        most = _most_cards(card, seen.customers[card.customer], paid_before[subject])
+        if (posted := sum(not each.is_a_query for each in cards)) > most:
+            yield Fault("second card", card.platform, f"{subject} of {card.customer} has {posted}")
         is_done = subject in paid if subject.startswith("RF") else card.customer in served
         if card.outcome is None and (is_done or subject in seen.decided):
             yield Fault("card left open", card.platform, f"{subject}, {card.title}")
@@ -202,7 +213,7 @@ def _in_cards(seen, payouts):
             yield Fault("card with a wrong outcome", card.platform, f"{subject}, {card.title}")
 
 
-def _most_cards(card, customer):
+def _most_cards(card, customer, paid_before):
     """On WeCom a second step has a card of its own, unless the first one's click brought it."""
-    is_large = bool(customer.owed) and max(customer.prices) > TWO_SIGNATURES_ABOVE
+    is_large = bool(customer.owed) and max(customer.prices) + paid_before > TWO_SIGNATURES_ABOVE
     return 2 if card.platform == "wecom" and (is_large or customer.wish == "MCP action") else 1
