@@ -49,8 +49,7 @@ DROP FUNCTION exchange_jobs;
 CREATE FUNCTION exchange_jobs(
     taker uuid, done bigint[], queues text[], rooms integer[], urgent_rooms integer[], lease interval
 ) RETURNS TABLE (
-    id bigint, queue text, task text, arguments jsonb, trace text, attempts integer,
-    is_urgent boolean
+    id bigint, queue text, task text, arguments jsonb, trace text, attempts integer
 ) LANGUAGE plpgsql
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
 SET plan_cache_mode = force_generic_plan AS $$
@@ -73,7 +72,7 @@ BEGIN
                 WHERE (queue, is_urgent) = (queues[place], urgent) AND due_at <= now() AND id = (
                     SELECT id FROM jobs WHERE lane = due.lane ORDER BY worker IS NULL, id LIMIT 1)
                 ORDER BY due_at LIMIT room FOR UPDATE SKIP LOCKED
-            )) RETURNING id, queue, task, arguments, trace, attempts, is_urgent;
+            )) RETURNING id, queue, task, arguments, trace, attempts;
             GET DIAGNOSTICS taken = ROW_COUNT;
             room := greatest(rooms[place] - taken, 0);
         END LOOP;
