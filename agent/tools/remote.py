@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from agent.settings import AgentConfig, McpServer
 from agent.tools.tool import Scope, Tool, ToolError
 from db.core.tasks import cancel_and_wait
+from db.queue import slots
 from db.tickets.turns import Category
 
 log = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ class ToolServer:
     async def change(self, name: str, arguments: dict[str, Any]) -> None:
         """For a signed action. Raises ToolError if it refused, or ConnectionError if unanswered."""
         try:
-            async with asyncio.timeout(self.settings.seconds):
+            async with slots.waiting(), asyncio.timeout(self.settings.seconds):
                 await self._call(name, arguments)
         except (_Unanswered, TimeoutError):
             self._is_in_doubt.set()
