@@ -12,6 +12,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from bot.runtime.server import address_of, listen, serving
+from bot.sandbox.story import eventually
 from tests.support.console import signed_in
 from tests.support.harness import AMY, APPROVE, DUPLICATE, HE, LIN, REJECT, ZHOU, token_of
 from tests.support.model_server import reads, says
@@ -189,7 +190,7 @@ async def test_a_webhook_is_asked_again_under_one_id_and_its_signers_hear_of_a_l
 
 
 @asynccontextmanager
-async def crm():
+async def crm(may_answer=None):
     """A company's MCP server. Its answer to 13 days is lost, and it refuses 29."""
     server, done = MCPServer("crm"), []
 
@@ -199,6 +200,8 @@ async def crm():
             raise ToolError("the trial has ended")
         done.append((customer_id, days))
         await asyncio.sleep(3 * (days == 13))
+        if may_answer:
+            await may_answer.wait()
         return "extended"
 
     app = server.streamable_http_app()
@@ -243,6 +246,29 @@ async def test_an_mcp_call_whose_answer_is_lost_is_never_repeated(stopped_world)
 
     assert (await states(world))[-1] == "unknown"
     assert done == [("C0002", 7), ("C0002", 13)]
+
+
+async def test_actions_that_wait_for_a_slow_mcp_server_hold_up_no_payout(stopped_world):
+    world, may_answer = stopped_world, asyncio.Event()
+    async with crm(may_answer) as (url, done):
+        server = f'[[mcp_servers]]\nname = "crm"\nurl = "{url}/mcp"\nseconds = 100'
+        declare(world, way=f'tool = "crm.extend"\n{server}')
+        await world.start()
+        for days in range(1, 5):  # as many as the money queue has slots
+            await world.mention(LIN, f"do extend_trial {LINA} days={days}")
+        await world.propose(*DUPLICATE)
+        *cards, refund = world.sandbox.finance
+        try:
+            for card in cards:
+                await world.sandbox.click(AMY, card, APPROVE)
+            await eventually(lambda: len(done) == 4, "the calls")
+            await world.sandbox.click(AMY, refund, APPROVE)
+
+            await eventually(lambda: world.payouts, "the payout")
+            assert await states(world) == ["running"] * 4
+        finally:
+            may_answer.set()
+        await world.stop()
 
 
 async def test_staff_ask_in_their_own_words_and_what_is_less_than_plain_gets_a_button(world):
